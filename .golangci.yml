@@ -1,0 +1,11 @@
+version: "2"
+linters:
+  default: standard
+  enable: [exhaustive, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

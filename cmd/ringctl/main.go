@@ -1,0 +1,4 @@
+// Ringctl holds the election rules.
+package main
+
+func main() {}

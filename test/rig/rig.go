@@ -1,0 +1,98 @@
+// Package rig is what the end-to-end tests share: the real binaries, ports of
+// their own, and peers that may not be installed.
+package rig
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// Root is the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Bin is the path of ringcat or ringctl.
+func Bin(name string) string { return filepath.Join(Root(), "bin", name) }
+
+// Main is a TestMain that first brings the binaries up to date.
+func Main(m *testing.M) {
+	if out, err := exec.Command("make", "-s", "-C", Root(), "build").CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "make build: %v\n%s", err, out)
+		os.Exit(1)
+	}
+	os.Exit(m.Run())
+}
+
+// A Test is the part of testing.TB that testscript's T has too.
+type Test interface {
+	Skip(args ...any)
+	Fatal(args ...any)
+}
+
+// Skip skips a test that this machine cannot run. In CI it fails instead.
+func Skip(t Test, why string) {
+	if os.Getenv("CI") != "" {
+		t.Fatal("a skip is a failure in CI: " + why)
+	}
+	t.Skip(why)
+}
+
+// Need skips a test unless the programs are installed.
+func Need(t Test, programs ...string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Skip(t, "needs "+program)
+		}
+	}
+}
+
+// NeedRoot skips a test unless it may make namespaces and mounts.
+func NeedRoot(t Test) {
+	if os.Geteuid() != 0 || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
+		Skip(t, "needs root on Linux, to make namespaces")
+	}
+}
+
+// Block is how many ports ClaimPorts gives.
+const Block = 79
+
+// ClaimPorts reserves the loopback ports first to first+Block-1 against every
+// other test, in any process, by listening on the port before them. They lie
+// below the ports that --local and the kernel hand out.
+func ClaimPorts(t Test) (first int, release func()) {
+	const low, blocks = 10000, 125
+	for _, block := range rand.Perm(blocks) {
+		guard := low + block*(Block+1)
+		if l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", guard)); err == nil {
+			return guard + 1, func() { l.Close() }
+		}
+	}
+	t.Fatal("no free block of ports")
+	return 0, nil
+}
+
+// Ports is ClaimPorts until the end of the test.
+func Ports(t testing.TB) (first int) {
+	first, release := ClaimPorts(t)
+	t.Cleanup(release)
+	return first
+}
+
+// Eventually reports whether a condition comes true within half a minute.
+func Eventually(condition func() bool) bool {
+	for end := time.Now().Add(30 * time.Second); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
+		if condition() {
+			return true
+		}
+	}
+	return false
+}
