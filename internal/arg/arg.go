@@ -48,7 +48,11 @@ func (s *Seconds) Set(value string) error {
 
 // String gives the time in seconds, in a form that Set reads back.
 func (s Seconds) String() string {
-	return strconv.FormatFloat(time.Duration(s).Seconds(), 'f', -1, 64)
+	if s < 0 {
+		return time.Duration(s).String()
+	}
+	exact := fmt.Sprintf("%d.%09d", s/1e9, s%1e9)
+	return strings.TrimSuffix(strings.TrimRight(exact, "0"), ".")
 }
 
 // Type implements pflag.Value.
