@@ -38,6 +38,7 @@ func (c *chandyLamport) cut(marker Message, out *Effects) {
 		return
 	}
 	c.snapshot, c.open = &Snapshot{State: c.State()}, map[ring.ID]int{}
+	out.Cut = true
 	incoming, outgoing := c.links.channels(c.members(marker.List), c.base.self)
 	for i, id := range incoming {
 		c.open[id] = i

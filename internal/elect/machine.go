@@ -46,6 +46,7 @@ type Effects struct {
 	Withdraw *Kind     // unsent messages of this kind are no longer needed
 	Decision *Decision // set once
 	Roll     *Roll     // set once, with the decision or after it
+	Cut      bool      // set once, by the snapshot mode: this is the state to be saved
 	Save     *Snapshot // set once, by the snapshot mode: save, then print
 	Done     bool      // the node needs no more messages
 	Failure  *Remark   // the node gives up

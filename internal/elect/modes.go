@@ -75,6 +75,7 @@ func (s *saver) after(out *Effects) {
 	if s.decision != nil && !s.saved {
 		if out.Save = s.policy.ready(); out.Save != nil {
 			s.saved, out.Save.Decision = true, *s.decision
+			out.Cut = out.Cut || s.own != Marker // markers make their cut earlier
 		}
 	}
 	s.done = s.done || out.Done

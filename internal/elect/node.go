@@ -139,7 +139,7 @@ func (n *Node) apply(out *Effects) {
 	in := &n.inner
 	defer in.Reset()
 	out.Alarms = append(out.Alarms, in.Alarms...)
-	out.Decision, out.Roll, out.Save = in.Decision, in.Roll, in.Save
+	out.Decision, out.Roll, out.Cut, out.Save = in.Decision, in.Roll, in.Cut, in.Save
 	n.decided, n.saved, n.done = n.decided || in.Decision != nil, n.saved || in.Save != nil, n.done || in.Done
 	if in.Failure != nil {
 		n.fail(in.Failure, out)
