@@ -16,7 +16,7 @@ import (
 )
 
 // verbs drives both dispatch and help.
-var verbs = []*verb{}
+var verbs = []*verb{simVerb}
 
 // A verb is one thing that ringctl does.
 type verb struct {
