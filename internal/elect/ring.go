@@ -53,10 +53,14 @@ func (c *collector) Wake(out *Effects) {
 }
 
 func (c *collector) Receive(m Message, out *Effects) {
-	if c.finished || !c.stage.Wants(m.Line(), c.self) {
-		return
-	}
 	switch {
+	case !c.stage.Wants(m.Line(), c.self):
+	case c.finished:
+		// A repeated C passes over a node that has exited, so one that stays
+		// for its snapshot must not swallow it.
+		if c.decided() && !c.sending && m.List.Initiator() != c.self {
+			c.forward(c.last, out)
+		}
 	case c.stage == ring.AwaitE: // join exactly one E
 		c.state, c.stage, c.received = Joined, ring.AwaitC, m.List
 		if m.List.Len() == 0 {
