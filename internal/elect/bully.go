@@ -53,9 +53,9 @@ func (b *bully) Wake(out *Effects) {
 }
 
 func (b *bully) Receive(m Message, out *Effects) {
-	b.Wake(out)
 	switch m.Kind {
 	case bullyElection:
+		b.Wake(out)
 		b.send(m.From, Message{Kind: bullyOK}, out)
 	case bullyOK:
 		b.yield(out)
@@ -76,7 +76,7 @@ func (b *bully) Receive(m Message, out *Effects) {
 }
 
 func (b *bully) yield(out *Effects) {
-	if b.state == Electing {
+	if b.state == Asleep || b.state == Electing {
 		b.state, out.Withdraw = Waiting, bullyElection
 	}
 }
