@@ -39,7 +39,7 @@ func (c *chandyLamport) cut(marker Message, out *Effects) {
 	}
 	c.snapshot, c.open = &Snapshot{State: c.State()}, map[ring.ID]int{}
 	out.Cut = true
-	incoming, outgoing := c.links.channels(c.members(marker.List), c.base.self)
+	incoming, outgoing := c.links.channels(&c.base.Circle, marker.List, c.base.self)
 	for i, id := range incoming {
 		c.open[id] = i
 		c.snapshot.Channels = append(c.snapshot.Channels, Channel{From: id})

@@ -89,11 +89,6 @@ func (s *saver) Awaits() Remark {
 	return s.policy.awaits()
 }
 
-// members are the nodes that took part, in file order.
-func (s *saver) members(absent *ring.List) []ring.ID {
-	return s.base.Where(func(id ring.ID) bool { return !absent.Has(id) })
-}
-
 // onOrder saves when the coordinator says so. Messages in flight are not
 // recorded, so the cut is consistent only if nothing else is being sent.
 type onOrder struct {
@@ -121,10 +116,9 @@ func (o *onOrder) lead(absent []ring.ID, out *Effects) {
 		return
 	}
 	o.ordered = append(o.ordered, o.base.self)
-	for _, id := range o.members(o.base.ListOf(absent)) {
-		if id != o.base.self {
-			o.base.send(id, Message{Kind: saveOrder}, out)
-		}
+	_, others := Mesh.channels(&o.base.Circle, o.base.ListOf(absent), o.base.self)
+	for _, id := range others {
+		o.base.send(id, Message{Kind: saveOrder}, out)
 	}
 }
 

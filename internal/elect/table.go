@@ -56,17 +56,22 @@ const (
 	Mesh
 )
 
-// channels gives the nodes that self hears from and sends to, among members.
-func (l Links) channels(members []ring.ID, self ring.ID) (in, out []ring.ID) {
-	i, n := slices.Index(members, self), len(members)
-	previous, next := members[(i+n-1)%n], members[(i+1)%n]
+// channels gives the nodes that self, which is not absent, hears from and sends to.
+func (l Links) channels(c *ring.Circle, absent *ring.List, self ring.ID) (in, out []ring.ID) {
+	nearest := func(way Way) ring.ID {
+		id := way.from(c, self)
+		for absent.Has(id) {
+			id = way.from(c, id)
+		}
+		return id
+	}
 	switch l {
 	case OneWay:
-		return []ring.ID{previous}, []ring.ID{next}
+		return []ring.ID{nearest(Backward)}, []ring.ID{nearest(Forward)}
 	case TwoWay:
-		out = slices.Compact([]ring.ID{previous, next})
+		out = slices.Compact([]ring.ID{nearest(Backward), nearest(Forward)})
 	default:
-		out = slices.Delete(slices.Clone(members), i, i+1)
+		out = c.Where(func(id ring.ID) bool { return id != self && !absent.Has(id) })
 	}
 	return out, out
 }
