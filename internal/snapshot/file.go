@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Suffix follows a node's name in the name of its file.
+const Suffix = ".snapshot"
+
+// Load reads a file.
+func Load(path string) (Snapshot, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return Read(path, f)
+}
+
+// CanSave finds the faults that are known before there is anything to save.
+func CanSave(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return failed(path, errors.New("something other than a file has that name"))
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return failed(path, err)
+	}
+	return failed(path, unix.Access(filepath.Dir(path), unix.W_OK))
+}
+
+// Save replaces the file, atomically and durably. If it fails, the old one is whole.
+func (s Snapshot) Save(path string) error {
+	content, err := s.Format()
+	if err = cmp.Or(err, CanSave(path)); err != nil {
+		return err
+	}
+	defer holdSignals()()
+	return failed(path, replace(path, content))
+}
+
+func replace(path, content string) error {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	// Not CreateTemp, whose files only their owner can read.
+	f, err := os.OpenFile(filepath.Join(dir.Name(), fmt.Sprintf(".saving-%x", rand.Uint64())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if old, err := os.Stat(path); err == nil {
+		_ = f.Chmod(old.Mode()) // some file systems have no modes
+	}
+	_, err = f.WriteString(content)
+	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		os.Remove(f.Name())
+	} else if err = dir.Sync(); err == nil || errors.Is(err, syscall.EINVAL) {
+		return nil // EINVAL: this file system does not sync folders
+	}
+	return err
+}
+
+// holdSignals puts off Ctrl-C and TERM, which would leave the temporary file.
+func holdSignals() (release func()) {
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	return func() {
+		signal.Stop(held)
+		if len(held) > 0 {
+			_ = syscall.Kill(os.Getpid(), (<-held).(syscall.Signal))
+		}
+	}
+}
+
+// failed names the snapshot, not the temporary file.
+func failed(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot save %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+}
