@@ -2,6 +2,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,11 +14,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/arg"
+	"ringcat/internal/config"
 	"ringcat/internal/text"
 )
 
 // verbs drives both dispatch and help.
-var verbs = []*verb{simVerb}
+var verbs = []*verb{
+	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb,
+	inboxVerb, nodeVerb, settingsVerb, loopbackVerb, outcomeVerb,
+	simVerb,
+}
 
 // A verb is one thing that ringctl does.
 type verb struct {
@@ -31,7 +38,8 @@ type call struct {
 	flags          *pflag.FlagSet
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	program        string // how messages begin
+	program        string         // how messages begin
+	config         *config.Config // if the verb has asked for one
 }
 
 // A badUsage is a fault in the command line or the configuration: status 2.
@@ -45,14 +53,14 @@ var errNo = errors.New("no")
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &call{pflag.NewFlagSet("ringctl", pflag.ContinueOnError), stdin, stdout, stderr, "ringctl"}
+	c := &call{pflag.NewFlagSet("ringctl", pflag.ContinueOnError), stdin, stdout, stderr, cmp.Or(os.Getenv("RING_PROGRAM"), "ringctl"), nil}
 	err := c.dispatch(args)
 	if err == nil {
 		return 0
-	} else if err != errNo {
+	} else if err != errNo && !errors.Is(err, context.Canceled) {
 		c.note(err.Error())
 	}
-	if errors.As(err, &badUsage{}) {
+	if errors.As(err, &badUsage{}) || errors.As(err, &config.Error{}) {
 		return 2
 	}
 	return 1
@@ -72,7 +80,9 @@ func (c *call) dispatch(args []string) error {
 		args = []string{args[1], "--help"}
 	}
 	i := slices.IndexFunc(verbs, func(v *verb) bool { return v.name == args[0] })
-	if i < 0 {
+	if i < 0 && strings.HasPrefix(args[0], "-") {
+		return usagef("%s comes before any verb\nhint: put the verb first, and its options after it", text.Excerpt(args[0]))
+	} else if i < 0 {
 		return usagef("no verb %s\nhint: ringctl help lists them", text.Excerpt(args[0]))
 	}
 	c.flags.SortFlags = false
@@ -83,7 +93,26 @@ func (c *call) dispatch(args []string) error {
 	} else if err != nil {
 		return usagef("%w\nhint: --help lists the options", err)
 	}
+	if c.config != nil {
+		if err := c.config.Inherit(); err != nil {
+			return err
+		}
+	}
 	return action(c.flags.Args())
+}
+
+// configure gives the verb the options of a scope, and their variables.
+func (c *call) configure(scope config.Scope) *config.Config {
+	c.config = config.New(c.flags, scope)
+	return c.config
+}
+
+// atMost refuses operands past the first n.
+func atMost(n int, operands []string) error {
+	if len(operands) > n {
+		return usagef("unexpected operand %s\nhint: a line with spaces needs quotes round it", text.Excerpt(operands[n]))
+	}
+	return nil
 }
 
 // print writes lines of data.

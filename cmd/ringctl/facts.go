@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"ringcat/internal/config"
+	"ringcat/internal/ring"
+)
+
+// The verbs that state one fact of the configuration.
+
+var selfVerb = &verb{
+	name: "self", summary: "Print this node's name",
+	details: "That is --self, else the node with this host's name, else the one with an\naddress of this host.",
+	example: "ringctl self",
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) error {
+			r, self, err := cfg.Self()
+			if err = cmp.Or(atMost(0, operands), err); err != nil {
+				return err
+			}
+			return c.print(r.Name(self))
+		}
+	},
+}
+
+var portVerb = &verb{
+	name: "port", summary: "Print the port that this node listens on",
+	details: "That is its own, if the nodes file gives one, else the one in the port file.",
+	example: `nc -l "$(ringctl port)"`,
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) error {
+			port, err := cfg.OwnPort()
+			if err = cmp.Or(atMost(0, operands), err); err != nil {
+				return err
+			}
+			return c.print(fmt.Sprint(port))
+		}
+	},
+}
+
+var numberVerb = &verb{
+	name: "number", operands: "[NAME]", summary: "Print the number in a name, or in this node's",
+	details: "Several numbers are joined by -. A name without one gives status 1.",
+	example: "ringctl number ukko008.example.org    # 8",
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) (err error) {
+			if err := atMost(1, operands); err != nil {
+				return err
+			}
+			var name string
+			if len(operands) == 0 {
+				name, err = cfg.Name()
+			} else {
+				name, err = ring.Canonical(strings.TrimSpace(operands[0]))
+			}
+			if err != nil {
+				return err
+			} else if numbers := ring.Numbers(name); len(numbers) > 0 {
+				return c.print(strings.Join(numbers, "-"))
+			}
+			return fmt.Errorf("%s has no number in its first label", name)
+		}
+	},
+}

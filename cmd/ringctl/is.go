@@ -1,0 +1,51 @@
+package main
+
+import (
+	"slices"
+
+	"ringcat/internal/config"
+	"ringcat/internal/ring"
+	"ringcat/internal/snapshot"
+)
+
+var isVerb = &verb{
+	name: "is", operands: "first | returned [LINE] | coordinator [LINE]", summary: "Answer a question about this node by status",
+	details: `  first        is it the first in the nodes file?
+  returned     is LINE an E that it began?
+  coordinator  did it win, by LINE or else by its snapshot? (- reads stdin)`,
+	example: "if ringctl is first; then ringctl join 'E []'; fi",
+	define: func(c *call) func([]string) error {
+		c.configure(config.Rules)
+		return func(operands []string) error {
+			if len(operands) == 0 || !slices.Contains([]string{"first", "returned", "coordinator"}, operands[0]) {
+				return usagef("is takes first, returned or coordinator")
+			}
+			yes, err := c.is(operands[0], operands[1:])
+			if err == nil && !yes {
+				return errNo
+			}
+			return err
+		}
+	},
+}
+
+func (c *call) is(question string, operands []string) (bool, error) {
+	r, self, err := c.config.Self()
+	switch {
+	case err != nil:
+		return false, err
+	case question == "first":
+		return self == 0, atMost(0, operands)
+	case question == "coordinator" && len(operands) == 0:
+		s, err := snapshot.Load(r.Name(self) + snapshot.Suffix)
+		winner, _ := s.Get(snapshot.Coordinator)
+		return winner == r.Name(self), err
+	}
+	_, line, err := c.line(operands)
+	if err != nil {
+		return false, err
+	} else if question == "returned" {
+		return ring.AwaitReturn.Wants(line, self), nil
+	}
+	return line.Winner() == self, nil
+}

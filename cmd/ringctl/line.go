@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"ringcat/internal/config"
+	"ringcat/internal/ring"
+	"ringcat/internal/text"
+)
+
+// The verbs that take an E or C line, as an operand or on stdin.
+
+var joinVerb = &verb{
+	name: "join", operands: "[LINE]", summary: "Add this node to an E line",
+	details: "Joining E [] starts an election. A line that names this node already is refused.",
+	example: "ringctl join 'E [ukko572]'    # E [ukko572, ukko411]",
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) error {
+			r, self, err := cfg.Self()
+			if err != nil {
+				return err
+			}
+			_, line, err := c.line(operands)
+			switch {
+			case err != nil:
+				return err
+			case line.Letter != ring.E:
+				return errors.New("only an E line can be joined")
+			case !ring.AwaitE.Wants(line, self):
+				return fmt.Errorf("%s has joined this line already", r.Name(self))
+			}
+			return c.print(r.Format(ring.Line{Letter: ring.E, List: r.Join(line.List, self)}))
+		}
+	},
+}
+
+var announceVerb = &verb{
+	name: "announce", operands: "[LINE]", summary: "Turn an E line that has returned into the C line",
+	details: "Only the line's initiator may, and only with a majority of the nodes.",
+	example: "ringctl announce 'E [ukko572, ukko411, ukko586]'",
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) error {
+			r, self, err := cfg.SelfIfAny()
+			if err != nil {
+				return err
+			}
+			_, line, err := c.line(operands)
+			switch {
+			case err != nil:
+				return err
+			case line.Letter != ring.E:
+				return errors.New("only an E line can be announced")
+			case self != ring.Nobody && !ring.AwaitReturn.Wants(line, self):
+				return fmt.Errorf("the line does not begin with %s, so it is not this node's to announce", r.Name(self))
+			}
+			if err := r.CheckQuorum(line.Len()); err != nil {
+				return err
+			}
+			return c.print(r.Format(ring.Line{Letter: ring.C, List: line.List}))
+		}
+	},
+}
+
+var coordinatorVerb = &verb{
+	name: "coordinator", operands: "[LINE]", summary: "Print the winner of an E or C line",
+	details: "Without a nodes file, the names in the line are taken as they are.",
+	example: "ringctl coordinator 'C [ukko922, ukko1008, ukko008]'    # ukko1008",
+	define: func(c *call) func([]string) error {
+		c.configure(config.Rules)
+		return func(operands []string) error {
+			r, line, err := c.line(operands)
+			if err != nil {
+				return err
+			} else if line.Len() == 0 {
+				return errors.New("the line names no node")
+			}
+			return c.print(r.Name(line.Winner()))
+		}
+	},
+}
+
+var nextVerb = &verb{
+	name: "next", operands: "[LINE|-]", summary: "Print the successor, or all the targets of a line, as HOST PORT",
+	details: "Targets are in the order to try them, one on each line. Only - reads stdin.",
+	example: `echo "$line" | ringcat --send --retry 60 $(ringctl next "$line")`,
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		return func(operands []string) error {
+			r, self, err := cfg.Member()
+			if err != nil {
+				return err
+			}
+			endpoint := func(id ring.ID) string { return fmt.Sprint(r.Nodes[id].Host(), " ", r.Nodes[id].Port) }
+			if len(operands) == 0 {
+				return c.print(endpoint(r.Next(self)))
+			}
+			_, line, err := c.line(operands)
+			if err != nil {
+				return err
+			} else if line.Letter == ring.C && !line.Has(self) {
+				return fmt.Errorf("the line does not name %s, so it is not this node's to pass on", r.Name(self))
+			}
+			var targets []string
+			for id := range r.Targets(line, self) {
+				targets = append(targets, endpoint(id))
+			}
+			return c.print(targets...)
+		}
+	},
+}
+
+// line reads and parses the verb's line.
+func (c *call) line(operands []string) (*ring.Ring, ring.Line, error) {
+	if err := atMost(1, operands); err != nil {
+		return nil, ring.Line{}, err
+	} else if len(operands) == 1 && operands[0] != "-" {
+		return c.config.Parse(operands[0])
+	}
+	in := bufio.NewReader(text.Decode(c.stdin))
+	for {
+		line, err := text.ReadLine(in, text.MaxLine, nil)
+		if err == io.EOF {
+			return nil, ring.Line{}, errors.New("no line: give one as an operand or on stdin")
+		} else if err != nil {
+			return nil, ring.Line{}, err
+		} else if strings.TrimSpace(line) != "" {
+			return c.config.Parse(line)
+		}
+	}
+}

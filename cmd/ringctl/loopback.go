@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+
+	"ringcat/internal/config"
+)
+
+var loopbackVerb = &verb{
+	name: "loopback", summary: "Print a nodes file that puts every node on a free port of this machine",
+	details: "With --hold, no other run of this verb gets those ports until stdin ends.",
+	example: "ringctl loopback >nodes.here",
+	define: func(c *call) func([]string) error {
+		cfg := c.configure(config.Rules)
+		hold := c.flags.Bool("hold", false, "end the file with an empty line, and stay until stdin ends")
+		return func(operands []string) error {
+			r, err := cfg.Ring()
+			if err = cmp.Or(atMost(0, operands), err); err != nil {
+				return err
+			}
+			ports, guards := freePorts(r.Size())
+			defer func() {
+				for _, guard := range guards {
+					guard.Close()
+				}
+			}()
+			if len(ports) < r.Size() {
+				return errors.New("too few free ports on 127.0.0.1; is the loopback interface up?")
+			}
+			var lines []string
+			for id, node := range r.Nodes {
+				lines = append(lines, fmt.Sprintf("%s 127.0.0.1:%d", node.Name, ports[id]))
+			}
+			if !*hold {
+				return c.print(lines...)
+			} else if err := c.print(append(lines, "")...); err != nil {
+				return err
+			}
+			_, err = io.Copy(io.Discard, c.stdin)
+			return err
+		}
+	},
+}
+
+// freePorts takes blocks of ports from below those that the kernel hands out.
+// Whoever listens on the first port of a block owns the rest, so two runs that
+// start together cannot pick the same one.
+func freePorts(count int) (ports []int, guards []net.Listener) {
+	const low, block, blocks = 20000, 100, 120
+	listen := func(port int) (net.Listener, error) { return net.Listen("tcp4", fmt.Sprint("127.0.0.1:", port)) }
+	for _, i := range rand.Perm(blocks) {
+		if len(ports) == count {
+			break
+		}
+		first := low + i*block
+		guard, err := listen(first)
+		if err != nil {
+			continue
+		}
+		guards = append(guards, guard)
+		for port := first + 1; port < first+block && len(ports) < count; port++ {
+			if probe, err := listen(port); err == nil {
+				probe.Close()
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports, guards
+}

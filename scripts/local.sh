@@ -1,0 +1,44 @@
+# --local: run every node on this machine. The operands are the script that is
+# one node, and then the command, if any.
+# shellcheck shell=sh
+# shellcheck disable=SC2154 # the variables are shared with common.sh
+
+make_scratch loop ports
+
+# The ports stay ours until descriptor 4 is closed.
+ringctl loopback --hold <"$scratch/loop" >"$scratch/ports" &
+exec 4>"$scratch/loop" 5<"$scratch/ports"
+waited=$!
+names=
+while read -r name endpoint <&5 || exit 1; [ -n "$name" ]; do
+	say "$name $endpoint"
+	names="$names $name"
+done >"$scratch/nodes"
+export RING_NODES="$scratch/nodes"
+
+if [ ! -w . ]; then
+	mkdir "$scratch.snapshots"
+	cd "$scratch.snapshots" || exit 1
+fi
+
+for name in $names; do
+	# In a subshell of its own, run_as has nothing of ours to clean up.
+	(
+		export RING_SELF="$name" RING_PROGRAM="$name"
+		scratch='' daemons='' waited=${!:-}
+		run_as "$@"
+	) >"$scratch/$name.out" 4>&- 5<&- &
+	daemons="$daemons$! "
+done
+waited=$!
+
+# Each node's output, in the order of the file. The status is the first failure's.
+status=0
+for name in $names; do
+	wait "${daemons%% *}" && ended=0 || ended=$?
+	daemons=${daemons#* }
+	[ "$status" -ne 0 ] || status=$ended
+	while IFS= read -r line || [ -n "$line" ]; do say "$name: $line"; done <"$scratch/$name.out"
+done
+note "the snapshots are in $PWD"
+exit "$status"

@@ -1,0 +1,51 @@
+# The steps of homework4.sh: listen, receive, send and save.
+# shellcheck shell=sh
+# shellcheck disable=SC2154,SC2034 # the variables are shared with common.sh and homework4.sh
+#
+# sh has no timers, so "ringctl inbox" keeps the time. It also checks every
+# line and knows where each goes. We ask on descriptor 4, and it answers on 5:
+#
+#   network -> ringcat -lk --lines -> ringctl inbox <-> this script -> ringcat --send
+
+listen() {
+	make_scratch heard requests answers
+	listener -k --lines >"$scratch/heard" &
+	daemons=$!
+	{ read -r _ && say listening && exec ringctl inbox --requests "$scratch/requests"; } \
+		<"$scratch/heard" >"$scratch/answers" &
+	daemons="$daemons $!"
+	exec 5<"$scratch/answers"
+	read -r _ <&5 || exit 1 # ringcat has said why
+	exec 4<>"$scratch/requests" # both ways, so as not to hang if the inbox has failed
+	sent='E []'
+}
+
+# receive waits for the line that this node needs next, and sets $line and
+# $coordinator. It fails at the deadline.
+receive() {
+	while :; do
+		say receive >&4
+		read -r event coordinator line <&5 || exit 1
+		case $event in
+		line) return 0 ;;
+		repeat) send "$sent" ;; # every node has started by now, so a line was lost
+		*) return 1 ;;
+		esac
+	done
+}
+
+# send LINE offers a line to one target after another, until one takes it.
+send() {
+	sent=$1
+	say "send $sent" >&4
+	while read -r event patience to_host to_port <&5 || exit 1; [ "$event" = to ]; do
+		say "$sent" | ringcat --send -w "$hop" --retry "$patience" "$to_host" "$to_port" 2>&4 &
+		if await; then say delivered; else say failed; fi >&4
+	done
+}
+
+# save E C. A node that cannot save has failed, but still passes the C on.
+save() {
+	say "E=$1" "C=$2" | ringctl snapshot save - || saved=false
+	$saved
+}
