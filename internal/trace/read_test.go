@@ -1,0 +1,136 @@
+package trace
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// version1 has every event and field of the first format. It never changes.
+func version1(t testing.TB) string {
+	data, err := os.ReadFile("testdata/version1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func read(files ...string) (*Run, error) {
+	run := &Run{}
+	for i, file := range files {
+		if err := run.Read(fmt.Sprint("f", i+1), strings.NewReader(file)); err != nil {
+			return run, err
+		}
+	}
+	return run, nil
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	header := Header{1, "ring", "announce", []string{"n3", "n1", "n4"}}
+	events := []Event{
+		{"n3", 0, Become, "", "", "", "initiator"},
+		{"n3", 0, Send, "n1", "E", "E [n3]", ""},
+		{"n1", 0.5, Crash, "", "", "", ""},
+		{"n3", 1, Failed, "n1", "", "", ""},
+		{"n3", 300, Send, "n4", "E", "E [n3]", ""},
+		{"n4", 301, Receive, "", "E", "E [n3]", ""},
+		{"n4", 301, Send, "n3", "E", "E [n3, n4]", ""},
+		{"n3", 302, Receive, "n4", "E", "E [n3, n4]", ""},
+		{"n3", 302, Decide, "n4", "", "", ""},
+		{"n3", 302, Cut, "", "", "", ""},
+		{"n4", 630, GiveUp, "", "", "", ""},
+	}
+	var written strings.Builder
+	w := NewWriter(&written, header)
+	for _, e := range events {
+		w.Write(e)
+	}
+	clean := version1(t)
+	for name, file := range map[string]string{
+		"as committed":    clean,
+		"as written now":  written.String(),
+		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":          "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+		"blank lines":     "\n" + strings.ReplaceAll(clean, "\n", " \n\n\t"),
+		"no last newline": strings.TrimSpace(clean),
+		"unknown fields":  strings.ReplaceAll(clean, "}", `,"extra":{"version":9}}`),
+	} {
+		run, err := read(file)
+		if err != nil || !reflect.DeepEqual(run.Header, header) || !slices.Equal(run.Events, events) || run.Notes != nil || !run.Ordered {
+			t.Errorf("%s: got %+v, %v", name, run, err)
+		}
+	}
+}
+
+func TestTornAtAnyByte(t *testing.T) {
+	whole := version1(t)
+	header, _, _ := strings.Cut(whole, "\n")
+	next := header + "\n"
+	for size := range len(whole) {
+		file := whole[:size]
+		events, notes := max(strings.Count(file, "}")-1, 0), 1
+		if size == 0 || strings.HasSuffix(strings.TrimSpace(file), "}") {
+			notes = 0
+		}
+		for how, files := range map[string][]string{"apart": {file, next}, "joined by cat": {file + next}} {
+			if run, err := read(files...); err != nil || len(run.Events) != events || len(run.Notes) != notes {
+				t.Fatalf("%d bytes, %s: %d events, notes %q, %v; want %d and %d", size, how, len(run.Events), run.Notes, err, events, notes)
+			}
+		}
+	}
+}
+
+const (
+	header = `{"version":1,"algorithm":"ring","nodes":["a","b"]}` + "\n"
+	cutA   = `{"node":"a","event":"cut"}` + "\n"
+	cutB   = `{"node":"b","event":"cut"}` + "\n"
+)
+
+func TestATracePerNode(t *testing.T) {
+	for _, files := range [][]string{{header + cutA, header + cutB}, {header + cutA + "\ufeff" + header + cutB}} {
+		if run, err := read(files...); err != nil || len(run.Events) != 2 || run.Ordered || run.Notes != nil {
+			t.Errorf("%q: got %+v, %v", files, run, err)
+		}
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for want, files := range map[string][]string{
+		"f1:1: not a trace":                    {"ukko1\nukko2\n"},
+		"f2:1: not a trace":                    {header, cutA},
+		"f1:1: the trace is of version 2":      {`{"version":2,"nodes":{"a":1}}`},
+		`f1:1: "version" has the wrong type`:   {`{"version":"1"}`},
+		"f1:1: the header needs":               {`{"version":1}`},
+		`f1:1: the name "a" is empty or`:       {`{"version":1,"nodes":["a","a"]}`},
+		"f1:1: 129 nodes are more than":        {`{"version":1,"nodes":[` + strings.Repeat(`"a",`, MaxNodes) + `"a"]}`},
+		"f1:2: not a whole line of JSON":       {header + "{\"node\n" + cutA},
+		"f1:2: not a JSON object":              {header + "[]"},
+		`f1:2: "time" has the wrong type`:      {header + `{"node":"a","time":"noon"}`},
+		`f1:2: no such event as "nap"`:         {header + `{"node":"a","event":"nap"}`},
+		`f1:2: the node "z" is not in`:         {header + `{"node":"z","event":"cut"}`},
+		`f1:2: the peer "" is not in`:          {header + `{"node":"a","event":"send"}`},
+		`f1:2: the peer "z" is not in`:         {header + `{"node":"a","event":"receive","peer":"z"}`},
+		"f1:2: the line is longer":             {header + strings.Repeat("x", 4<<20+1)},
+		"f2:1: not the same run as f1":         {header, strings.Replace(header, "ring", "bully", 1)},
+		`f2:2: "a" already has a trace, in f1`: {header + cutA, header + cutA},
+	} {
+		if _, err := read(files...); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLimitsCoverAllTraces(t *testing.T) {
+	for want, run := range map[string]*Run{
+		"limit of 500,000 events": {Events: make([]Event, MaxEvents-1)},
+		"limit of 256 MiB":        {bytes: MaxBytes - len(header+cutA)},
+	} {
+		err := run.Read("f", strings.NewReader(header+cutA+cutB))
+		if err == nil || !strings.HasPrefix(err.Error(), "f:3: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want the %s at line 3", err, want)
+		}
+	}
+}
