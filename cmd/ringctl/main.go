@@ -22,7 +22,7 @@ import (
 var verbs = []*verb{
 	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb,
 	inboxVerb, nodeVerb, settingsVerb, loopbackVerb, outcomeVerb,
-	simVerb,
+	simVerb, drawVerb,
 }
 
 // A verb is one thing that ringctl does.

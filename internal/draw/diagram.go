@@ -1,5 +1,5 @@
 // Package draw turns the traces of a run into a space-time diagram, as SVG or
-// as text. It reads no clock: an event is drawn below every event that could
+// as text. It compares no clocks: an event is drawn below every event that could
 // have caused it, and otherwise as high as there is room for.
 package draw
 
@@ -22,7 +22,7 @@ type Diagram struct {
 	steps    []*step // each after its causes
 	messages []*message
 	kinds    []string // in the order of their colours
-	round    bool     // the first and last lanes are neighbours
+	mesh     bool     // the nodes are no ring, so the first and last are not neighbours
 	short    map[string]string
 	height   int
 }
@@ -42,6 +42,7 @@ type step struct {
 	what    trace.What
 	text    string   // unless it is a send or a receive
 	message *message // if it is
+	time    float64  // by its own node's clock
 	y       int
 }
 
@@ -69,7 +70,7 @@ const (
 func New(run *trace.Run) *Diagram {
 	d := &Diagram{header: run.Header, short: shortNames(run.Nodes)}
 	if algorithm, err := elect.Find(elect.Algorithms, run.Algorithm); err == nil {
-		d.round = algorithm.Links != elect.Mesh && len(run.Nodes) > 2
+		d.mesh = algorithm.Links == elect.Mesh
 		for _, kind := range algorithm.Kinds {
 			d.kinds = append(d.kinds, kind.Word)
 		}
@@ -154,10 +155,11 @@ func (d *Diagram) fold() {
 
 // Distances down the page, in pixels.
 const (
-	hopDrop  = 22 // of an arrow to a neighbour
-	laneDrop = 10 // more for each lane that it passes
+	hopDrop  = 26 // of an arrow to a neighbour
+	meshDrop = 56 // the same where any two nodes talk, and arrows are crowded
+	laneDrop = 18 // more for each lane that it passes
 	apart    = 14 // between two arrows on a lane
-	badge    = 10 // either side of a state
+	badge    = 12 // either side of a state
 )
 
 // place gives each step the least y that is below its causes.
@@ -194,15 +196,16 @@ func (d *Diagram) place() {
 	slices.SortStableFunc(d.steps, func(a, b *step) int { return a.y - b.y })
 }
 
-// room is the space between two steps of a lane. What a node does at once on
-// a line leaves from the point where that line arrived.
+// room is the space between two steps of a lane. What a node sends at once
+// leaves from the point where the line before it arrived.
 func room(before, s *step) int {
+	const atOnce = 0.1 // seconds
 	switch {
 	case before.badged() && s.badged():
-		return 2 * badge
+		return 2*badge - 4
 	case before.badged() || s.badged():
 		return badge
-	case s.what == trace.Receive, before.what == trace.Send && (s.what == trace.Cut || before.message.fate != arrived):
+	case s.what == trace.Receive, s.time-before.time > atOnce, before.what == trace.Send && s.what == trace.Cut:
 		return apart
 	}
 	return 0
@@ -211,8 +214,11 @@ func room(before, s *step) int {
 func (s *step) badged() bool { return s.message == nil && s.what != trace.Cut }
 
 func (d *Diagram) drop(m *message) int {
-	span := d.span(m)
-	return hopDrop + laneDrop*min(max(span, -span, 1)-1, 8)
+	span, drop := d.span(m), hopDrop
+	if d.mesh {
+		drop = meshDrop
+	}
+	return drop + laneDrop*min(max(span, -span, 1)-1, 8)
 }
 
 // span is how many lanes to the right a message goes. Between the ends of a
@@ -221,7 +227,7 @@ func (d *Diagram) span(m *message) int {
 	span := m.to - m.from
 	if m.from == nobody {
 		return 1
-	} else if ends := len(d.lanes) - 1; d.round && max(span, -span) == ends {
+	} else if ends := len(d.lanes) - 1; !d.mesh && ends > 1 && max(span, -span) == ends {
 		return -span / ends
 	}
 	return span

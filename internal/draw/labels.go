@@ -8,16 +8,17 @@ import (
 // mostLabelled is the most arrows that get labels. Every arrow has a tooltip.
 const mostLabelled = 1000
 
-// textWidth estimates the pixels that s takes in the small font.
+// textWidth estimates the pixels that s takes in the small font, for the widest
+// face that a viewer is likely to choose.
 func textWidth(s string) (width float64) {
 	for _, r := range s {
 		switch {
 		case strings.ContainsRune(" ,.:[]Iijlft", r):
-			width += 3.25
+			width += 3.75
 		case r >= 'A' && r <= 'Z' || r == 'm' || r == 'w':
 			width += 8
 		default:
-			width += 6
+			width += 6.75
 		}
 	}
 	return width
@@ -36,7 +37,9 @@ func (d *Diagram) captions(m *message) []string {
 			captions = []string{wording, fmt.Sprintf("%s [%d names]", m.kind, commas+1), m.kind}
 		}
 	}
-	if m.count > 1 {
+	if m.fate == duplicate {
+		return []string{"duplicate"}
+	} else if m.count > 1 {
 		times := fmt.Sprint("×", m.count)
 		for i := range captions {
 			captions[i] += " " + times
@@ -87,7 +90,7 @@ func (c *canvas) labels() {
 		}
 	}
 	for _, s := range c.steps {
-		if at, half := c.at(s.lane, s.y), textWidth(s.text)/2+5; s.badged() {
+		if at, half := c.at(s.lane, s.y), textWidth(s.text)/2+6; s.badged() {
 			taken.take(stroke{point{at.x - half, at.y}, point{at.x + half, at.y}}, -8, 8)
 		}
 	}

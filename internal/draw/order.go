@@ -85,7 +85,7 @@ func (d *Diagram) script(run *trace.Run) [][]turn {
 	for i, e := range run.Events {
 		self, peer := lanes[e.Node], lanes[e.Peer]
 		d.lanes[self].traced = true
-		t := turn{step: &step{lane: self, what: e.What}, index: i}
+		t := turn{step: &step{lane: self, what: e.What, time: e.Time}, index: i}
 		switch e.What {
 		case trace.Send:
 			t.message = &message{from: self, to: peer, kind: clip(e.Kind, 20), line: e.Line, sent: t.step, count: 1}

@@ -28,12 +28,12 @@ const (
 	lightStyle = `text{font-family:Helvetica,Arial,"Liberation Sans",sans-serif;font-size:11px;fill:currentColor}
 .title{font-size:15px;font-weight:bold}.name{font-size:13px;font-weight:bold}.mid{text-anchor:middle}
 path{fill:none;stroke:currentColor;stroke-width:1.5;stroke-linecap:round;stroke-linejoin:round}
-.head{fill:currentColor;stroke:none}.dash{stroke-dasharray:4 4}.dots{stroke-dasharray:1 6}
-.band{stroke-width:9;opacity:.3}.glow{stroke-width:9;opacity:.22}
+.head{fill:currentColor;stroke:none}.dash{stroke-dasharray:4 4}.dots{stroke-dasharray:1 5}
+.bar{stroke-width:5}.glow{stroke-width:9;opacity:.22}
 .paper{fill:#fff;stroke:#d1d9e0}.ink{color:#1f2328}.rail{color:#afb8c1}.cut{color:#d4a72c}
 .badge{fill:#f0f3f6;stroke:#afb8c1}.won{fill:#ffdf70;stroke:#9a6700}.down{fill:#ffd8d6;stroke:#cf222e}
 `
-	darkStyle = `.paper{fill:#0d1117;stroke:#3d444d}.ink{color:#f0f6fc}.rail{color:#59636e}.band,.glow{opacity:.4}
+	darkStyle = `.paper{fill:#0d1117;stroke:#3d444d}.ink{color:#f0f6fc}.rail{color:#59636e}.glow{opacity:.4}
 .badge{fill:#212830;stroke:#59636e}.won{fill:#6b4e00;stroke:#e3b341}.down{fill:#67060c;stroke:#ff7b72}
 `
 )
@@ -61,16 +61,13 @@ type canvas struct {
 
 // SVG writes the diagram as one self-contained picture.
 func (d *Diagram) SVG(w io.Writer) error {
-	c := &canvas{Diagram: d, out: bufio.NewWriter(w), gap: 96}
+	c := &canvas{Diagram: d, out: bufio.NewWriter(w), gap: max(96, min(800/float64(len(d.lanes)), 200))}
 	for _, l := range d.lanes {
-		c.gap = max(c.gap, 1.25*textWidth(l.name)+margin, textWidth("follows "+l.name)+2*margin)
-	}
-	for _, m := range d.messages {
-		c.gap = max(c.gap, min(textWidth(d.captions(m)[0])+3*margin, 800/float64(len(d.lanes)), 200))
+		c.gap = max(c.gap, 1.35*textWidth(l.name)+margin, textWidth("follows "+l.name)+2*margin)
 	}
 	c.gap = 2 * math.Ceil(c.gap/2)
 	lanes := float64(len(d.lanes)) * c.gap
-	width := math.Ceil(max(lanes, 1.45*textWidth(d.title()), 360)) + 2*margin
+	width := math.Ceil(max(lanes, 1.6*textWidth(d.title()))) + 2*margin
 	legend, bottom := c.legend(width)
 	c.left, c.head = (width-lanes+c.gap)/2, bottom+40
 	height := c.head + float64(d.height) + 2*margin
@@ -146,7 +143,7 @@ func (c *canvas) legend(width float64) (paint func(), bottom float64) {
 	}
 	add("ink dash", "no receipt", some(func(m *message) bool { return m.fate == failed }))
 	add("ink crossed", "lost", some(func(m *message) bool { return m.fate == lost }))
-	add("cut band", "snapshot cut", slices.ContainsFunc(c.steps, func(s *step) bool { return s.what == trace.Cut }))
+	add("cut bar", "snapshot cut", slices.ContainsFunc(c.steps, func(s *step) bool { return s.what == trace.Cut }))
 	add("ink glow", "saved as in flight", some(func(m *message) bool { return m.recorded }))
 	add("ink dots", "no trace", slices.ContainsFunc(c.lanes, func(l lane) bool { return !l.traced }))
 	return func() {
@@ -175,7 +172,7 @@ func (c *canvas) rails() {
 		}
 		c.line(class, c.at(i, -2), c.at(i, ends[i]))
 		if l.winner {
-			c.box("won", c.at(i, -16), 1.25*textWidth(l.name)+14, 20)
+			c.box("won", c.at(i, -16), 1.35*textWidth(l.name)+14, 20)
 		}
 		c.text("ink name mid", c.at(i, -11), l.name)
 	}
@@ -189,15 +186,14 @@ func (c *canvas) cut() {
 			points = append(points, c.at(s.lane, s.y))
 		}
 	}
-	if points == nil {
-		return
-	}
 	slices.SortStableFunc(points, func(a, b point) int { return int(a.x - b.x) })
-	path := ""
+	const half = 14
 	for i, p := range points {
-		path += fmt.Sprintf("%c%vh28", "ML"[min(i, 1)], point{p.x - 14, p.y})
+		c.line("cut bar", point{p.x - half, p.y}, point{p.x + half, p.y})
+		if i > 0 {
+			c.line("cut dots", point{points[i-1].x + half, points[i-1].y}, point{p.x - half, p.y})
+		}
 	}
-	c.printf(`<path class="cut band" d="%s"/>`, path)
 }
 
 // A stroke is a straight part of an arrow.
@@ -218,7 +214,7 @@ func (c *canvas) strokes(m *message) []stroke {
 		strokes, from = []stroke{{from, edge}}, point{to.x - span/2, edge.y}
 	}
 	if m.fate == failed || m.fate == lost {
-		to = to.towards(from, 14/from.distance(to))
+		to = to.towards(from, min(44/from.distance(to), 0.5)) // clear of any badge
 	}
 	return append(strokes, stroke{from, to})
 }
@@ -274,6 +270,6 @@ func (c *canvas) badge(s *step) {
 	} else if s.text == leader {
 		class = "won"
 	}
-	c.box(class, c.at(s.lane, s.y), textWidth(s.text)+10, 16)
+	c.box(class, c.at(s.lane, s.y), textWidth(s.text)+12, 16)
 	c.text("ink mid", c.at(s.lane, s.y+4), s.text)
 }
