@@ -136,11 +136,11 @@ func (r Remark) Text(names *ring.Ring) string {
 // base is what every machine has.
 type base struct {
 	*Env
-	self  ring.ID
 	state State
+	self  ring.ID
 }
 
-func newBase(env *Env, self ring.ID) base { return base{env, self, Asleep} }
+func newBase(env *Env, self ring.ID) base { return base{env, Asleep, self} }
 
 func (b *base) State() State          { return b.state }
 func (b *base) Timer(Timer, *Effects) {}
