@@ -11,6 +11,8 @@ type ideal struct {
 	*world
 	machines []elect.Machine
 	latest   map[[2]ring.ID]Time // the last arrival on each link, if delays could reorder it
+	warmed   int                 // how far along the queue's lane warm has got
+	sink     int                 // keeps its loads from being optimised away
 }
 
 func runIdeal(w *world) {
@@ -32,6 +34,9 @@ func runIdeal(w *world) {
 		w.after(wake.At, func() { r.wake(wake.Node) })
 	}
 	for e := new(event); w.next(e); {
+		if w.queue.head >= r.warmed {
+			r.warm()
+		}
 		if e.action != nil {
 			e.action()
 		} else {
@@ -47,6 +52,20 @@ func runIdeal(w *world) {
 	}
 }
 
+// warm touches the nodes of the next few deliveries. In a large ring each is a
+// cache miss, and these overlap here as they cannot between deliveries.
+func (r *ideal) warm() {
+	q := &r.queue
+	r.warmed = min(q.head+64, q.tail)
+	for i := q.head; i < r.warmed; i++ {
+		e := q.slot(i)
+		r.sink += int(r.env.Rank[e.To] + r.env.Rank[e.ID])
+	}
+	for i := q.head; i < r.warmed; i++ {
+		r.sink += len(r.machines[q.slot(i).To].State())
+	}
+}
+
 func (r *ideal) wake(id ring.ID) {
 	r.machines[id].Wake(&r.out)
 	r.apply(id)
@@ -57,8 +76,10 @@ func (r *ideal) deliver(s *elect.Send) {
 	r.arrived(s)
 	r.machines[s.To].Receive(s.Message, &r.out)
 	r.apply(s.To)
-	r.machines[s.From].Resolved(*s, elect.Delivered, &r.out)
-	r.apply(s.From)
+	if !r.theory.heedless {
+		r.machines[s.From].Resolved(*s, elect.Delivered, &r.out)
+		r.apply(s.From)
+	}
 }
 
 func (r *ideal) apply(id ring.ID) {

@@ -27,6 +27,7 @@ type Result struct {
 type Count struct {
 	Kind     *elect.Kind
 	Messages int64
+	bits     int // of each, unless it has a list
 }
 
 // A Fate is how a node's run went.
@@ -97,7 +98,7 @@ var ErrStopped = errors.New("the run was stopped")
 
 // Run plays the scenario to its end.
 func (s *Scenario) Run(hooks Hooks) (*Result, error) {
-	w := &world{Scenario: s, hooks: hooks, env: s.Env(), span: s.delay(), random: forRun.of(s.Seed), stage: theoryOf(s.Algorithm).stage}
+	w := &world{Scenario: s, hooks: hooks, env: s.Env(), span: s.delay(), random: forRun.of(s.Seed), theory: theoryOf(s.Algorithm)}
 	w.Fates = slices.Repeat([]Fate{{Coordinator: ring.Nobody}}, s.size())
 	for _, kind := range slices.Concat(s.Algorithm.Kinds, s.Mode.Kinds) {
 		w.Kinds = append(w.Kinds, Count{Kind: kind})
@@ -125,7 +126,7 @@ type world struct {
 	env    *elect.Env
 	span   Span
 	random *rand.Rand
-	stage  func(*elect.Message) int
+	theory theory
 
 	now      Time
 	queue    queue
@@ -155,17 +156,15 @@ func (w *world) attempt() {
 // count books a message that got through.
 func (w *world) count(m *elect.Message) {
 	w.Messages++
-	w.Bits += int64(m.Bits(w.env.Size()))
-	for i := range w.Kinds {
-		if w.Kinds[i].Kind == m.Kind {
-			w.Kinds[i].Messages++
-			break
-		}
+	count := &w.Kinds[slices.IndexFunc(w.Kinds, func(c Count) bool { return c.Kind == m.Kind })]
+	if count.Messages++; count.Messages == 1 || m.List != nil {
+		count.bits = m.Bits(w.env.Size())
 	}
-	if w.stage == nil {
+	w.Bits += int64(count.bits)
+	if m.ID != m.From || w.theory.stage == nil {
 		return
 	}
-	if stage := w.stage(m); stage > 0 {
+	if stage := w.theory.stage(m); stage > 0 {
 		w.Entered = append(w.Entered, make([]int, max(0, stage-len(w.Entered)))...)
 		w.Entered[stage-1]++
 	}

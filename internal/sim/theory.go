@@ -14,8 +14,9 @@ type theory struct {
 	time        func(c shape) Formula // with unit delays, all waking at once
 	worst, best func(size int) []int32
 	unproven    bool                     // those orders are extreme only in their growth
-	stage       func(*elect.Message) int // the stage that a message opens, or 0
+	stage       func(*elect.Message) int // the stage that a message with its sender's id opens, or 0
 	tolerates   tolerance
+	heedless    bool // its machines do nothing on a receipt, so a run saves time by giving none
 }
 
 // A shape is what a formula depends on.
@@ -64,15 +65,15 @@ func theoryOf(a *elect.Algorithm) theory {
 		return theory{
 			messages: func(c shape) Formula { return exactly("n^2", c.n*c.n) },
 			time:     func(c shape) Formula { return exactly("n", c.n) },
-			worst:    identity, best: identity, tolerates: nothing,
+			worst:    identity, best: identity, tolerates: nothing, heedless: true,
 		}
 	case "as-far":
-		return theory{messages: asFarMessages, time: twice, worst: falling, best: identity, tolerates: nothing}
+		return theory{messages: asFarMessages, time: twice, worst: falling, best: identity, tolerates: nothing, heedless: true}
 	case "controlled-distance":
 		return theory{
 			messages: controlledMessages,
 			time:     func(c shape) Formula { return exactly("2n + 2P - 2", 2*c.n+2*math.Exp2(c.log())-2) },
-			worst:    bitReversed, best: identity, unproven: true, stage: controlledStage, tolerates: nothing,
+			worst:    bitReversed, best: identity, unproven: true, stage: controlledStage, tolerates: nothing, heedless: true,
 		}
 	}
 	return theory{}
@@ -126,7 +127,7 @@ func controlledMessages(c shape) Formula {
 }
 
 func controlledStage(m *elect.Message) int {
-	if m.ID != m.From || m.Kind != elect.Forth || m.Way != elect.Forward {
+	if m.Kind != elect.Forth || m.Way != elect.Forward {
 		return 0
 	}
 	return bits.Len32(uint32(m.N))
