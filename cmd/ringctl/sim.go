@@ -52,9 +52,9 @@ func defineSim(c *call) func([]string) error {
 	p := &simPlan{call: c, base: sim.Scenario{Mode: elect.Modes[0]}, order: sim.Random, elect: ring.Highest}
 	f := c.flags
 	f.Var(elect.Choice[*elect.Algorithm]{Table: elect.Algorithms, Row: &p.base.Algorithm}, "algorithm", strings.Join(elect.Names(elect.Algorithms), ", ")+" (default all)")
-	f.StringVar(&p.size, "size", "", "the number of nodes, or several: `N,...` (default 8; 1 to 9 for --explore)")
+	f.StringVar(&p.size, "size", "", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)")
 	f.Var(&p.order, "order", "of the ids 1..N: ascending, descending, random, worst or best")
-	f.StringVar(&p.ids, "ids", "", "these `ID,...` round the ring, in place of --size and --order")
+	f.StringVar(&p.ids, "ids", "", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order")
 	f.StringVar(&p.nodes, "nodes", "", "the ring of this nodes `file`, in place of --size and --order")
 	f.Var(&p.elect, "elect", "which id wins")
 	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
@@ -139,6 +139,11 @@ func simCount(option, value string, most uint64) (int, error) {
 }
 
 func (p *simPlan) readRing() (err error) {
+	if order := os.Getenv("RING_ELECT"); order != "" && !p.flags.Changed("elect") {
+		if err := p.elect.Set(order); err != nil {
+			return fmt.Errorf("RING_ELECT=%s: %w", text.Excerpt(order), err)
+		}
+	}
 	if p.algorithms = elect.Algorithms; p.base.Algorithm != nil {
 		p.algorithms = []*elect.Algorithm{p.base.Algorithm}
 	}
@@ -216,6 +221,9 @@ func (p *simPlan) checkCosts() error {
 			s, err := p.scenario(algorithm, size, 0)
 			if err != nil {
 				return err
+			}
+			if s.Dormant() {
+				p.note("only the first node, " + s.Roster.Name(0) + ", begins the ring algorithm, and --wake leaves it asleep")
 			}
 			if p.flags.Changed("explore") {
 				s.Wait = sim.Unit // most schedules are on the network

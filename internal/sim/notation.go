@@ -31,7 +31,7 @@ var Options = []Option{
 	{"wake", "the `nodes` that wake unasked: ID[@TIME],... or all, first or random (default all)", readWakes,
 		func(s *Scenario) []string { return s.writeMoments(s.Wakes) }},
 	{"late", "fault: `nodes` that start late: ID@TIME,...",
-		func(s *Scenario, value string) error { return readList(&s.Late, value, s.readMoment) },
+		func(s *Scenario, value string) error { return readList(&s.Late, value, s.readStart) },
 		func(s *Scenario) []string { return s.writeMoments(s.Late) }},
 	{"absent", "fault: `nodes` that never start: ID,...",
 		func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Roster.Find) },
@@ -155,6 +155,13 @@ func (s *Scenario) readMoment(value string) (m Moment, err error) {
 		m.At, err = readTime(at)
 	}
 	return m, err
+}
+
+func (s *Scenario) readStart(value string) (Moment, error) {
+	if !strings.Contains(value, "@") {
+		return Moment{}, errors.New("say when, as in 3@2.5")
+	}
+	return s.readMoment(value)
 }
 
 func (s *Scenario) writeMoment(m Moment) string {

@@ -36,7 +36,7 @@ func (s *Scenario) Check(r *Result) error {
 	}
 
 	// The rest is promised only on sound links, to enough nodes that start in time.
-	if !s.sound() || s.lastStart() > env.Wait || len(survivors) < needed || s.dormant() {
+	if !s.sound() || s.lastStart() > env.Wait || len(survivors) < needed || s.Dormant() {
 		return nil
 	}
 	if len(survivors) < len(started) {
@@ -64,7 +64,7 @@ func (s *Scenario) Check(r *Result) error {
 	return nil
 }
 
-// dormant reports whether the ring algorithm's one initiator is never woken.
-func (s *Scenario) dormant() bool {
+// Dormant reports whether the ring algorithm's one initiator is never woken.
+func (s *Scenario) Dormant() bool {
 	return s.Algorithm.Name == "ring" && s.Wakes != nil && !slices.ContainsFunc(s.Wakes, func(m Moment) bool { return m.Node == 0 })
 }

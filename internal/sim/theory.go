@@ -97,7 +97,7 @@ func bullyTime(c shape) Formula {
 	if c.n == 1 {
 		return Formula{}
 	} else if c.votes {
-		return atMost("3", 3)
+		return exactly("3", 3)
 	}
 	return exactly("2", 2)
 }
@@ -158,7 +158,7 @@ func (s *Scenario) shape() shape {
 
 // Formulas predict the run. They say nothing of one on the network.
 func (s *Scenario) Formulas() (messages, time Formula) {
-	if s.Networked() {
+	if s.Networked() || s.Dormant() {
 		return messages, time
 	}
 	t, c := theoryOf(s.Algorithm), s.shape()
@@ -187,8 +187,10 @@ func (s *Scenario) Cost() (estimate, limit float64) {
 	if s.Networked() && theoryOf(s.Algorithm).tolerates == crashes {
 		estimate = max(estimate, c.n*c.n) // each waiting node repeats its line
 	}
-	if s.Networked() || s.Algorithm.Links == elect.Mesh {
-		return estimate, 2e7 // a mesh has most of its messages in flight at once
+	if s.Networked() {
+		return estimate, 5e6
+	} else if s.Algorithm.Links == elect.Mesh {
+		return estimate, 2e7 // most of its messages are in flight at once
 	}
 	return estimate, 2e9
 }
