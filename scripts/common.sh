@@ -5,7 +5,7 @@
 
 case $root in /*) ;; *) root=$PWD/$root ;; esac
 export RING_PROGRAM="${RING_PROGRAM:-${0##*/}}" # how messages begin
-scratch='' daemons='' waited='' saved=true
+scratch='' jobs='' waited='' saved=true
 
 say() { printf '%s\n' "$@"; }
 note() { say "$RING_PROGRAM: $1" >&2; }
@@ -76,15 +76,17 @@ listener() {
 }
 
 clean_up() {
+	[ "${!:-}" = "$waited" ] || jobs="$jobs $!"
 	# Opening the loop frees whoever is still waiting for its other end.
 	if [ -p "$scratch/loop" ]; then exec 5<>"$scratch/loop"; fi
-	if [ -n "$scratch" ] && [ -d "$scratch" ]; then rm -rf "$scratch"; fi
-	[ "${!:-}" = "$waited" ] || daemons="$daemons $!"
+	if [ -d "$scratch" ]; then rm -rf "$scratch"; fi
+	# A shell can lose a signal just after it forks. But each job then opens a
+	# scratch file, so by now it has either got past that moment or must fail.
 	# shellcheck disable=SC2086 # a list of process ids
-	[ -z "$daemons" ] || kill $daemons 2>/dev/null || :
+	[ -z "$jobs" ] || kill $jobs 2>/dev/null || :
 	exec 4>&- 5<&-
 	wait 2>/dev/null
-	daemons='' waited=${!:-}
+	jobs='' waited=${!:-}
 }
 
 # become COMMAND... leaves nothing of this script behind.

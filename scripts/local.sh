@@ -25,18 +25,18 @@ for name in $names; do
 	# In a subshell of its own, run_as has nothing of ours to clean up.
 	(
 		export RING_SELF="$name" RING_PROGRAM="$name"
-		scratch='' daemons='' waited=${!:-}
+		scratch='' jobs='' waited=${!:-}
 		run_as "$@"
 	) >"$scratch/$name.out" 4>&- 5<&- &
-	daemons="$daemons$! "
+	jobs="$jobs$! "
 done
 waited=$!
 
 # Each node's output, in the order of the file. The status is the first failure's.
 status=0
 for name in $names; do
-	wait "${daemons%% *}" && ended=0 || ended=$?
-	daemons=${daemons#* }
+	wait "${jobs%% *}" && ended=0 || ended=$?
+	jobs=${jobs#* }
 	[ "$status" -ne 0 ] || status=$ended
 	while IFS= read -r line || [ -n "$line" ]; do say "$name: $line"; done <"$scratch/$name.out"
 done

@@ -10,22 +10,24 @@
 listen() {
 	make_scratch heard requests answers
 	listener -k --lines >"$scratch/heard" &
-	daemons=$!
+	jobs=$!
 	{ read -r _ && say listening && exec ringctl inbox --requests "$scratch/requests"; } \
 		<"$scratch/heard" >"$scratch/answers" &
-	daemons="$daemons $!"
+	jobs="$jobs $!"
 	exec 5<"$scratch/answers"
 	read -r _ <&5 || exit 1 # ringcat has said why
 	exec 4<>"$scratch/requests" # both ways, so as not to hang if the inbox has failed
 	sent='E []'
 }
 
+lost() { die 1 "the listener has stopped"; }
+
 # receive waits for the line that this node needs next, and sets $line and
 # $coordinator. It fails at the deadline.
 receive() {
 	while :; do
 		say receive >&4
-		read -r event coordinator line <&5 || exit 1
+		read -r event coordinator line <&5 || lost
 		case $event in
 		line) return 0 ;;
 		repeat) send "$sent" ;; # every node has started by now, so a line was lost
@@ -38,8 +40,8 @@ receive() {
 send() {
 	sent=$1
 	say "send $sent" >&4
-	while read -r event patience to_host to_port <&5 || exit 1; [ "$event" = to ]; do
-		say "$sent" | ringcat --send -w "$hop" --retry "$patience" "$to_host" "$to_port" 2>&4 &
+	while read -r event patience to_host to_port <&5 || lost; [ "$event" = to ]; do
+		say "$sent" | ringcat --send -w "$hop" --retry "$patience" "$to_host" "$to_port" 2>"$scratch/requests" &
 		if await; then say delivered; else say failed; fi >&4
 	done
 }

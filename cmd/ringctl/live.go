@@ -31,16 +31,16 @@ writes one answer to each request instead, which is how homework4.sh uses it:
 	define: func(c *call) func([]string) error {
 		c.configure(config.Run)
 		path := c.flags.String("requests", "", "read requests from `FIFO`")
-		return c.live(func(ctx context.Context, n *live.Node) error {
+		return c.live(func(n *live.Node) error {
 			if *path == "" {
-				return n.Filter(ctx, c.stdin, c.stdout)
+				return n.Filter(untilTERM(), c.stdin, c.stdout)
 			}
-			requests, err := os.Open(*path)
+			requests, err := os.Open(*path) // this may block, so TERM must still be fatal
 			if err != nil {
 				return badUsage{err}
 			}
 			defer requests.Close()
-			return n.Inbox(ctx, c.stdin, requests, c.stdout)
+			return n.Inbox(untilTERM(), c.stdin, requests, c.stdout)
 		})
 	},
 }
@@ -58,26 +58,30 @@ ringcat -l --route "$(ringctl port)" <loop | ringctl node --algorithm bully 3>&1
 		if flags, err := unix.FcntlInt(3, unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			announce = os.NewFile(3, "descriptor 3")
 		}
-		return c.live(func(ctx context.Context, n *live.Node) error {
+		return c.live(func(n *live.Node) error {
 			if err := snapshot.CanSave(n.Names.Name(n.Self) + snapshot.Suffix); err != nil {
 				return err
 			}
-			return n.Drive(ctx, c.stdin, c.stdout, announce)
+			return n.Drive(untilTERM(), c.stdin, c.stdout, announce)
 		})
 	},
 }
 
-// live runs a node. TERM ends it in good order, so that its trace is whole.
-func (c *call) live(run func(context.Context, *live.Node) error) func([]string) error {
+// untilTERM lets a node end in good order, with its trace whole. A second TERM is fatal.
+func untilTERM() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+func (c *call) live(run func(*live.Node) error) func([]string) error {
 	return func(operands []string) error {
 		cfg := c.config
 		r, self, err := cfg.Member()
 		if err = cmp.Or(atMost(0, operands), err); err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-		defer stop()
-		return run(ctx, &live.Node{Wire: elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},
+		return run(&live.Node{Wire: elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},
 			Env: cfg.Env(r), Self: self, Note: c.note, Verbose: cfg.Verbose, Trace: cfg.Trace})
 	}
 }

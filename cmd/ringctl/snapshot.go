@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -89,17 +87,17 @@ func (c *call) saveSnapshot(file string, pairs []string) (err error) {
 	return s.Complete(name).Save(file)
 }
 
-func (c *call) readPairs() (pairs []string, fault error) {
-	in := &io.LimitedReader{R: text.Decode(c.stdin), N: snapshot.MaxSize + 1}
-	err := text.Stream(in, func(line string, err error) {
-		if fault = cmp.Or(fault, err); strings.TrimSpace(line) != "" {
-			pairs = append(pairs, strings.TrimSuffix(line, "\r"))
+func (c *call) readPairs() (pairs []string, err error) {
+	size := 0
+	err = text.Lines("stdin", c.stdin, func(line string) error {
+		if size += len(line) + 1; size > snapshot.MaxSize {
+			return snapshot.ErrTooLarge
+		} else if strings.TrimSpace(line) != "" {
+			pairs = append(pairs, line)
 		}
+		return nil
 	})
-	if in.N == 0 {
-		fault = cmp.Or(fault, snapshot.ErrTooLarge)
-	}
-	return pairs, errors.Join(fault, err)
+	return pairs, err
 }
 
 func (c *call) showSnapshot(file string, operands []string, asJSON bool) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,16 +52,17 @@ func (n *Node) Drive(ctx context.Context, reports io.Reader, orders, announce io
 
 type driver struct {
 	*Node
-	node     *elect.Node
-	out      elect.Effects
-	announce io.Writer
-	orders   chan string
-	attempts map[string]attempt // under way, by the id of the order
-	count    int
-	alarms   chan elect.Timer
-	stalled  *time.Ticker
-	reason   string // of the last failure since any progress
-	unsaved  error
+	node      *elect.Node
+	out       elect.Effects
+	announce  io.Writer
+	orders    chan string
+	attempts  map[string]attempt // under way, by the id of the order
+	count     int
+	alarms    chan elect.Timer
+	stalled   *time.Ticker
+	reason    string // of the last failure since any progress
+	reasonFor ring.ID
+	unsaved   error
 }
 
 func (d *driver) run(ctx context.Context, reports <-chan input, written chan error) error {
@@ -87,7 +89,11 @@ func (d *driver) run(ctx context.Context, reports <-chan input, written chan err
 		case timer := <-d.alarms:
 			d.node.Timer(timer, &d.out)
 		case <-d.stalled.C:
-			d.waiting(d.node.Awaits(), d.reason)
+			if what := d.node.Awaits(); slices.Contains(what.Nodes, d.reasonFor) {
+				d.waiting(what, d.reason)
+			} else {
+				d.waiting(what, "")
+			}
 		case err := <-written:
 			written <- err
 			return err
@@ -125,7 +131,7 @@ func (d *driver) take(report input) {
 		outcome = elect.Refused
 		fallthrough
 	default:
-		d.reason = reason
+		d.reason, d.reasonFor = reason, a.to
 		d.failed(a, reason)
 	}
 	d.node.Attempted(a.to, outcome, &d.out)

@@ -68,7 +68,7 @@ func (n *Node) Inbox(ctx context.Context, heard, requests io.Reader, answers io.
 			select {
 			case in, open := <-lines:
 				if !open {
-					return errors.New("the listener has stopped")
+					return nil
 				} else if m, ok := n.hear(in); ok && b.next == nil && b.stage.Wants(m.Line(), n.Self) {
 					b.next = &m
 				}

@@ -3,7 +3,6 @@
 package snapshot
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -89,28 +88,27 @@ func (s Snapshot) Format() (string, error) {
 
 // Read reads a snapshot, which an editor may have saved.
 func Read(name string, r io.Reader) (s Snapshot, err error) {
-	in, seen, size := bufio.NewReader(text.Decode(r)), map[string]bool{}, 0
-	for number := 1; ; number++ {
-		line, err := text.ReadLine(in, text.MaxLine, nil)
-		if err == io.EOF && len(s) == 0 {
-			return nil, fmt.Errorf("%s: the snapshot is empty", name)
-		} else if err == io.EOF {
-			return s, nil
-		} else if size += len(line) + 1; size > MaxSize {
-			err = ErrTooLarge
+	in, seen := &io.LimitedReader{R: r, N: MaxSize + 1}, map[string]bool{}
+	err = text.Lines(name, in, func(line string) error {
+		if line = strings.TrimLeft(line, " \t"); line == "" || line[0] == '#' {
+			return nil
 		}
-		for row := range strings.SplitSeq(line, "\r") {
-			if row = strings.TrimLeft(row, " \t"); err == nil && row != "" && row[0] != '#' {
-				var f Field
-				if f, err = parse(row); err == nil {
-					s, err = append(s, f), f.check(seen)
-				}
-			}
-		}
+		f, err := parse(line)
+		s = append(s, f)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+			return err
 		}
+		return f.check(seen)
+	})
+	switch {
+	case in.N == 0:
+		return nil, fmt.Errorf("%s: %w", name, ErrTooLarge)
+	case err != nil:
+		return nil, err
+	case len(s) == 0:
+		return nil, fmt.Errorf("%s: the snapshot is empty", name)
 	}
+	return s, nil
 }
 
 func parse(line string) (Field, error) {

@@ -72,10 +72,9 @@ func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Words calls each with the words of every line of a typed file. Blank lines,
-// # comments, padding, line endings and letter case make no difference.
+// Lines calls each with every line of a typed file, whatever its line endings.
 // An error is returned behind the file's name and the line's number.
-func Words(name string, r io.Reader, each func(words []string) error) error {
+func Lines(name string, r io.Reader, each func(line string) error) error {
 	in := bufio.NewReader(Decode(r))
 	for number := 1; ; {
 		line, err := ReadLine(in, MaxLine, nil)
@@ -85,15 +84,24 @@ func Words(name string, r io.Reader, each func(words []string) error) error {
 			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 		for row := range strings.SplitSeq(strings.TrimRight(line, "\r"), "\r") {
-			row, _, _ = strings.Cut(row, "#")
-			if words := strings.Fields(strings.ToLower(row)); len(words) > 0 {
-				if err := each(words); err != nil {
-					return fmt.Errorf("%s:%d: %w", name, number, err)
-				}
+			if err := each(row); err != nil {
+				return fmt.Errorf("%s:%d: %w", name, number, err)
 			}
 			number++
 		}
 	}
+}
+
+// Words is Lines for a file of words, where blank lines, # comments, padding
+// and letter case make no difference.
+func Words(name string, r io.Reader, each func(words []string) error) error {
+	return Lines(name, r, func(line string) error {
+		line, _, _ = strings.Cut(line, "#")
+		if words := strings.Fields(strings.ToLower(line)); len(words) > 0 {
+			return each(words)
+		}
+		return nil
+	})
 }
 
 // Excerpt quotes the start of untrusted text, so that it is safe on a terminal.

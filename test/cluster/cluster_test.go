@@ -1,0 +1,176 @@
+// Package cluster runs the scripts on separate hosts: network namespaces with
+// their own names and hosts files, one port and one shared directory.
+package cluster
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ringcat/internal/elect"
+	"ringcat/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+const domain = ".hpc.cs.helsinki.fi" // these hosts have no route out
+
+var (
+	four = []string{"ukko572" + domain, "ukko411" + domain, "ukko586" + domain, "ukko406" + domain}
+	five = []string{"ukko922", "ukko008", "ukko1008", "ukko411", "ukko950"}
+)
+
+type cluster struct {
+	t          *testing.T
+	state, dir string
+}
+
+func up(t *testing.T, names ...string) *cluster {
+	rig.NeedRoot(t)
+	rig.Need(t, "ip", "nsenter")
+	t.Parallel()
+	c := &cluster{t, filepath.Join(t.TempDir(), "hosts"), t.TempDir()}
+	t.Cleanup(func() { c.hosts("down") })
+	c.hosts("up", names...)
+	rig.Write(t, c.dir, "nodes", names...)
+	rig.Write(t, c.dir, "port", "50001")
+	return c
+}
+
+var hostsScript = filepath.Join(rig.Root(), "scripts", "hosts.sh")
+
+func (c *cluster) hosts(verb string, operands ...string) string {
+	out, err := exec.Command(hostsScript, append([]string{verb, c.state}, operands...)...).CombinedOutput()
+	if err != nil {
+		c.t.Fatalf("hosts.sh %s %s: %v\n%s", verb, operands, err, out)
+	}
+	return string(out)
+}
+
+func (c *cluster) start(host string, command ...string) *rig.Process {
+	return rig.Start(c.t, c.dir, append([]string{hostsScript, "run", c.state, host}, command...)...)
+}
+
+func (c *cluster) startAll(hosts []string, command ...string) (nodes []*rig.Process) {
+	for _, host := range hosts {
+		nodes = append(nodes, c.start(host, command...))
+	}
+	return nodes
+}
+
+func (c *cluster) awaitListening(host string) {
+	if !rig.Eventually(func() bool { return c.hosts("run", host, "ss", "-Hltn", "sport = 50001") != "" }) {
+		c.t.Fatalf("%s never listened", host)
+	}
+}
+
+func without(names []string, absent ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(absent, name) })
+}
+
+func TestAssignmentToTheByte(t *testing.T) {
+	c := up(t, four...)
+	list := func(n int) string { return "[" + strings.Join(four[:n], ", ") + "]" }
+	for _, order := range [][]int{{0, 1, 2, 3}, {3, 2, 1, 0}, {2, 0, 3, 1}} {
+		nodes := make([]*rig.Process, 4)
+		for _, i := range order {
+			if nodes[i] = c.start(four[i], rig.Homework); i != order[3] {
+				c.awaitListening(four[i])
+			}
+		}
+		for i, node := range nodes {
+			node.Elects(four[2])
+			if initiator := strings.Contains(node.Out(), "the new"); initiator != (i == 0) {
+				t.Errorf("node %d says %q", i, node.Out())
+			}
+			want := fmt.Sprintf("E=\"E %s\"\nC=\"C %s\"\ncoordinator=%s\nhostname=%s\ntime=\"", list((i+3)%4+1), list(4), four[2], four[i][:7])
+			pattern := regexp.MustCompile("^" + regexp.QuoteMeta(want) + `\d\d:\d\d:\d\d up .*load average: [0-9., ]*\d"\n$`)
+			if got := rig.Read(t, c.dir, four[i]+".snapshot"); !pattern.MatchString(got) {
+				t.Errorf("order %v: the snapshot is\n%swant\n%s...", order, got, want)
+			}
+		}
+	}
+	if files, _ := filepath.Glob(filepath.Join(c.dir, "*")); len(files) != 6 {
+		t.Errorf("want nodes, port and four snapshots, got %s", files)
+	}
+}
+
+func TestEveryAlgorithmAndMode(t *testing.T) {
+	c := up(t, five...)
+	for _, algorithm := range elect.Algorithms {
+		for _, mode := range elect.Modes {
+			for order, winner := range map[string]string{"highest": "ukko1008", "lowest": "ukko008"} {
+				for _, node := range c.startAll(five, rig.Homework, "--algorithm", algorithm.Name, "--snapshot", mode.Name, "--elect", order) {
+					node.Elects(winner)
+				}
+				if check := rig.Start(t, c.dir, rig.Bin("ringctl"), "snapshot", "check", "--require-all"); check.End() != 0 {
+					t.Error(check)
+				}
+			}
+		}
+	}
+}
+
+func TestHostIsKnownByItsAddress(t *testing.T) {
+	c := up(t, "a1", "a2", "a3")
+	rig.Write(t, c.dir, "nodes", "10.77.0.1", "second9 10.77.0.2", "alias3.example")
+	for _, host := range []string{"a1", "a2", "a3"} {
+		rig.Write(t, c.state, host+".hosts", "10.77.0.3 other alias3.example")
+	}
+	for _, node := range c.startAll([]string{"a1", "a2", "a3"}, rig.Homework) {
+		node.Elects("10.77.0.1")
+	}
+	rig.Write(t, c.dir, "nodes", "ukko1", "ukko2")
+	if stranger := c.start("a1", rig.Homework); stranger.End() != 2 || !strings.Contains(stranger.Notes(), "this host, a1, is not one of the nodes") {
+		t.Error(stranger)
+	}
+}
+
+func TestStrangerIsNotHeard(t *testing.T) {
+	c := up(t, "a1", "a2", "outsider")
+	rig.Write(t, c.dir, "nodes", "a1", "a2")
+	forge := []string{"sh", "-c", "echo 'E [a1]' | ringcat --send a2 50001"}
+	for _, script := range []string{rig.Homework, rig.Elect} {
+		for _, option := range []string{"-v", "--allow-any"} {
+			node := c.start("a2", script, "-v", option)
+			c.awaitListening("a2")
+			if sender := c.start("outsider", forge...); option == "-v" {
+				sender.Fails("cannot deliver")
+				node.AwaitNote("--allow-any")
+			} else {
+				node.AwaitNote("received E [a1]")
+			}
+			rig.Check(t, node.Process.Signal(syscall.SIGTERM))
+			node.End()
+		}
+	}
+}
+
+// With only its neighbours in a host's file, any other look-up goes to a name
+// server that is not there, which the kernel counts.
+func TestRingLooksUpOnlyItsNeighbours(t *testing.T) {
+	c := up(t, five...)
+	entries := strings.Split(rig.Read(t, c.state, "hosts"), "\n")
+	for i, host := range five {
+		rig.Write(t, c.state, host+".hosts", entries[(i+4)%5], entries[(i+1)%5])
+	}
+	queried := func(host string) bool {
+		return c.hosts("run", host, "awk", "/^Udp: [0-9]/ { print $3 }", "/proc/net/snmp") != "0\n"
+	}
+	for _, script := range []string{rig.Homework, rig.Elect} {
+		for _, node := range c.startAll(five, script) {
+			node.Elects("ukko1008")
+		}
+	}
+	if slices.ContainsFunc(five, queried) {
+		t.Error("a node looked up more than its neighbours")
+	}
+	if c.start(five[0], "sh", "-c", "echo | ringcat --send "+five[2]+" 1").End(); !queried(five[0]) {
+		t.Error("the count misses a look-up")
+	}
+}

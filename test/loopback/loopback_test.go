@@ -1,0 +1,163 @@
+// Package loopback runs the scripts as separate nodes on this host, in the
+// cases that need loops or signals and so do not fit a story.
+package loopback
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"ringcat/internal/elect"
+	"ringcat/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+var (
+	four    = []string{"ukko922", "ukko008", "ukko1008", "ukko411"}
+	scripts = map[string]string{"steps": rig.Homework, "machine": rig.Elect}
+	shells  = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}}
+)
+
+type ring struct {
+	t     *testing.T
+	dir   string
+	names []string
+	port  int // of the first node
+}
+
+func newRing(t *testing.T, names ...string) *ring {
+	r := &ring{t, t.TempDir(), names, rig.Ports(t)}
+	var lines []string
+	for i, name := range names {
+		lines = append(lines, name+" "+r.address(i))
+	}
+	rig.Write(t, r.dir, "nodes", lines...)
+	return r
+}
+
+func (r *ring) address(i int) string { return fmt.Sprint("127.0.0.1:", r.port+i%len(r.names)) }
+
+func (r *ring) start(i int, command ...string) *rig.Process {
+	return rig.Start(r.t, r.dir, append(command[:len(command):len(command)], "--self", r.names[i])...)
+}
+
+// dial connects to a node as soon as it listens.
+func (r *ring) dial(i int) (conn net.Conn) {
+	if !rig.Eventually(func() bool {
+		conn, _ = net.Dial("tcp", r.address(i))
+		return conn != nil
+	}) {
+		r.t.Fatalf("%s never listened", r.names[i])
+	}
+	r.t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+// A node that waited out --wait, five minutes here, would fail these tests.
+func TestSizesInAnyOrder(t *testing.T) {
+	commands := map[string][]string{"steps": {rig.Homework}}
+	for _, algorithm := range elect.Algorithms {
+		commands[algorithm.Name] = []string{rig.Elect, "--algorithm", algorithm.Name}
+	}
+	for name, command := range commands {
+		for _, size := range []int{1, 2, 3, 4, 64} {
+			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(1, uint64(size)))
+				var names []string
+				for _, n := range random.Perm(size) {
+					names = append(names, fmt.Sprint("ukko", 17*(n+1)))
+				}
+				r := newRing(t, names...)
+				var nodes []*rig.Process
+				for _, i := range random.Perm(size) {
+					nodes = append(nodes, r.start(i, append(command, "--hop", "10")...))
+				}
+				for _, node := range nodes {
+					node.Elects(fmt.Sprint("ukko", 17*size))
+				}
+			})
+		}
+	}
+}
+
+func TestStepsAndMachineMix(t *testing.T) {
+	t.Parallel()
+	r := newRing(t, four...)
+	var want []string
+	for mix := range 16 {
+		var nodes []*rig.Process
+		for i := range four {
+			nodes = append(nodes, r.start(i, []string{rig.Homework, rig.Elect}[mix>>i&1]))
+		}
+		for i, node := range nodes {
+			node.Elects("ukko1008")
+			saved, _, _ := strings.Cut(rig.Read(t, r.dir, four[i]+".snapshot"), "time=")
+			if mix == 0 {
+				want = append(want, node.Out()+saved)
+			} else if got := node.Out() + saved; got != want[i] {
+				t.Errorf("mix %04b gives\n%swhere the steps alone give\n%s", mix, got, want[i])
+			}
+		}
+	}
+}
+
+// The signal comes at random moments of the start, and once the node waits.
+func TestSignalsLeaveNothing(t *testing.T) {
+	commands := [][]string{{rig.Homework}, {rig.Elect}, {rig.Homework, "--algorithm", "bully"}}
+	for _, shell := range shells {
+		t.Run(shell[0], func(t *testing.T) {
+			rig.Need(t, shell[0])
+			t.Parallel()
+			r, random := newRing(t, four...), rand.New(rand.NewPCG(2, 2))
+			for round := range 36 {
+				i := round / 6 % 2 // the first node is sending, and the second receiving
+				node := r.start(i, append(shell, commands[round%3]...)...)
+				if round < 12 {
+					r.dial(i).Close()
+				} else {
+					<-time.After(time.Duration(random.IntN(40_000)) * time.Microsecond)
+				}
+				if round%2 == 0 {
+					rig.Check(t, node.Process.Signal(syscall.SIGTERM))
+				} else {
+					node.SignalGroup(syscall.SIGINT)
+					// bash overlooks a Ctrl-C that comes just as a child exits.
+					again := time.AfterFunc(5*time.Second, func() {
+						if round >= 12 && node.Running() {
+							node.SignalGroup(syscall.SIGINT)
+						}
+					})
+					defer again.Stop()
+				}
+				if node.End() == 0 || node.Out() != "" {
+					t.Errorf("round %d succeeded: %v", round, node)
+				}
+			}
+			var nodes []*rig.Process
+			for i := range four {
+				nodes = append(nodes, r.start(i, append(shell, commands[i%2]...)...))
+			}
+			for _, node := range nodes {
+				node.Elects("ukko1008")
+			}
+		})
+	}
+}
+
+func TestSignalEndsEveryLocalNode(t *testing.T) {
+	t.Parallel()
+	r := newRing(t, four...)
+	all := rig.Start(t, r.dir, rig.Homework, "--local", "--", "sh", "-c", `echo "$RING_SELF runs" >&2; exec sleep 600`)
+	for _, name := range four {
+		all.AwaitNote(name + " runs")
+	}
+	rig.Check(t, all.Process.Signal(syscall.SIGTERM))
+	if all.End() == 0 {
+		t.Error(all)
+	}
+}
