@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [scale]
 linters:
   default: standard
   enable: [exhaustive, gocritic, misspell, nolintlint, revive, unconvert, unparam]

@@ -19,7 +19,7 @@ import (
 // The verbs that stay for the whole of a run.
 
 var inboxVerb = &verb{
-	name: "inbox", summary: "Pass on the valid E and C lines of stdin, and add the timer events",
+	name: "inbox", summary: "Pass on the valid E and C lines, and add the timer events",
 	details: `The events are "repeat", from --wait on, and "deadline". With --requests it
 writes one answer to each request instead, which is how homework4.sh uses it:
 

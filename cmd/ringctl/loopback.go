@@ -12,7 +12,7 @@ import (
 )
 
 var loopbackVerb = &verb{
-	name: "loopback", summary: "Print a nodes file that puts every node on a free port of this machine",
+	name: "loopback", summary: "Print a nodes file that puts every node on a free local port",
 	details: "With --hold, no other run of this verb gets those ports until stdin ends.",
 	example: "ringctl loopback >nodes.here",
 	define: func(c *call) func([]string) error {

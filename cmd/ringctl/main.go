@@ -126,22 +126,3 @@ func (c *call) note(message string) {
 	prefix := c.program + ": "
 	fmt.Fprintln(c.stderr, prefix+strings.ReplaceAll(message, "\n", "\n"+prefix))
 }
-
-func overview() string {
-	list := "usage: ringctl VERB [OPTION...] [OPERAND...]\n\n"
-	for _, v := range verbs {
-		list += fmt.Sprintf("  %-12s %s\n", v.name, v.summary)
-	}
-	return list
-}
-
-func (v *verb) help(flags *pflag.FlagSet) string {
-	parts := []string{strings.TrimSpace("usage: ringctl " + v.name + " [OPTION...] " + v.operands), v.summary + "."}
-	if v.details != "" {
-		parts = append(parts, v.details)
-	}
-	if flags.HasAvailableFlags() {
-		parts = append(parts, "Options:\n"+strings.TrimRight(flags.FlagUsagesWrapped(80), "\n"))
-	}
-	return strings.Join(append(parts, "Example:\n  "+strings.ReplaceAll(v.example, "\n", "\n  ")), "\n\n")
-}

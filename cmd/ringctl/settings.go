@@ -23,6 +23,7 @@ coordinator; each saves NAME.snapshot, names the coordinator, and runs COMMAND.
 
 Options:
 %s
+
 Status: 0 decided and saved, 1 no decision or no snapshot, 2 bad usage or
 configuration; after an election, COMMAND's own.
 
@@ -46,7 +47,7 @@ var settingsVerb = &verb{
 		return func(command []string) error {
 			switch {
 			case *help:
-				return c.print(printAndExit(fmt.Sprintf(scriptUsage, c.flags.FlagUsagesWrapped(80))))
+				return c.print(printAndExit(fmt.Sprintf(scriptUsage, options(c.flags))))
 			case *version:
 				return c.print(printAndExit("homework4.sh " + arg.Version))
 			case len(command) > 0 && c.flags.ArgsLenAtDash() != 0:
@@ -82,7 +83,7 @@ var settingsVerb = &verb{
 }
 
 var outcomeVerb = &verb{
-	name: "outcome", operands: "COORDINATOR", summary: "Print the variables that a command gets after an election, as sh",
+	name: "outcome", operands: "COORDINATOR", summary: "Print the result of an election as sh variables",
 	example: `eval "$(ringctl outcome "$(ringctl snapshot show coordinator)")"`,
 	define: func(c *call) func([]string) error {
 		cfg := c.configure(config.Rules)

@@ -43,6 +43,10 @@ func Skip(t Test, why string) {
 	if os.Getenv("CI") != "" {
 		t.Fatal("a skip is a failure in CI: " + why)
 	}
+	if list, err := os.OpenFile(os.Getenv("RIG_SKIPS"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprintln(list, "skipped:", why) // for make test to sum up
+		list.Close()
+	}
 	t.Skip(why)
 }
 

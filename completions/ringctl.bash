@@ -1,0 +1,19 @@
+# Completion for ringctl and homework4.sh. Verbs and options come from --help.
+# shellcheck shell=bash
+
+_ringctl() {
+	local word=${COMP_WORDS[COMP_CWORD]} ask=("$1") choices
+	[[ $1 != *ringctl ]] || ask+=("${COMP_WORDS[1]}")
+	case $3 in
+	--algorithm) choices='ring bully all-the-way as-far controlled-distance' ;;
+	--snapshot) choices='announce coordinator chandy-lamport' ;;
+	--elect) choices='highest lowest' ;;
+	is) choices='first returned coordinator' ;;
+	snapshot) choices='save show check' ;;
+	*ringctl) choices=$("$1" help | sed -n 's/^  \([a-z]*\) .*/\1/p') ;;
+	esac
+	[[ $word != -* ]] || choices=$("${ask[@]}" --help 2>/dev/null | sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p')
+	read -r -d '' -a COMPREPLY < <(compgen -W "$choices" -- "$word")
+	return 0
+}
+complete -o default -F _ringctl ringctl homework4.sh

@@ -1,0 +1,36 @@
+#!/bin/sh
+# ringcat carries the lines, so the nodes can start in any order.
+read -r port <port
+host=$(hostname)
+first='' self='' next=''
+while read -r name; do
+	: "${first:=$name}"
+	[ -z "$self" ] || : "${next:=$name}"
+	[ "${name%%.*}" != "$host" ] || self=$name
+done <nodes
+
+receive() { ringcat -l --lines "$port"; }
+send() { echo "$1" | ringcat --send --retry 300 "${next:-$first}" "$port"; }
+
+save() {
+	number=$(echo "$c" | grep -o '[0-9][0-9]*' | sort -n | tail -n 1)
+	coordinator=$(grep "^[a-z]*$number\b" nodes)
+	printf 'E="%s"\nC="%s"\ncoordinator=%s\nhostname=%s\ntime="%s"\n' \
+		"$e" "$c" "$coordinator" "$host" "$(uptime)" >"$self.snapshot"
+	echo "$coordinator is $1 coordinator."
+}
+
+if [ "$self" = "$first" ]; then
+	send "E [$self]"
+	e=$(receive)
+	c=C${e#E}
+	save 'the new'
+	send "$c"
+	receive >/dev/null
+else
+	e=$(receive)
+	send "${e%]}, $self]"
+	c=$(receive)
+	save 'now the'
+	send "$c"
+fi

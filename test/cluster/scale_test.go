@@ -1,0 +1,98 @@
+//go:build scale
+
+package cluster
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"ringcat/internal/elect"
+	"ringcat/test/rig"
+)
+
+// numbered is hosts with distinct numbers, in no order.
+func numbered(size int) (names []string) {
+	for _, n := range rand.New(rand.NewPCG(3, 3)).Perm(size) {
+		names = append(names, fmt.Sprint("ukko", 100+n, ".cluster.example"))
+	}
+	return names
+}
+
+// accepted counts the connections that the hosts have taken: one for each line.
+func (c *cluster) accepted(hosts []string) (total int) {
+	for _, host := range hosts {
+		n, err := strconv.Atoi(strings.TrimSpace(c.hosts("run", host, "awk", "/^Tcp: [0-9]/ { print $7 }", "/proc/net/snmp")))
+		rig.Check(c.t, err)
+		total += n
+	}
+	return total
+}
+
+// measure starts the hosts together and reports on their election.
+func (c *cluster) measure(label string, hosts []string, command ...string) {
+	before, began := c.accepted(hosts), time.Now()
+	var peak int64
+	for _, node := range c.startAll(hosts, command...) {
+		node.Elects(slices.Max(hosts))
+		peak = max(peak, node.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	took := time.Since(began)
+	messages := c.accepted(hosts) - before
+	c.t.Logf("%3d hosts %-20s %6.2f s %6d messages %6.2f ms each, largest process %4.1f MiB",
+		len(hosts), label, took.Seconds(), messages, took.Seconds()*1000/float64(messages), float64(peak)/1024)
+}
+
+func TestScale(t *testing.T) {
+	for _, size := range []int{25, 250} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			hosts := numbered(size)
+			c := up(t, hosts...)
+			c.measure("homework4.sh", hosts, rig.Homework)
+			for _, algorithm := range elect.Algorithms {
+				c.measure(algorithm.Name, hosts, rig.Elect, "--algorithm", algorithm.Name)
+			}
+		})
+	}
+}
+
+// A tenth is absent, the first and the highest among them. Half of those are switched off.
+func TestScaleWithAbsences(t *testing.T) {
+	hosts := numbered(250)
+	c := up(t, hosts...)
+	absent := []string{slices.Max(hosts)}
+	for i := 0; len(absent) < 25; i += 10 {
+		if hosts[i] != absent[0] {
+			absent = append(absent, hosts[i])
+		}
+	}
+	c.hosts("unplug", absent[:12]...)
+	present := without(hosts, absent...)
+	c.measure("homework4.sh", present, rig.Homework, "--wait", "20")
+	c.measure("ring", present, rig.Elect, "--wait", "20")
+	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully")
+}
+
+func TestSoak(t *testing.T) {
+	c, random := up(t, four...), rand.New(rand.NewPCG(4, 4))
+	for range 500 {
+		var nodes []*rig.Process
+		for _, i := range random.Perm(4) {
+			if nodes = append(nodes, c.start(four[i], rig.Homework)); len(nodes) < 4 && random.IntN(2) == 0 {
+				c.awaitListening(four[i])
+			}
+		}
+		for _, node := range nodes {
+			node.Elects(four[2])
+		}
+	}
+	if files, _ := os.ReadDir(c.dir); len(files) != 6 {
+		t.Errorf("want nodes, port and four snapshots, got %v", files)
+	}
+}
