@@ -101,6 +101,7 @@ func perform(t *testing.T, program string, scenario func(*play)) (observed strin
 	if p.ended(0) {
 		state = fmt.Sprint("status ", p.status)
 	}
+	stopGroup(p.process, p.exited) // which also collects output that is on its way
 	return fmt.Sprintf("%s\nstderr %q\nwire %q\nstdout %q", state,
 		portNumber.ReplaceAllString(p.messages(), "PORT"), p.wire.String(), p.stdout.String())
 }
@@ -149,7 +150,7 @@ func (p *play) sh(script string) {
 		p.status = cmd.ProcessState.ExitCode()
 		close(exited)
 	}()
-	p.Cleanup(func() { stopGroup(cmd, exited) })
+	p.Cleanup(func() { stopGroup(cmd.Process, exited) })
 }
 
 // daemon starts a real server, and waits until it listens on port.
@@ -158,7 +159,7 @@ func (p *play) daemon(port int, script string) {
 	p.must(cmd.Start())
 	exited := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(exited) }()
-	p.Cleanup(func() { stopGroup(cmd, exited) })
+	p.Cleanup(func() { stopGroup(cmd.Process, exited) })
 	p.until("a listener from "+script, func() bool {
 		conn, err := net.Dial("tcp", loopback(port))
 		return err == nil && conn.Close() == nil
@@ -439,11 +440,11 @@ func noise(size int) string {
 func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 // stopGroup ends a script that is still running, with all that it started.
-func stopGroup(cmd *exec.Cmd, exited chan struct{}) {
+func stopGroup(leader *os.Process, exited chan struct{}) {
 	select {
 	case <-exited:
 	default:
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_ = syscall.Kill(-leader.Pid, syscall.SIGKILL)
 		<-exited
 	}
 }

@@ -1,0 +1,263 @@
+package compat
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Each of these is a way in which nc loses data without a word.
+func TestNothingIsLost(t *testing.T) {
+	t.Parallel()
+	big := noise(20 << 20)
+	own(t, scenarios{
+		"a full disk is an error": func(p *play) {
+			p.client(tcp, ">/dev/full").send("precious")
+			p.ends(1)
+			p.said("nc: cannot write to standard output: no space left on device\n")
+		},
+		"-lU spares a file that is not a socket": func(p *play) {
+			p.file("thesis", "precious")
+			p.sh("nc -lU thesis; echo $?; cat thesis")
+			p.printed("1\nprecious")
+			p.said("nc: thesis: ")
+		},
+		"a listener finishes its file after the caller's half-close": func(p *play) {
+			p.file("data", big)
+			c := p.server(tcp, "<data")
+			c.halfClose()
+			c.expect(big)
+			c.expectEOF()
+			p.ends(0)
+		},
+		"-u -w0 waits for a slow producer": func(p *play) {
+			c := p.client(udp, "-w0")
+			p.stays()
+			p.input("hits:1|c\n")
+			p.endInput()
+			c.datagram("hits:1|c\n")
+			p.ends(0)
+		},
+		"the largest datagram arrives whole": func(p *play) {
+			p.server(udp, "").send(big[:65507])
+			p.printed(big[:65507])
+		},
+		"-w bounds a proxy's handshake": func(p *play) {
+			p.serve("tcp", loopback(p.port))
+			p.nc("-w 0.2 -x 127.0.0.1:$P 127.0.0.1 $P1")
+			p.ends(1)
+			p.said("nc: the proxy did not answer in time\n")
+		},
+		"a port is never shared": func(p *play) {
+			p.sh(`for udp in '' -u; do
+				nc -l $udp --ready-fd 1 127.0.0.1 $P | { read -r _; nc -l $udp 127.0.0.1 $P; echo $?; } &
+			done; wait`)
+			p.printed("1\n1\n")
+			p.said("nc: Address already in use\nnc: Address already in use\n")
+		},
+	})
+}
+
+func TestOtherSpellings(t *testing.T) {
+	t.Parallel()
+	idles := func(args string) func(*play) {
+		return func(p *play) {
+			since := time.Now()
+			p.client(tcp, args)
+			p.endsAfter(since, 300*time.Millisecond)
+		}
+	}
+	all := scenarios{
+		"-l HOST -p PORT": func(p *play) {
+			p.listener("127.0.0.1 -p $P")
+			p.call(tcp).greet()
+		},
+		"a time with a unit": idles("-w 300ms"),
+		"a fraction":         idles("-w .3"),
+		"--idle-timeout":     idles("--idle-timeout 0.3s"),
+		"-G limits the connect": func(p *play) {
+			p.blackHole(p.port)
+			p.nc("-G 0.1 127.0.0.1 $P")
+			p.ends(1)
+		},
+		"-G limits nothing else": func(p *play) {
+			p.client(tcp, "-G 1")
+			p.staysFor(time.Second + glance)
+		},
+		"-o": func(p *play) {
+			p.client(tcp, "-o record").greet()
+			p.until("both lines on record", func() bool {
+				record, _ := os.ReadFile(p.path("record"))
+				return string(record) == "ping\npong\n" || string(record) == "pong\nping\n"
+			})
+		},
+		"ncat's long names": func(p *play) {
+			p.nc("--listen --keep-open --verbose --nodns --crlf --source 127.0.0.1 --source-port $P")
+			p.said("Listening on 127.0.0.1 $P\n")
+			p.call(tcp).Close()
+			c := p.call(tcp)
+			c.send("second\n")
+			p.printed("second\n")
+			p.input("line\n")
+			c.expect("line\r\n")
+		},
+		"--send-only": func(p *play) {
+			c := p.client(tcp, "--send-only")
+			c.send("unwanted")
+			p.input("all")
+			p.endInput()
+			c.expect("all")
+			p.ends(0)
+			p.printed("")
+		},
+		"--recv-only": func(p *play) {
+			c := p.client(tcp, "--recv-only")
+			p.input("unsent")
+			c.send("all")
+			c.halfClose()
+			c.expectEOF()
+			p.ends(0)
+			p.printed("all")
+		},
+	}
+	for _, flag := range []string{"-F", "-S", "-V", "-Z", "--ssl", "--ssl-verify"} {
+		all[flag+" is refused"] = func(p *play) {
+			p.nc(flag + " 127.0.0.1 $P")
+			p.ends(1)
+			p.said("nc: " + flag + " (")
+			p.said(") is not supported\n")
+		}
+	}
+	own(t, all)
+}
+
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	own(t, scenarios{
+		"-e splits words and runs no shell": func(p *play) {
+			c := p.server(tcp, `-e 'printf "%s|" "a b" $HOME ; *'`)
+			c.expect("a b|$HOME|;|*|")
+			c.expectEOF()
+			p.ends(0)
+		},
+		"-e names a missing program before it listens": func(p *play) {
+			p.nc("-l $P -e no-such-program")
+			p.ends(1)
+			p.said(`cannot run "no-such-program"`)
+		},
+		"-c passes the end of input on": func(p *play) {
+			c := p.client(tcp, `-c 'sort; echo from $NCAT_REMOTE_ADDR'`)
+			c.send("b\na\n")
+			c.halfClose()
+			c.expect("a\nb\nfrom 127.0.0.1\n")
+			c.expectEOF()
+			p.ends(0)
+		},
+		"-k serves callers at once": func(p *play) {
+			first, second := p.server(tcp, "-k -e cat"), p.call(tcp)
+			for i, c := range []*peer{second, first} {
+				c.send(fmt.Sprint(i))
+				c.expect(fmt.Sprint(i))
+			}
+			first.reset()
+			second.send("still here")
+			second.expect("still here")
+		},
+		"-u": func(p *play) {
+			c := p.server(udp, "-e cat")
+			c.send("echo")
+			c.datagram("echo")
+		},
+	})
+}
+
+func TestForScripts(t *testing.T) {
+	t.Parallel()
+	all := scenarios{
+		"--until-close with stdin open": func(p *play) {
+			p.client(tcp, "--until-close").greet().halfClose()
+			p.ends(0)
+		},
+		"--until-close waits for the reply": func(p *play) {
+			c := p.client(tcp, "--until-close")
+			p.endInput()
+			c.expectEOF()
+			p.stays()
+			c.send("late")
+			c.Close()
+			p.ends(0)
+			p.printed("late")
+		},
+		"--retry runs out": func(p *play) {
+			p.nc("-z --retry 0.2 127.0.0.1 $P")
+			p.ends(1)
+			if p.said("Connection refused"); strings.Count(p.stderr.String(), "\n") != 1 {
+				p.fail("want the last failure only")
+			}
+		},
+		"--retry waits for a busy port": func(p *play) {
+			holder, err := net.Listen("tcp", loopback(p.port))
+			p.must(err)
+			p.nc("-l --retry 60 --ready-fd 2 127.0.0.1 $P")
+			p.stays()
+			holder.Close()
+			p.said("127.0.0.1:$P\n")
+		},
+		"--deadline while connected": func(p *play) {
+			p.client(tcp, "--deadline 1")
+			p.ends(124)
+		},
+		"--ready-fd tells a chosen port, and closes": func(p *play) {
+			p.sh(`mkfifo ready; nc -l --ready-fd 3 127.0.0.1 0 3>ready &
+				address=$(cat ready); echo hello | nc -N 127.0.0.1 "${address##*:}"; wait`)
+			p.ends(0)
+			p.printed("hello\n")
+		},
+		"--ready-fd on a closed descriptor": func(p *play) {
+			p.nc("-l --ready-fd 3 $P")
+			p.ends(1)
+			p.said("the descriptor is not open")
+		},
+		"--progress": func(p *play) {
+			p.file("data", noise(3<<20))
+			c := p.client(tcp, "-N --progress <data")
+			c.expect(noise(3 << 20))
+			c.send("thanks")
+			c.Close()
+			p.ends(0)
+			p.printed("thanks")
+			p.said("sent 3.0 MiB, received 6 B in ")
+		},
+		"-z reaches a port behind one that hangs, and reports in order": func(p *play) {
+			p.blackHole(p.port)
+			accept := p.serve("tcp", loopback(p.port+1))
+			p.nc("-zv 127.0.0.1 $P-$P1")
+			accept().expectEOF()
+			if p.stays(); p.stderr.String() != "" {
+				p.fail("the second port was reported before the first")
+			}
+		},
+	}
+	for _, over := range []transport{tcp, unixConn} {
+		for _, args := range []string{"-z", "-N </dev/null"} {
+			all["--retry "+args+" "+over.network] = func(p *play) {
+				p.nc(over.operands + " --retry 60 " + args)
+				p.stays()
+				c := p.serve(over.network, p.address(over))()
+				c.expectEOF()
+				c.Close()
+				p.ends(0)
+			}
+		}
+	}
+	for _, args := range []string{"-l $P", "-lu $P", "-lU socket", "-l --lines $P", "-l --route $P", "--send 127.0.0.1 $P", "-z --retry 60 127.0.0.1 $P"} {
+		all["--deadline "+args] = func(p *play) {
+			p.nc("--deadline 0.2 " + args)
+			p.ends(124)
+		}
+	}
+	own(t, all)
+}

@@ -1,0 +1,105 @@
+package compat
+
+import (
+	"fmt"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+// The proxy is scripted and connects to nothing, so the targets are only words.
+func TestProxyHandshakes(t *testing.T) {
+	t.Parallel()
+	const banner = "SSH-2.0-server\r\n"
+	// exchange is what the proxy expects and answers, in turn.
+	handshake := func(p *play, args string, exchange []string, after string) *peer {
+		accept := p.serve("tcp", loopback(p.port))
+		p.nc("-x 127.0.0.1:$P " + args)
+		c := accept()
+		exchange[len(exchange)-1] += after
+		for ; len(exchange) > 0; exchange = exchange[2:] {
+			c.expect(exchange[0])
+			c.send(exchange[1])
+		}
+		return c
+	}
+	granted := func(args string, exchange ...string) func(*play) {
+		return func(p *play) {
+			c := handshake(p, args, append([]string{}, exchange...), banner)
+			p.printed(banner)
+			c.greet()
+		}
+	}
+	refused := func(args, message string, exchange ...string) func(*play) {
+		return func(p *play) {
+			handshake(p, args, exchange, "")
+			p.ends(1)
+			p.said(message)
+		}
+	}
+	const (
+		hello, welcome = "\x05\x01\x00", "\x05\x00"
+		byName         = "\x05\x01\x00\x03\x0adb.invalid\x00\x16"
+		boundTo4       = "\x05\x00\x00\x01\x7f\x00\x00\x01\x00\x01"
+		loopback6      = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01"
+		socks4         = "\x04\x01\x00\x16\x7f\x00\x00\x02\x00"
+		connect        = "CONNECT db.invalid:22 HTTP/1.0\r\n\r\n"
+	)
+	same(t, scenarios{
+		"SOCKS 5 passes a name on": granted("db.invalid 22", hello, welcome, byName, boundTo4),
+		"SOCKS 5, IPv4":            granted("-X5 127.0.0.2 22", hello, welcome, "\x05\x01\x00\x01\x7f\x00\x00\x02\x00\x16", boundTo4),
+		"SOCKS 5, IPv6":            granted("::1 22", hello, welcome, "\x05\x01\x00\x04"+loopback6+"\x00\x16", "\x05\x00\x00\x04"+loopback6+"\x00\x01"),
+		"SOCKS 5 refuses":          refused("db.invalid 22", "SOCKSv5 error: Connection refused", hello, welcome, byName, "\x05\x05"+boundTo4[2:]),
+		"SOCKS 4":                  granted("-X4 127.0.0.2 22", socks4, "\x00\x5a\x00\x00\x00\x00\x00\x00"),
+		"SOCKS 4 refuses":          refused("-X4 127.0.0.2 22", "SOCKSv4 error: Request rejected or failed", socks4, "\x00\x5b\x00\x00\x00\x00\x00\x00"),
+		"CONNECT":                  granted("-X connect db.invalid 22", connect, "HTTP/1.1 200 OK\r\nVia: test\r\n\r\n"),
+		"CONNECT, IPv6":            granted("-X connect -P me ::1 22", "CONNECT [::1]:22 HTTP/1.0\r\n\r\n", "HTTP/1.0 200 OK\r\n\r\n"),
+		"CONNECT refuses":          refused("-X connect db.invalid 22", `nc: Proxy error: "HTTP/1.1 403 No"`, connect, "HTTP/1.1 403 No\r\n\r\n"),
+	})
+}
+
+func TestRealProxies(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "microsocks", "tinyproxy")
+	socks := func(p *play, options string) { p.daemon(p.port, "microsocks -i 127.0.0.1 -p $P "+options) }
+	http := func(p *play, options string) {
+		p.file("conf", fmt.Sprintf("Listen 127.0.0.1\nPort %d\nLogLevel Critical\n%s\n", p.port, options))
+		p.daemon(p.port, "tinyproxy -d -c conf")
+	}
+	through := func(start func(*play, string), options, command string) func(*play) {
+		return func(p *play) {
+			start(p, options)
+			accept := p.serve("tcp", loopback(p.port+1))
+			p.sh(command + " 127.0.0.1 $P1")
+			c := accept()
+			c.send("banner\n")
+			p.printed("banner\n")
+			c.greet()
+		}
+	}
+	same(t, scenarios{
+		"microsocks": through(socks, "", "nc -x 127.0.0.1:$P"),
+		"tinyproxy":  through(http, "", "nc -X connect -x 127.0.0.1:$P"),
+	})
+	own(t, scenarios{
+		"microsocks with a login": through(socks, "-u me -P secret", "RINGCAT_PROXY_AUTH=me:secret nc -x 127.0.0.1:$P"),
+		"tinyproxy with a login":  through(http, "BasicAuth me secret", "nc --proxy 127.0.0.1:$P --proxy-auth me:secret"),
+		"a wrong password": func(p *play) {
+			socks(p, "-u me -P secret")
+			p.nc("-x 127.0.0.1:$P --proxy-auth me:guess 127.0.0.1 $P1")
+			p.ends(1)
+			p.said("valid user and password")
+		},
+		"-P asks on the terminal": func(p *play) {
+			rig.Need(p, "script")
+			http(p, "BasicAuth me secret")
+			accept := p.serve("tcp", loopback(p.port+1))
+			p.sh(`script -qec "nc -d -P me -X connect -x 127.0.0.1:$P 127.0.0.1 $P1" /dev/null`)
+			const prompt = "Proxy password for me@127.0.0.1: "
+			p.printed(prompt)
+			p.input("secret\r")
+			accept().send("in")
+			p.printed(prompt + "\r\nin")
+		},
+	})
+}
