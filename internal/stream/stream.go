@@ -127,6 +127,7 @@ type conversation struct {
 	reads    int
 	active   time.Time // when bytes last moved
 	nextLine time.Time // Interval holds the input back until then
+	batch    batch
 	telnet   telnet
 	answers  []byte // to the peer's telnet requests, not yet sent
 }
@@ -136,7 +137,7 @@ type conversation struct {
 func (s *Session) Converse(socket int) (Ending, error) {
 	s.up.to, s.down.from = socket, socket
 	c := conversation{
-		Session: s, socket: socket, active: time.Now(),
+		Session: s, socket: socket, active: time.Now(), batch: batch{socket: socket},
 		reading: !s.NoInput, sending: true, receiving: true, writing: !s.Discard,
 	}
 	for !c.over() {
@@ -175,11 +176,17 @@ func (c *conversation) step() (idle bool, err error) {
 	if pause > 0 {
 		limit = pause
 	}
+	if c.batch.on() && (limit == Never || limit > batchWait) {
+		limit = batchWait
+	}
 	switch n, err := unix.Poll(ends[:], milliseconds(limit)); {
 	case err == unix.EINTR:
 		return false, nil
 	case err != nil:
 		return false, fmt.Errorf("poll: %w", err)
+	case n == 0 && c.batch.on():
+		c.batch.stop()
+		return false, nil
 	case n == 0:
 		return pause == 0 && c.patience() == 0, nil
 	}
@@ -266,6 +273,7 @@ func (c *conversation) send() error {
 	switch {
 	case err == nil:
 		c.Meter.count(n, 0)
+		c.batch.stop()
 		if c.Interval > 0 && n > 0 && part[n-1] == '\n' {
 			c.nextLine = time.Now().Add(c.Interval)
 		}
@@ -298,6 +306,9 @@ func (c *conversation) receive() error {
 		return nil
 	}
 	c.Meter.count(0, n)
+	if c.down.piped > 0 {
+		c.batch.received(n)
+	}
 	arrived := c.down.held
 	if c.Telnet && c.sending {
 		c.answers = c.telnet.refuse(c.answers, arrived)

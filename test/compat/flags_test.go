@@ -67,6 +67,12 @@ func TestBytes(t *testing.T) {
 			c.Close()
 			p.ends(0)
 		},
+		"one byte after a long download is not held back": func(p *play) {
+			c := p.client(tcp, "")
+			c.send(big + big)
+			c.send("!")
+			p.printed(big + big + "!")
+		},
 		"output appended to a file": func(p *play) {
 			p.file("log", "before\n")
 			p.file("want", "before\n"+big)
