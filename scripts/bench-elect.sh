@@ -1,6 +1,8 @@
 #!/bin/sh
 # Time elections on namespace hosts, beside a tight script of plain nc.
-# Needs root, iproute2 and netcat-openbsd. usage: bench-elect.sh [HOSTS [ROUNDS]]
+# Needs root, iproute2 and netcat-openbsd.
+#
+# usage: [ALGORITHMS=LIST] bench-elect.sh [HOSTS [ROUNDS]]
 #
 # A run lasts from the first node's start to the last exit; the others are
 # already listening. Its messages are the connections that the hosts accepted.
@@ -19,7 +21,7 @@ cd "$work"
 
 # Distinct numbers, in no order.
 awk -v n="$size" 'BEGIN { for (i = 1; i <= n; i++) print "ukko" 100 + i * 389 % 887 ".cluster.example" }' >nodes
-echo 50001 >port
+echo 50001 >port # C351 in /proc
 first=$(head -n 1 nodes) others=$(tail -n +2 nodes) winner=$(sort nodes | tail -n 1)
 # shellcheck disable=SC2086 # a list of names
 hosts up "$first" $others
@@ -41,7 +43,11 @@ measure() {
 	before=$(accepted)
 	: >said
 	for name in $others; do hosts run "$name" "$@" >>said 2>/dev/null & done
-	sleep 1 # for them to start, and to do all they can without the first
+	for name in $others; do
+		read -r pid _ <"hosts/$name.pid"
+		until grep -qs ':C351 0*:0000 0A' "/proc/$pid/net/tcp" "/proc/$pid/net/tcp6" || [ -s said ]; do sleep 0.05; done
+	done
+	sleep 1.2 # for them to do all they can without the first
 	began=$(date +%s%N)
 	hosts run "$first" "$@" >>said
 	wait
@@ -50,7 +56,7 @@ measure() {
 	echo "$label $(((ended - began) / 1000)) $(($(accepted) - before))" >>results
 }
 
-algorithms='ring bully all-the-way as-far controlled-distance'
+algorithms=${ALGORITHMS-ring bully all-the-way as-far controlled-distance}
 for _ in $(seq "$rounds"); do
 	measure nc sh "$root/docs/tutorial/1-plain.sh"
 	measure homework4.sh "$root/homework4.sh"

@@ -48,6 +48,8 @@ send() {
 
 # save E C. A node that cannot save has failed, but still passes the C on.
 save() {
-	say "E=$1" "C=$2" | ringctl snapshot save - || saved=false
+	say time >&4
+	read -r now <&5 || lost
+	say "E=$1" "C=$2" "time=$now" | ringctl snapshot save - || saved=false
 	$saved
 }

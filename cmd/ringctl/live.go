@@ -26,7 +26,8 @@ writes one answer to each request instead, which is how homework4.sh uses it:
   receive     line WINNER LINE | repeat | deadline
   send LINE   to PATIENCE HOST PORT | done
   failed      the same, for the next try
-  delivered   done`,
+  delivered   done
+  time        what uptime prints`,
 	example: `ringcat -lk --lines "$(ringctl port)" | ringctl inbox --wait 60`,
 	define: func(c *call) func([]string) error {
 		c.configure(config.Run)

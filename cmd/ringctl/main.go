@@ -1,3 +1,7 @@
+// Two settings that spare every start the reading of cgroup files:
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
+
 // Ringctl holds the election rules and writes snapshots. It sends nothing.
 package main
 

@@ -170,7 +170,7 @@ func (d *driver) apply() {
 
 // save may fail this node, which still passes on what the others need.
 func (d *driver) save(s *elect.Snapshot) {
-	if d.unsaved = snapshot.Of(s, d.Wire, d.Self).Save(d.Names.Name(d.Self) + snapshot.Suffix); d.unsaved != nil {
+	if d.unsaved = snapshot.Of(s, d.Wire, d.Self, d.clock.Read()).Save(d.Names.Name(d.Self) + snapshot.Suffix); d.unsaved != nil {
 		return
 	}
 	d.saved = true

@@ -51,6 +51,7 @@ func (n *Node) Filter(ctx context.Context, heard io.Reader, out io.Writer) error
 //	send LINE   to PATIENCE HOST PORT | done
 //	failed      the same, for the next try
 //	delivered   done
+//	time        what uptime prints
 //
 // It keeps only the one line that the script needs next, so neither a flood
 // nor timer events can pile up while the script is busy sending.
@@ -144,6 +145,8 @@ func (b *inbox) serve(request input) (answer string, err error) {
 	case word == "receive" && !sending:
 		b.receiving = true
 		return "", nil
+	case word == "time":
+		return b.clock.Read(), nil
 	case word == "send":
 		return b.send(rest)
 	case word == "ringcat:" && sending: // the sender's own words, ahead of "failed"

@@ -14,6 +14,7 @@ import (
 
 	"ringcat/internal/elect"
 	"ringcat/internal/ring"
+	"ringcat/internal/snapshot"
 	"ringcat/internal/text"
 	"ringcat/internal/trace"
 )
@@ -37,6 +38,7 @@ type Node struct {
 	Trace   bool
 
 	start   time.Time
+	clock   snapshot.Clock
 	trace   *trace.Writer
 	state   elect.State
 	saved   bool
@@ -136,7 +138,12 @@ func (n *Node) attempting(a attempt) {
 	n.record(trace.Event{What: trace.Send, Kind: a.kind.Word, Line: a.line}, a.to)
 }
 
-func (n *Node) delivered(a attempt) { n.narrate("sent " + a.line + " to " + n.Names.Name(a.to)) }
+func (n *Node) delivered(a attempt) {
+	n.narrate("sent " + a.line + " to " + n.Names.Name(a.to))
+	if !n.saved {
+		n.clock.Prepare()
+	}
+}
 
 func (n *Node) failed(a attempt, reason string) {
 	n.record(trace.Event{What: trace.Failed}, a.to)

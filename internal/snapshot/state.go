@@ -1,14 +1,9 @@
 package snapshot
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"ringcat/internal/elect"
 	"ringcat/internal/ring"
@@ -39,20 +34,8 @@ func (s Snapshot) Complete(node string) Snapshot {
 	return s
 }
 
-// uptime is what that program prints, or else the clock alone.
-func uptime() string {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, "uptime").Output()
-	line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	if err != nil || (Field{Time, line}).check(map[string]bool{}) != nil {
-		line = ""
-	}
-	return cmp.Or(line, time.Now().Format(time.TimeOnly))
-}
-
 // Of is the file for what a state machine saved.
-func Of(saved *elect.Snapshot, wire elect.Wire, self ring.ID) (s Snapshot) {
+func Of(saved *elect.Snapshot, wire elect.Wire, self ring.ID, time string) (s Snapshot) {
 	names := wire.Names
 	if saved.C != nil {
 		s = append(s, Field{E, names.Format(ring.Line{Letter: ring.E, List: saved.E})},
@@ -71,7 +54,7 @@ func Of(saved *elect.Snapshot, wire elect.Wire, self ring.ID) (s Snapshot) {
 			s = append(s, Field{key + "line_" + strconv.Itoa(j+1), wire.Encode(m)})
 		}
 	}
-	return append(s, Field{Coordinator, names.Name(saved.Coordinator)}).Complete(names.Name(self))
+	return append(s, Field{Coordinator, names.Name(saved.Coordinator)}, Field{Time, time}).Complete(names.Name(self))
 }
 
 // IsAssignment reports whether a run is the assignment's, with its five lines.
