@@ -3,7 +3,8 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with common.sh and homework4.sh
 #
 # sh has no timers, so "ringctl inbox" keeps the time. It also checks every
-# line and knows where each goes. We ask on descriptor 4, and it answers on 5:
+# line, knows where each goes and writes the snapshot. We ask on descriptor 4,
+# and it answers on 5:
 #
 #   network -> ringcat -lk --lines -> ringctl inbox <-> this script -> ringcat --send
 
@@ -48,8 +49,8 @@ send() {
 
 # save E C. A node that cannot save has failed, but still passes the C on.
 save() {
-	say time >&4
-	read -r now <&5 || lost
-	say "E=$1" "C=$2" "time=$now" | ringctl snapshot save - || saved=false
+	say "keep $1" "save $2" >&4
+	read -r event <&5 || lost
+	[ "$event" = saved ] || saved=false
 	$saved
 }

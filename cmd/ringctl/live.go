@@ -21,13 +21,14 @@ import (
 var inboxVerb = &verb{
 	name: "inbox", summary: "Pass on the valid E and C lines, and add the timer events",
 	details: `The events are "repeat", from --wait on, and "deadline". With --requests it
-writes one answer to each request instead, which is how homework4.sh uses it:
+answers a script's requests instead, which is how homework4.sh uses it:
 
   receive     line WINNER LINE | repeat | deadline
   send LINE   to PATIENCE HOST PORT | done
   failed      the same, for the next try
   delivered   done
-  time        what uptime prints`,
+  keep E      no answer
+  save C      saved | unsaved, for the snapshot of that E and this C`,
 	example: `ringcat -lk --lines "$(ringctl port)" | ringctl inbox --wait 60`,
 	define: func(c *call) func([]string) error {
 		c.configure(config.Run)

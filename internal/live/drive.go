@@ -12,7 +12,6 @@ import (
 
 	"ringcat/internal/elect"
 	"ringcat/internal/ring"
-	"ringcat/internal/snapshot"
 	"ringcat/internal/trace"
 )
 
@@ -170,7 +169,7 @@ func (d *driver) apply() {
 
 // save may fail this node, which still passes on what the others need.
 func (d *driver) save(s *elect.Snapshot) {
-	if d.unsaved = snapshot.Of(s, d.Wire, d.Self, d.clock.Read()).Save(d.Names.Name(d.Self) + snapshot.Suffix); d.unsaved != nil {
+	if d.unsaved = d.store(s); d.unsaved != nil {
 		return
 	}
 	d.saved = true

@@ -51,7 +51,8 @@ func (n *Node) Filter(ctx context.Context, heard io.Reader, out io.Writer) error
 //	send LINE   to PATIENCE HOST PORT | done
 //	failed      the same, for the next try
 //	delivered   done
-//	time        what uptime prints
+//	keep E      no answer
+//	save C      saved | unsaved, once the snapshot of both is on disk or is not
 //
 // It keeps only the one line that the script needs next, so neither a flood
 // nor timer events can pile up while the script is busy sending.
@@ -98,6 +99,7 @@ type inbox struct {
 	*Node
 	stage     ring.Stage
 	next      *elect.Message // the line that the stage waits for, once it has come
+	kept      elect.Message  // the E of the snapshot
 	receiving bool           // the script waits for an answer
 	sentAt    time.Duration  // when the last send ended, or 0
 	stalled   *time.Ticker
@@ -145,8 +147,11 @@ func (b *inbox) serve(request input) (answer string, err error) {
 	case word == "receive" && !sending:
 		b.receiving = true
 		return "", nil
-	case word == "time":
-		return b.clock.Read(), nil
+	case word == "keep":
+		b.kept, err = b.Decode(b.Env, b.Self, rest)
+		return "", err
+	case word == "save" && b.kept.Kind == elect.KindE:
+		return b.save(rest)
 	case word == "send":
 		return b.send(rest)
 	case word == "ringcat:" && sending: // the sender's own words, ahead of "failed"
@@ -165,6 +170,21 @@ func (b *inbox) serve(request input) (answer string, err error) {
 		return b.offer(b.Env.TargetAfter(b.line, b.Self, b.attempt.to)), nil
 	}
 	return "", errors.Join(request.err, fmt.Errorf("unexpected request %s", text.Excerpt(request.line)))
+}
+
+// save is done here, where no process has to start while the ring waits.
+func (b *inbox) save(line string) (answer string, err error) {
+	c, err := b.Decode(b.Env, b.Self, line)
+	if err != nil {
+		return "", err
+	} else if c.Kind != elect.KindC {
+		return "", fmt.Errorf("cannot save %s, which is not a C", text.Excerpt(line))
+	}
+	if err := b.store(&elect.Snapshot{Decision: elect.Decision{Coordinator: c.List.Winner(), E: b.kept.List, C: c.List}}); err != nil {
+		b.Note(err.Error())
+		return "unsaved", nil
+	}
+	return "saved", nil
 }
 
 // send learns from a line how far the script has come, and names its first target.

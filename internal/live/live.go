@@ -159,6 +159,10 @@ func (n *Node) become(state elect.State) {
 	}
 }
 
+func (n *Node) store(s *elect.Snapshot) error {
+	return snapshot.Of(s, n.Wire, n.Self, n.clock.Read()).Save(n.Names.Name(n.Self) + snapshot.Suffix)
+}
+
 func (n *Node) absent(nodes []ring.ID) {
 	if len(nodes) > 0 {
 		n.Note("decided without " + n.Names.Names(nodes, ", "))
