@@ -5,7 +5,7 @@
 
 case $root in /*) ;; *) root=$PWD/$root ;; esac
 export RING_PROGRAM="${RING_PROGRAM:-${0##*/}}" # how messages begin
-scratch='' jobs='' waited='' saved=true
+scratch='' jobs='' waited='' standby='' saved=true
 
 say() { printf '%s\n' "$@"; }
 note() { say "$RING_PROGRAM: $1" >&2; }
@@ -77,16 +77,17 @@ listener() {
 
 clean_up() {
 	[ "${!:-}" = "$waited" ] || jobs="$jobs $!"
+	jobs=$jobs${standby:+ $standby}
 	# Opening the loop frees whoever is still waiting for its other end.
 	if [ -p "$scratch/loop" ]; then exec 5<>"$scratch/loop"; fi
 	if [ -d "$scratch" ]; then rm -rf "$scratch"; fi
 	# A shell can lose a signal just after it forks. But each job then opens a
-	# scratch file, so by now it has either got past that moment or must fail.
+	# scratch file or reads from us, so it has either got past that moment or must fail.
 	# shellcheck disable=SC2086 # a list of process ids
 	[ -z "$jobs" ] || kill $jobs 2>/dev/null || :
-	exec 4>&- 5<&-
+	exec 4>&- 5<&- 6>&- 7<&-
 	wait 2>/dev/null
-	jobs='' waited=${!:-}
+	jobs='' standby='' waited=${!:-}
 }
 
 # become COMMAND... leaves nothing of this script behind.

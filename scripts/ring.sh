@@ -9,7 +9,7 @@
 #   network -> ringcat -lk --lines -> ringctl inbox <-> this script -> ringcat --send
 
 listen() {
-	make_scratch heard requests answers
+	make_scratch heard requests answers outgoing
 	listener -k --lines >"$scratch/heard" &
 	jobs=$!
 	{ read -r _ && say listening && exec ringctl inbox --requests "$scratch/requests"; } \
@@ -17,7 +17,8 @@ listen() {
 	jobs="$jobs $!"
 	exec 5<"$scratch/answers"
 	read -r _ <&5 || exit 1 # ringcat has said why
-	exec 4<>"$scratch/requests" # both ways, so as not to hang if the inbox has failed
+	exec 4<>"$scratch/requests" 6<>"$scratch/outgoing" # both ways, so as not to wait for a reader
+	exec 7<"$scratch/outgoing"
 	sent='E []'
 }
 
@@ -27,6 +28,7 @@ lost() { die 1 "the listener has stopped"; }
 # $coordinator. It fails at the deadline.
 receive() {
 	while :; do
+		stand_by
 		say receive >&4
 		read -r event coordinator line <&5 || lost
 		case $event in
@@ -41,11 +43,33 @@ receive() {
 send() {
 	sent=$1
 	say "send $sent" >&4
-	while read -r event patience to_host to_port <&5 || lost; [ "$event" = to ]; do
-		say "$sent" | ringcat --send -w "$hop" --retry "$patience" "$to_host" "$to_port" 2>"$scratch/requests" &
-		if await; then say delivered; else say failed; fi >&4
+	while read -r event offer <&5 || lost; [ "$event" = to ]; do
+		if try "$offer"; then say delivered; else say failed; fi >&4
 	done
 }
+
+# try "PATIENCE HOST PORT" succeeds if that host takes the line.
+try() {
+	if [ -n "$standby" ] && [ "$1" = "0 $successor" ]; then
+		say "$sent" >&6
+		wait "$standby" && set -- 0 || set -- 1
+		standby=
+		return "$1"
+	fi
+	say "$sent" | sender "$1" 2>"$scratch/requests" &
+	await
+}
+
+# stand_by starts the likeliest sender while there is nothing else to do, so
+# that the ring need not wait for it. It calls nobody until it has its line.
+stand_by() {
+	[ -z "$standby" ] || return 0
+	sender "0 $successor" <&7 2>&4 &
+	standby=$! waited=$!
+}
+
+# shellcheck disable=SC2086 # three words
+sender() { exec ringcat --send -w "$hop" --retry $1 6>&-; }
 
 # save E C. A node that cannot save has failed, but still passes the C on.
 save() {

@@ -96,9 +96,8 @@ var nextVerb = &verb{
 			if err != nil {
 				return err
 			}
-			endpoint := func(id ring.ID) string { return fmt.Sprint(r.Nodes[id].Host(), " ", r.Nodes[id].Port) }
 			if len(operands) == 0 {
-				return c.print(endpoint(r.Next(self)))
+				return c.print(endpoint(r.Nodes[r.Next(self)]))
 			}
 			_, line, err := c.line(operands)
 			if err != nil {
@@ -108,12 +107,15 @@ var nextVerb = &verb{
 			}
 			var targets []string
 			for id := range r.Targets(line, self) {
-				targets = append(targets, endpoint(id))
+				targets = append(targets, endpoint(r.Nodes[id]))
 			}
 			return c.print(targets...)
 		}
 	},
 }
+
+// endpoint is a node as the operands of ringcat.
+func endpoint(n ring.Node) string { return fmt.Sprint(n.Host(), " ", n.Port) }
 
 // line reads and parses the verb's line.
 func (c *call) line(operands []string) (*ring.Ring, ring.Line, error) {

@@ -77,7 +77,7 @@ var settingsVerb = &verb{
 			}
 			return c.print(append(sh, "export "+assign("RING_SELF", r.Name(self)), boolean("first", self == 0),
 				assign("address", config.ListenAddress(r.Nodes[self])), assign("port", fmt.Sprint(r.Nodes[self].Port)),
-				assign("callers", strings.Join(config.Callers(r, self), "\n")))...)
+				assign("successor", endpoint(r.Nodes[r.Next(self)])), assign("callers", strings.Join(config.Callers(r, self), "\n")))...)
 		}
 	},
 }

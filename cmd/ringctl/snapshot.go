@@ -16,7 +16,8 @@ import (
 var snapshotVerb = &verb{
 	name: "snapshot", operands: "save [KEY=VALUE...|-] | show [KEY] | check [DIR]", summary: "Save this node's state, read it back, or compare all the nodes'",
 	details: `  save   Replace the file, atomically. The coordinator comes from C, and the
-         hostname and time from this host. With -, the pairs are lines of stdin.
+         hostname and time from this host. With -, the pairs are lines of stdin,
+         which can be longer than operands.
   show   Print the file, or the bare value of one key.
   check  List each node's coordinator in DIR, or that its file is missing.
          Status 1 if the files disagree.`,

@@ -223,8 +223,9 @@ func (b *inbox) send(line string) (answer string, err error) {
 	return b.offer(b.Env.TargetAfter(b.line, b.Self, ring.Nobody)), nil
 }
 
-// offer names a target, or ends the send. A new target gets only a little
-// patience at first, so that the reason for a long wait can be told.
+// offer names a target, or ends the send. A new target first gets one try
+// without patience: that is the try which a script can start in advance, and
+// its failure tells the reason for a long wait.
 func (b *inbox) offer(to ring.ID) string {
 	if to == ring.Nobody {
 		b.line, b.sentAt = ring.Line{}, time.Since(b.start)
@@ -236,7 +237,7 @@ func (b *inbox) offer(to ring.ID) string {
 	}
 	if b.final = true; to != b.attempt.to {
 		b.attempt.to, b.reason = to, ""
-		b.final, patience = patience <= quiet/2, min(patience, quiet/2)
+		b.final, patience = patience == 0, 0
 	}
 	b.attempting(b.attempt)
 	return fmt.Sprintf("to %s %s %d", arg.Seconds(patience), b.Names.Nodes[to].Host(), b.Names.Nodes[to].Port)
