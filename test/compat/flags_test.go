@@ -120,6 +120,7 @@ func TestAddresses(t *testing.T) {
 				c.halfClose()
 				c.expectEOF()
 			}
+			p.until("a note of each caller", func() bool { return strings.Count(p.stderr.String(), "\n") == 1+len(heard) })
 			p.stderr.reset() // nc shows an IPv4 caller of an IPv6 socket as ::ffff:127.0.0.1
 		}
 	}

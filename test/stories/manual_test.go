@@ -1,0 +1,108 @@
+package stories
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+// eachPage gives the content of each Markdown page, and the folder it is in.
+func eachPage(t *testing.T, test func(t *testing.T, dir, page string)) {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		paths, _ := filepath.Glob(filepath.Join(rig.Root(), pattern))
+		if len(paths) == 0 {
+			t.Errorf("no page matches %s", pattern)
+		}
+		for _, path := range paths {
+			dir, name := filepath.Split(path)
+			t.Run(name, func(t *testing.T) { test(t, dir, rig.Read(t, dir, name)) })
+		}
+	}
+}
+
+var (
+	session     = regexp.MustCompile("(?ms)^```\n(\\$ .*?)^```$")
+	examplePort = regexp.MustCompile(`\b5000\d\b`)
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	option      = regexp.MustCompile(`[\s,](-\w|--[a-z-]+)\b`)
+)
+
+// A page's examples run in one shell, in a folder with the example files. They
+// must print what the page shows, where "..." stands for any part of a line.
+func TestExamplesOfTheManual(t *testing.T) {
+	eachPage(t, func(t *testing.T, _, page string) {
+		dir, first := t.TempDir(), rig.Ports(t)
+		ownPorts := func(s string) string {
+			return examplePort.ReplaceAllStringFunc(s, func(port string) string { return fmt.Sprint(first + int(port[4]-'0')) })
+		}
+		for _, file := range []string{"nodes", "port"} {
+			rig.Write(t, dir, file, strings.TrimSpace(ownPorts(rig.Read(t, rig.Root(), file))))
+		}
+		rig.Check(t, os.Symlink(rig.Homework, filepath.Join(dir, "homework4.sh")))
+		script, want := "exec 2>&1\n", ""
+		for _, block := range session.FindAllStringSubmatch(ownPorts(page), -1) {
+			for line := range strings.Lines(block[1]) {
+				if command, typed := strings.CutPrefix(line, "$ "); typed {
+					script += command
+				} else if line != "\n" {
+					want += line
+				}
+			}
+		}
+		shell := rig.Start(t, dir, "sh", "-c", script+"wait")
+		shell.End()
+		got := strings.ReplaceAll(shell.Out(), "\n\n", "\n")
+		if !regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(want), `\.\.\.`, ".*") + `\z`).MatchString(got) {
+			t.Errorf("the page shows\n%s\nbut its examples print\n%s", want, got)
+		}
+	})
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, dir, page string) {
+	links:
+		for _, l := range link.FindAllStringSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(dir, l[1])); err != nil {
+				t.Error(err)
+			} else if target := page; l[2] != "" {
+				if l[1] != "" {
+					target = rig.Read(t, dir, l[1])
+				}
+				for _, h := range heading.FindAllStringSubmatch(target, -1) {
+					if strings.EqualFold(strings.ReplaceAll(h[1], " ", "-"), l[2]) {
+						continue links
+					}
+				}
+				t.Errorf("no heading for %s#%s", l[1], l[2])
+			}
+		}
+	})
+}
+
+func TestEveryOptionIsInTheManual(t *testing.T) {
+	rig.Need(t, "mandoc")
+	for page, command := range map[string][]string{
+		"man/ringcat.1": {rig.Bin("ringcat")}, "man/homework4.sh.1": {rig.Homework}, "docs/sim.md": {rig.Bin("ringctl"), "sim"},
+	} {
+		help, err := exec.Command(command[0], append(command[1:], "--help")...).CombinedOutput()
+		rig.Check(t, err)
+		text := rig.Read(t, rig.Root(), page)
+		if strings.HasSuffix(page, ".1") {
+			rendered, err := exec.Command("mandoc", "-Tascii", filepath.Join(rig.Root(), page)).Output()
+			rig.Check(t, err)
+			text = regexp.MustCompile(".\b").ReplaceAllString(string(rendered), "") // bold is overstruck
+		}
+		for _, o := range option.FindAllStringSubmatch(string(help), -1) {
+			if !regexp.MustCompile("[ `]" + o[1] + `\b`).MatchString(text) {
+				t.Errorf("%s lacks %s", page, o[1])
+			}
+		}
+	}
+}
