@@ -34,6 +34,7 @@ type bully struct {
 	taken      bool // a superior took one
 	settled    bool
 	voted      bool // once, ever; a claimant votes for itself
+	answered   set
 	votes      set
 	voters     int // nodes whose vote may still come, this one included
 	announcing int // COORDINATORs not yet resolved
@@ -56,7 +57,9 @@ func (b *bully) Receive(m Message, out *Effects) {
 	switch m.Kind {
 	case bullyElection:
 		b.Wake(out)
-		b.send(m.From, Message{Kind: bullyOK}, out)
+		if b.answered.add(m.From) { // answering retries too would add to the load that caused them
+			b.send(m.From, Message{Kind: bullyOK}, out)
+		}
 	case bullyOK:
 		b.yield(out)
 	case bullyClaim:

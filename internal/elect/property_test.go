@@ -125,3 +125,18 @@ func TestTheRingHealsPastANodeThatAwaitsItsSnapshot(t *testing.T) {
 		t.Errorf("got %v, want %v", result.Fates, want)
 	}
 }
+
+func TestBullyAnswersEachNodeOnce(t *testing.T) {
+	sent, heard := map[string]int{}, 0
+	s := scenario("bully", "announce", "1,2,3,4,5", "absent=5", "duplicate=1")
+	must(s.Run(sim.Hooks{Event: func(e sim.Event) {
+		if e.Message.Kind != nil && e.What == trace.Send {
+			sent[e.Message.Kind.Word]++
+		} else if e.What == trace.Receive && e.Message.Kind.Word == "ELECTION" {
+			heard++
+		}
+	}}))
+	if heard != 12 || sent["OK"] != 6 {
+		t.Errorf("6 pairs: %d ELECTIONs heard, want 12; %d OKs sent, want 6", heard, sent["OK"])
+	}
+}

@@ -87,6 +87,8 @@ func reason(err error) string {
 	var errno syscall.Errno
 	var network net.Error
 	switch {
+	case errors.As(err, &lookup) && lookup.IsTimeout:
+		return "the name's look-up timed out"
 	case errors.As(err, &lookup):
 		return "name not found"
 	case errors.As(err, &errno):

@@ -25,7 +25,7 @@ const (
 	memoryLimit = 36 << 20    // makes the collector keep up with lines of 4 MiB
 )
 
-const noDecision = "\nhint: a majority of the nodes may be out of reach, or a node that the election needed has stopped"
+const noDecision = "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
 
 // A Node is what Inbox and Drive share: who they are, and their account of the
 // run to the user and to the trace.

@@ -69,6 +69,10 @@ func TestScale(t *testing.T) {
 	}
 }
 
+// crowded is a --hop for 250 hosts that share this machine's cores: bully puts
+// tens of thousands of lines in flight at once.
+const crowded = "--hop=5"
+
 // A tenth is absent, the first and the highest among them. Half of those are switched off.
 func TestScaleWithAbsences(t *testing.T) {
 	hosts := numbered(250)
@@ -83,7 +87,7 @@ func TestScaleWithAbsences(t *testing.T) {
 	present := without(hosts, absent...)
 	c.measure("homework4.sh", present, rig.Homework, "--wait", "20")
 	c.measure("ring", present, rig.Elect, "--wait", "20")
-	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully")
+	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully", crowded)
 }
 
 func TestSoak(t *testing.T) {
