@@ -1,6 +1,7 @@
 #!/bin/sh
 # Elect a coordinator on a ring of hosts, and save each node's state.
 # Type it on every host in the file "nodes", in any order. See --help.
+# shellcheck disable=SC2154 # "ringctl settings" assigns the lower-case variables
 set -euf
 
 # The rest is in scripts/, beside this file even if a link led here.

@@ -1,11 +1,15 @@
 # What homework4.sh and elect.sh share: finding the programs, the options,
 # cleaning up, and the command. The caller sets $root, the top of this folder.
 # shellcheck shell=sh
-# shellcheck disable=SC2154 # "ringctl settings" assigns the lower-case variables
+# shellcheck disable=SC2154,SC2034 # the caller evals $settings, which assigns the lower-case variables
 
 case $root in /*) ;; *) root=$PWD/$root ;; esac
 export RING_PROGRAM="${RING_PROGRAM:-${0##*/}}" # how messages begin
-scratch='' jobs='' waited='' standby='' saved=true
+saved=true
+
+# What clean_up is to remove and to end. The latest job is ended too, unless it is $waited.
+own_nothing() { scratch='' jobs='' standby='' waited=${!:-}; }
+own_nothing
 
 say() { printf '%s\n' "$@"; }
 note() { say "$RING_PROGRAM: $1" >&2; }
@@ -57,7 +61,8 @@ out_of_date() {
 # await gives the status of the job just started. Slow commands run this way
 # because a signal interrupts "wait", but not a command in the foreground.
 await() {
-	wait "$!" && set -- 0 || set -- "$?"
+	set -- 0
+	wait "$!" || set -- "$?"
 	waited=$!
 	return "$1"
 }
@@ -87,7 +92,7 @@ clean_up() {
 	[ -z "$jobs" ] || kill $jobs 2>/dev/null || :
 	exec 4>&- 5<&- 6>&- 7<&-
 	wait 2>/dev/null
-	jobs='' standby='' waited=${!:-}
+	own_nothing
 }
 
 # become COMMAND... leaves nothing of this script behind.

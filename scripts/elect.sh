@@ -14,6 +14,7 @@ make_scratch loop
 if [ "$#" -gt 0 ]; then exec 4>"$scratch/sentence"; else exec 4>&1; fi
 
 # The classic netcat loop: ringcat carries the lines, and ringctl decides.
+# shellcheck disable=SC2094 # the loop is a FIFO
 listener --route -w "$hop" <"$scratch/loop" | { read -r _ && exec ringctl node; } 3>&4 >"$scratch/loop" &
 await || exit 1
 

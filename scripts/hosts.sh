@@ -45,6 +45,7 @@ up() {
 		echo "neighbour add $address lladdr $mac dev eth0 nud permanent" >>"$dir/neighbours"
 	done
 	(enter .switch ip -batch "$dir/cables")
+	# shellcheck disable=SC2094 # it is only read
 	while read -r address name short; do
 		printf '127.0.0.1 localhost\n127.0.1.1 %s %s\n' "$name" "$short" >"$dir/$name.hosts"
 		grep -v "^$address " "$dir/hosts" >>"$dir/$name.hosts" || :

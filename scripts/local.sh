@@ -1,7 +1,7 @@
 # --local: run every node on this machine. The operands are the script that is
 # one node, and then the command, if any.
 # shellcheck shell=sh
-# shellcheck disable=SC2154 # the variables are shared with common.sh
+# shellcheck disable=SC2154,SC2034 # the variables are shared with common.sh
 
 make_scratch loop ports
 
@@ -25,7 +25,7 @@ for name in $names; do
 	# In a subshell of its own, run_as has nothing of ours to clean up.
 	(
 		export RING_SELF="$name" RING_PROGRAM="$name"
-		scratch='' jobs='' waited=${!:-}
+		own_nothing
 		run_as "$@"
 	) >"$scratch/$name.out" 4>&- 5<&- &
 	jobs="$jobs$! "

@@ -52,7 +52,8 @@ send() {
 try() {
 	if [ -n "$standby" ] && [ "$1" = "0 $successor" ]; then
 		say "$sent" >&6
-		wait "$standby" && set -- 0 || set -- 1
+		set -- 0
+		wait "$standby" || set -- 1
 		standby=
 		return "$1"
 	fi

@@ -127,11 +127,12 @@ func (c *call) line(operands []string) (*ring.Ring, ring.Line, error) {
 	in := bufio.NewReader(text.Decode(c.stdin))
 	for {
 		line, err := text.ReadLine(in, text.MaxLine, nil)
-		if err == io.EOF {
+		switch {
+		case err == io.EOF:
 			return nil, ring.Line{}, errors.New("no line: give one as an operand or on stdin")
-		} else if err != nil {
+		case err != nil:
 			return nil, ring.Line{}, err
-		} else if strings.TrimSpace(line) != "" {
+		case strings.TrimSpace(line) != "":
 			return c.config.Parse(line)
 		}
 	}

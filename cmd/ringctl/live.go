@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -56,7 +55,7 @@ ringcat -l --route "$(ringctl port)" <loop | ringctl node --algorithm bully 3>&1
 	define: func(c *call) func([]string) error {
 		c.configure(config.Election)
 		// A descriptor that Go has opened for itself is close-on-exec.
-		announce := io.Writer(c.stderr)
+		announce := c.stderr
 		if flags, err := unix.FcntlInt(3, unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			announce = os.NewFile(3, "descriptor 3")
 		}

@@ -79,7 +79,7 @@ func (c *call) saveSnapshot(file string, pairs []string) (err error) {
 	if claimed, given := s.Get(snapshot.Coordinator); winner != "" && !given {
 		s = append(s, snapshot.Field{Key: snapshot.Coordinator, Value: winner})
 	} else if winner != "" && claimed != winner {
-		return fmt.Errorf("C elects %s, not %s", winner, text.Excerpt(claimed))
+		return fmt.Errorf("the C line elects %s, not %s", winner, text.Excerpt(claimed))
 	}
 	name, err := c.config.NameOrHost()
 	if err != nil {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The assignment in OpenBSD nc alone. Start the first node last.
-read -r port <port
+read -r port <./port
 host=$(hostname)
 first='' self='' next=''
 while read -r name; do

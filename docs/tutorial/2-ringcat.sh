@@ -1,6 +1,6 @@
 #!/bin/sh
 # ringcat carries the lines, so the nodes can start in any order.
-read -r port <port
+read -r port <./port
 host=$(hostname)
 first='' self='' next=''
 while read -r name; do

@@ -43,7 +43,7 @@ func (n *Node) Drive(ctx context.Context, reports io.Reader, orders, announce io
 	err = d.run(ctx, read(reports), written)
 	close(d.orders)
 	select {
-	case <-written:
+	case <-written: //nolint:errcheck // the run has its result, whatever becomes of the last orders
 	case <-time.After(n.Env.Hop):
 	}
 	return errors.Join(d.unsaved, err)
@@ -69,11 +69,12 @@ func (d *driver) run(ctx context.Context, reports <-chan input, written chan err
 	d.node.Wake(&d.out)
 	for {
 		d.apply()
-		if d.out.Failure != nil && d.until(d.Env.Deadline) <= 0 {
+		switch {
+		case d.out.Failure != nil && d.until(d.Env.Deadline) <= 0:
 			return errors.New(d.out.Failure.Text(d.Names) + noDecision)
-		} else if d.out.Failure != nil {
+		case d.out.Failure != nil:
 			return errors.New(d.out.Failure.Text(d.Names))
-		} else if d.out.Done {
+		case d.out.Done:
 			return nil
 		}
 		d.out.Reset()

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -59,7 +60,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		s, err := Read("f", strings.NewReader(content))
 		// Read forgives an editor's byte order mark and CR, which sh does not.
-		if err != nil || strings.ContainsAny(content, "\r\ufeff\xff") {
+		if err != nil || !utf8.ValidString(content) || strings.ContainsAny(content, "\r\ufeff\ufffd") {
 			return
 		}
 		if got, want := sourced(content, s); got != want {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,23 +36,15 @@ func (c *cluster) accepted(hosts []string) (total int) {
 
 // measure starts the hosts together and reports on their election.
 func (c *cluster) measure(label string, hosts []string, command ...string) {
-	// GNU time, because the peak of our own child would include this process's memory.
-	rig.Need(c.t, "time")
-	peaks := c.t.TempDir()
-	command = append([]string{"time", "-f", "%M", "-a", "-o", filepath.Join(peaks, "KiB")}, command...)
+	command, peak := rig.Gauge(c.t, command)
 	before, began := c.accepted(hosts), time.Now()
 	for _, node := range c.startAll(hosts, command...) {
 		node.Elects(slices.Max(hosts))
 	}
-	took, peak := time.Since(began), 0
-	for _, field := range strings.Fields(rig.Read(c.t, peaks, "KiB")) {
-		size, err := strconv.Atoi(field)
-		rig.Check(c.t, err)
-		peak = max(peak, size)
-	}
+	took := time.Since(began)
 	messages := c.accepted(hosts) - before
 	c.t.Logf("%3d hosts %-20s %6.2f s %6d messages %6.2f ms each, largest process %4.1f MiB",
-		len(hosts), label, took.Seconds(), messages, took.Seconds()*1000/float64(messages), float64(peak)/1024)
+		len(hosts), label, took.Seconds(), messages, took.Seconds()*1000/float64(messages), float64(peak())/1024)
 }
 
 func TestScale(t *testing.T) {

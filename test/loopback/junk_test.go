@@ -5,10 +5,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"ringcat/test/rig"
@@ -31,7 +29,8 @@ func TestJunkChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRing(t, four...)
-			nodes := []*rig.Process{r.start(1, command...)}
+			gauged, peak := rig.Gauge(t, command)
+			nodes := []*rig.Process{r.start(1, gauged...)}
 			r.dial(1).Close() // a probe
 			r.dial(1)         // a caller that stays silent
 			_, _ = io.WriteString(r.dial(1), "E [ukko9")
@@ -56,11 +55,8 @@ func TestJunkChangesNothing(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(r.dir, "x")); err == nil {
 				t.Error("a line was run")
 			}
-			// Of the script and each process that it waited for, the largest.
-			if peak := nodes[0].ProcessState.SysUsage().(*syscall.Rusage).Maxrss; runtime.GOOS == "linux" && peak > 64<<10 {
-				t.Errorf("a process took %d KiB", peak)
-			} else {
-				t.Log(peak, "KiB")
+			if t.Log(peak(), "KiB"); peak() > 64<<10 {
+				t.Error("a process took more than 64 MiB")
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,7 +35,7 @@ func Start(t testing.TB, dir string, command ...string) *Process {
 	Check(t, os.Mkdir(filepath.Join(p.files, "tmp"), 0o777))
 	p.Dir, p.Stdout, p.Stderr, p.SysProcAttr = dir, stdout, stderr, &syscall.SysProcAttr{Setpgid: true}
 	p.Env = append(p.Environ(), "TMPDIR="+filepath.Join(p.files, "tmp"), "PATH="+Bin("")+":"+os.Getenv("PATH"))
-	Check(t, p.Cmd.Start())
+	Check(t, p.Start())
 	go func() {
 		_ = p.Wait() // End reports the status
 		close(p.ended)
@@ -112,6 +113,21 @@ func (p *Process) Fails(why string) {
 
 func (p *Process) String() string {
 	return fmt.Sprintf("%q\nstdout: %s\nstderr: %s", p.Args, p.Out(), p.Notes())
+}
+
+// Gauge wraps a command so that peak gives, in KiB, the largest process of its
+// runs. It takes GNU time, because a child of ours would count our memory too.
+func Gauge(t testing.TB, command []string) (wrapped []string, peak func() int) {
+	Need(t, "time")
+	dir := t.TempDir()
+	return append([]string{"time", "-q", "-f", "%M", "-a", "-o", filepath.Join(dir, "KiB")}, command...), func() (most int) {
+		for _, field := range strings.Fields(Read(t, dir, "KiB")) {
+			size, err := strconv.Atoi(field)
+			Check(t, err)
+			most = max(most, size)
+		}
+		return most
+	}
 }
 
 // Check ends the test if there is an error.
