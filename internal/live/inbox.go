@@ -154,7 +154,7 @@ func (b *inbox) serve(request input) (answer string, err error) {
 		return b.save(rest)
 	case word == "send":
 		return b.send(rest)
-	case word == "ringcat:" && sending: // the sender's own words, ahead of "failed"
+	case word == "ringcat:": // a sender's own words, ahead of "failed"
 		b.reason = request.line[strings.LastIndex(request.line, ": ")+2:]
 		return "", nil
 	case word == "delivered" && sending:
