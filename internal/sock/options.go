@@ -64,8 +64,9 @@ func (o *Options) control(network, _ string, raw syscall.RawConn) error {
 		}
 		// Go allows broadcasts on every UDP socket.
 		set(o.Datagrams && !o.Broadcast, "the broadcast option", unix.SOL_SOCKET, unix.SO_BROADCAST, 0)
-		// The last connection from this port may still be in TIME_WAIT.
-		set(!o.Datagrams && o.SourcePort != 0, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+		// A closed connection keeps its local port in TIME_WAIT, and others may
+		// bind that port meanwhile only if both sockets allow it.
+		set(!o.Datagrams, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 		six := strings.HasSuffix(network, "6")
 		if six {
 			set(o.TTL > 0, "the hop limit", unix.IPPROTO_IPV6, unix.IPV6_UNICAST_HOPS, o.TTL)
