@@ -4,10 +4,12 @@ package cluster
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,6 +71,21 @@ func (c *cluster) awaitListening(host string) {
 	}
 }
 
+// counter is a field, from 2, of a protocol's line in the kernel's statistics for a host.
+func (c *cluster) counter(host, protocol string, field int) int {
+	program := fmt.Sprintf("/^%s: [0-9]/ { print $%d }", protocol, field)
+	n, err := strconv.Atoi(strings.TrimSpace(c.hosts("run", host, "awk", program, "/proc/net/snmp")))
+	rig.Check(c.t, err)
+	return n
+}
+
+func (c *cluster) wantNoStrayFile() {
+	c.t.Helper()
+	if files, _ := os.ReadDir(c.dir); len(files) != 6 {
+		c.t.Errorf("want nodes, port and four snapshots, got %v", files)
+	}
+}
+
 func without(names []string, absent ...string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(absent, name) })
 }
@@ -95,9 +112,7 @@ func TestAssignmentToTheByte(t *testing.T) {
 			}
 		}
 	}
-	if files, _ := filepath.Glob(filepath.Join(c.dir, "*")); len(files) != 6 {
-		t.Errorf("want nodes, port and four snapshots, got %s", files)
-	}
+	c.wantNoStrayFile()
 }
 
 func TestEveryAlgorithmAndMode(t *testing.T) {
@@ -159,9 +174,7 @@ func TestRingLooksUpOnlyItsNeighbours(t *testing.T) {
 	for i, host := range five {
 		rig.Write(t, c.state, host+".hosts", entries[(i+4)%5], entries[(i+1)%5])
 	}
-	queried := func(host string) bool {
-		return c.hosts("run", host, "awk", "/^Udp: [0-9]/ { print $3 }", "/proc/net/snmp") != "0\n"
-	}
+	queried := func(host string) bool { return c.counter(host, "Udp", 3) != 0 }
 	for _, script := range []string{rig.Homework, rig.Elect} {
 		for _, node := range c.startAll(five, script) {
 			node.Elects("ukko1008")

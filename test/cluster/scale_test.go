@@ -5,10 +5,7 @@ package cluster
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,9 +24,7 @@ func numbered(size int) (names []string) {
 // accepted counts the connections that the hosts have taken: one for each line.
 func (c *cluster) accepted(hosts []string) (total int) {
 	for _, host := range hosts {
-		n, err := strconv.Atoi(strings.TrimSpace(c.hosts("run", host, "awk", "/^Tcp: [0-9]/ { print $7 }", "/proc/net/snmp")))
-		rig.Check(c.t, err)
-		total += n
+		total += c.counter(host, "Tcp", 7)
 	}
 	return total
 }
@@ -94,7 +89,5 @@ func TestSoak(t *testing.T) {
 			node.Elects(four[2])
 		}
 	}
-	if files, _ := os.ReadDir(c.dir); len(files) != 6 {
-		t.Errorf("want nodes, port and four snapshots, got %v", files)
-	}
+	c.wantNoStrayFile()
 }
