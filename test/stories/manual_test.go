@@ -56,6 +56,9 @@ func TestExamplesOfTheManual(t *testing.T) {
 				}
 			}
 		}
+		if shown, run := strings.Count(page, "\n$ "), strings.Count(script, "\n")-1; shown != run {
+			t.Errorf("%d commands are shown, but %d are in blocks that this test runs", shown, run)
+		}
 		shell := rig.Start(t, dir, "sh", "-c", script+"wait")
 		shell.End()
 		got := strings.ReplaceAll(shell.Out(), "\n\n", "\n")
