@@ -18,7 +18,7 @@ root=$(dirname -- "$script")
 configure "$@"
 eval "$settings"
 if $all_here; then run_all_here homework4.sh "$@"; fi
-if ! $by_steps; then run_as scripts/elect.sh "$@"; fi
+if ! $by_steps; then . "$root/scripts/loop.sh"; fi
 
 listen
 

@@ -102,16 +102,6 @@ become() {
 	exec "$@"
 }
 
-# run_as SCRIPT COMMAND... becomes another script, with the same options.
-run_as() {
-	other=$1
-	shift
-	set -- -- "$@"
-	if $allow_any; then set -- --allow-any "$@"; fi
-	if $coordinator_only; then set -- --coordinator-only "$@"; fi
-	become sh "$root/$other" "$@"
-}
-
 run_all_here() {
 	. "$root/scripts/local.sh"
 }

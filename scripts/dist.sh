@@ -12,7 +12,7 @@ umask 022
 stage() {
 	mkdir -p "$1/bin" "$1/scripts"
 	cp -R homework4.sh nodes port README.md docs man completions "$1/"
-	for script in common ring local elect; do cp "scripts/$script.sh" "$1/scripts/"; done
+	for script in common ring loop local elect; do cp "scripts/$script.sh" "$1/scripts/"; done
 	chmod -R u+w,go-w,a+rX "$1"
 }
 

@@ -3,6 +3,16 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2154,SC2034 # the variables are shared with common.sh
 
+# run_as SCRIPT COMMAND... becomes another script, with the same options.
+run_as() {
+	other=$1
+	shift
+	set -- -- "$@"
+	if $allow_any; then set -- --allow-any "$@"; fi
+	if $coordinator_only; then set -- --coordinator-only "$@"; fi
+	become sh "$root/$other" "$@"
+}
+
 make_scratch loop ports
 
 # The ports stay ours until descriptor 4 is closed.
