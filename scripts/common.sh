@@ -22,11 +22,11 @@ die() {
 # configure leaves sh in $settings, for the caller to eval: a function cannot
 # set its caller's operands.
 configure() {
-	trap clean_up EXIT
 	for signal in HUP INT PIPE TERM; do
 		# shellcheck disable=SC2064 # each trap names its own signal
 		trap "clean_up; trap - EXIT $signal; kill -$signal $$; exit 1" "$signal"
 	done
+	trap clean_up EXIT # last: with this trap alone, mksh answers TERM with status 0
 	find_programs
 	settings=$(ringctl settings "$@") || exit
 }

@@ -7,9 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"ringcat/internal/elect"
 	"ringcat/test/rig"
@@ -103,61 +101,5 @@ func TestStepsAndMachineMix(t *testing.T) {
 				t.Errorf("mix %04b gives\n%swhere the steps alone give\n%s", mix, got, want[i])
 			}
 		}
-	}
-}
-
-// The signal comes at random moments of the start, and once the node waits.
-func TestSignalsLeaveNothing(t *testing.T) {
-	commands := [][]string{{rig.Homework}, {rig.Elect}, {rig.Homework, "--algorithm", "bully"}}
-	for _, shell := range shells {
-		t.Run(shell[0], func(t *testing.T) {
-			rig.Need(t, shell[0])
-			t.Parallel()
-			r, random := newRing(t, four...), rand.New(rand.NewPCG(2, 2))
-			for round := range 36 {
-				i := round / 6 % 2 // the first node is sending, and the second receiving
-				node := r.start(i, append(shell, commands[round%3]...)...)
-				if round < 12 {
-					r.dial(i).Close()
-				} else {
-					<-time.After(time.Duration(random.IntN(40_000)) * time.Microsecond)
-				}
-				if round%2 == 0 {
-					rig.Check(t, node.Process.Signal(syscall.SIGTERM))
-				} else {
-					node.SignalGroup(syscall.SIGINT)
-					// bash overlooks a Ctrl-C that comes just as a child exits.
-					again := time.AfterFunc(5*time.Second, func() {
-						if round >= 12 && node.Running() {
-							node.SignalGroup(syscall.SIGINT)
-						}
-					})
-					defer again.Stop()
-				}
-				if node.End() == 0 || node.Out() != "" {
-					t.Errorf("round %d succeeded: %v", round, node)
-				}
-			}
-			var nodes []*rig.Process
-			for i := range four {
-				nodes = append(nodes, r.start(i, append(shell, commands[i%2]...)...))
-			}
-			for _, node := range nodes {
-				node.Elects("ukko1008")
-			}
-		})
-	}
-}
-
-func TestSignalEndsEveryLocalNode(t *testing.T) {
-	t.Parallel()
-	r := newRing(t, four...)
-	all := rig.Start(t, r.dir, rig.Homework, "--local", "--", "sh", "-c", `echo "$RING_SELF runs" >&2; exec sleep 600`)
-	for _, name := range four {
-		all.AwaitNote(name + " runs")
-	}
-	rig.Check(t, all.Process.Signal(syscall.SIGTERM))
-	if all.End() == 0 {
-		t.Error(all)
 	}
 }

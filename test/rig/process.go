@@ -75,12 +75,20 @@ func (p *Process) AwaitNote(text string) {
 	}
 }
 
+// EndsWithin waits for the process to end, and reports whether it did.
+func (p *Process) EndsWithin(limit time.Duration) bool {
+	select {
+	case <-p.ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
 // End waits for the status, and wants no process or temporary file to be left.
 func (p *Process) End() int {
 	p.t.Helper()
-	select {
-	case <-p.ended:
-	case <-time.After(2 * time.Minute):
+	if !p.EndsWithin(2 * time.Minute) {
 		p.t.Fatalf("did not end: %v", p)
 	}
 	// Ctrl-C ends a pipeline's processes by itself, a moment after their shell.

@@ -1,0 +1,109 @@
+package loopback
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"ringcat/test/rig"
+)
+
+// The signal comes at random moments of the start, and once the node waits.
+func TestSignalsLeaveNothing(t *testing.T) {
+	commands := [][]string{{rig.Homework}, {rig.Elect}, {rig.Homework, "--algorithm", "bully"}}
+	for _, shell := range shells {
+		t.Run(shell[0], func(t *testing.T) {
+			rig.Need(t, shell[0])
+			t.Parallel()
+			r, random := newRing(t, four...), rand.New(rand.NewPCG(2, 2))
+			var overlooked [6]int // by command and signal
+			for round := range 36 {
+				i := round / 6 % 2 // the first node is sending, and the second receiving
+				node := r.start(i, append(shell, commands[round%3]...)...)
+				if round < 12 {
+					r.dial(i).Close()
+				} else {
+					<-time.After(time.Duration(random.IntN(40_000)) * time.Microsecond)
+				}
+				signal := func() { _ = node.Process.Signal(syscall.SIGTERM) } // it may have ended
+				if round%2 == 1 {
+					signal = func() { node.SignalGroup(syscall.SIGINT) }
+				}
+				signal()
+				// Any shell overlooks a signal at a few instants, such as just before it
+				// blocks. That may happen by chance, but not in most rounds of one kind.
+				if !node.EndsWithin(10 * time.Second) {
+					if overlooked[round%6]++; overlooked[round%6] > 2 {
+						t.Errorf("round %d needs a second signal too: %v", round, node)
+					}
+					signal()
+				}
+				if node.End() == 0 || node.Out() != "" {
+					t.Errorf("round %d succeeded: %v", round, node)
+				}
+			}
+			var nodes []*rig.Process
+			for i := range four {
+				nodes = append(nodes, r.start(i, append(shell, commands[i%2]...)...))
+			}
+			for _, node := range nodes {
+				node.Elects("ukko1008")
+			}
+		})
+	}
+}
+
+func TestSignalEndsEveryLocalNode(t *testing.T) {
+	t.Parallel()
+	r := newRing(t, four...)
+	all := rig.Start(t, r.dir, rig.Homework, "--local", "--", "sh", "-c", `echo "$RING_SELF runs" >&2; exec sleep 600`)
+	for _, name := range four {
+		all.AwaitNote(name + " runs")
+	}
+	rig.Check(t, all.Process.Signal(syscall.SIGTERM))
+	if all.End() == 0 {
+		t.Error(all)
+	}
+}
+
+// strace sends one TERM at each fork of the start in turn, and at each change
+// of a signal handler: the moments at which a script can hang, or drop it.
+func TestTermAtEveryForkAndTrap(t *testing.T) {
+	for _, shell := range shells {
+		for _, algorithm := range []string{"ring", "bully"} {
+			for _, call := range []string{"clone", "rt_sigaction"} {
+				t.Run(shell[0]+"/"+algorithm+"/"+call, func(t *testing.T) {
+					rig.Need(t, shell[0], "strace")
+					t.Parallel()
+					if sweep(newRing(t, four...), call, append(shell, rig.Homework, "--algorithm", algorithm)) == 0 {
+						t.Error("no TERM was sent")
+					}
+				})
+			}
+		}
+	}
+}
+
+// sweep ends a node at the first of its calls, then one at the second, and so
+// on until a node gets as far as waiting. It gives the number that it ended.
+func sweep(r *ring, call string, command []string) int {
+	for ended := 0; ; ended++ {
+		inject := fmt.Sprintf("inject=%s:signal=TERM:when=%d", call, ended+1)
+		node := r.start(1, slices.Concat([]string{"strace", "-o", "calls", "-e", "trace=" + call, "-e", inject}, command)...)
+		if !rig.Eventually(func() bool { return !node.Running() || strings.Contains(node.Notes(), "waiting for") }) {
+			r.t.Fatalf("hung: %v", node)
+		}
+		if !strings.Contains(rig.Read(r.t, r.dir, "calls"), "SIGTERM {") {
+			node.SignalGroup(syscall.SIGTERM)
+			node.End()
+			return ended
+		}
+		if node.End() == 0 {
+			r.t.Errorf("succeeded: %v", node)
+		}
+	}
+}
