@@ -73,13 +73,14 @@ func TestSignalEndsEveryLocalNode(t *testing.T) {
 // strace sends one TERM at each fork of the start in turn, and at each change
 // of a signal handler: the moments at which a script can hang, or drop it.
 func TestTermAtEveryForkAndTrap(t *testing.T) {
+	commands := map[string][]string{"steps": {rig.Homework}, "loop": {rig.Homework, "--algorithm", "bully"}}
 	for _, shell := range shells {
-		for _, algorithm := range []string{"ring", "bully"} {
+		for name, command := range commands {
 			for _, call := range []string{"clone", "rt_sigaction"} {
-				t.Run(shell[0]+"/"+algorithm+"/"+call, func(t *testing.T) {
+				t.Run(shell[0]+"/"+name+"/"+call, func(t *testing.T) {
 					rig.Need(t, shell[0], "strace")
 					t.Parallel()
-					if sweep(newRing(t, four...), call, append(shell, rig.Homework, "--algorithm", algorithm)) == 0 {
+					if sweep(newRing(t, four...), call, slices.Concat(shell, command)) == 0 {
 						t.Error("no TERM was sent")
 					}
 				})
@@ -88,22 +89,26 @@ func TestTermAtEveryForkAndTrap(t *testing.T) {
 	}
 }
 
-// sweep ends a node at the first of its calls, then one at the second, and so
-// on until a node gets as far as waiting. It gives the number that it ended.
-func sweep(r *ring, call string, command []string) int {
-	for ended := 0; ; ended++ {
-		inject := fmt.Sprintf("inject=%s:signal=TERM:when=%d", call, ended+1)
+// sweep signals a node at the first of its calls, then one at the second, and so
+// on until a node waits before it has made so many. It gives the number that ended.
+func sweep(r *ring, call string, command []string) (ended int) {
+	for nth := 1; ; nth++ {
+		inject := fmt.Sprintf("inject=%s:signal=TERM:when=%d", call, nth)
 		node := r.start(1, slices.Concat([]string{"strace", "-o", "calls", "-e", "trace=" + call, "-e", inject}, command)...)
 		if !rig.Eventually(func() bool { return !node.Running() || strings.Contains(node.Notes(), "waiting for") }) {
 			r.t.Fatalf("hung: %v", node)
 		}
-		if !strings.Contains(rig.Read(r.t, r.dir, "calls"), "SIGTERM {") {
-			node.SignalGroup(syscall.SIGTERM)
-			node.End()
-			return ended
+		calls := rig.Read(r.t, r.dir, "calls")
+		if strings.Contains(calls, "SIGTERM {") {
+			ended++
+		} else {
+			node.SignalGroup(syscall.SIGTERM) // none came: mksh ignores TERM for a moment as it starts
 		}
 		if node.End() == 0 {
 			r.t.Errorf("succeeded: %v", node)
+		}
+		if strings.Count(calls, call+"(") < nth {
+			return ended
 		}
 	}
 }
