@@ -71,6 +71,7 @@ const (
 	Delivered Outcome = iota
 	Refused
 	Unreachable
+	Unconfirmed // the peer took the call, but gave no receipt; to a machine it is Unreachable
 )
 
 // An Alarm asks for a Timer after a delay. Alarms cannot be cancelled, so a

@@ -79,12 +79,12 @@ func (n *Node) Attempted(to ring.ID, o Outcome, out *Effects) {
 		return
 	}
 	s := p.queue[0]
+	p.trying, p.known = false, p.known || o == Delivered || o == Unconfirmed
 	// A peer that has exited looks like one that has not started, unless we
 	// knew it to be there before this attempt began.
-	if o == Refused && (!p.knownBefore || s.Kind.Insistent) {
+	if o == Unconfirmed || o == Refused && (!p.knownBefore || s.Kind.Insistent) {
 		o = Unreachable
 	}
-	p.trying, p.known = false, p.known || o == Delivered
 	if o == Unreachable && !p.last && !p.dropped {
 		p.pause = min(max(2*p.pause, n.env.Hop/128), n.env.Hop/2)
 		out.Alarms = append(out.Alarms, Alarm{Timer{retry, int32(to)}, p.pause})

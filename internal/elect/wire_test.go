@@ -126,7 +126,7 @@ func FuzzNode(f *testing.F) {
 			}
 			out.Reset()
 			switch line = strings.TrimSpace(line); {
-			case (line == "0" || line == "1" || line == "2") && len(attempts) > 0:
+			case slices.Contains([]string{"0", "1", "2", "3"}, line) && len(attempts) > 0:
 				node.Attempted(attempts[0], elect.Outcome(line[0]-'0'), &out)
 				attempts = attempts[1:]
 			case line == "t" && len(alarms) > 0:

@@ -125,12 +125,15 @@ func (d *driver) take(report input) {
 	// The ring's peer may be an nc that never closes, and re-sends repair a loss.
 	case word == "ok", reason == "no receipt" && a.kind.Insistent:
 		outcome = elect.Delivered
-		d.progress()
-		d.delivered(a)
+	case reason == "no receipt":
+		outcome = elect.Unconfirmed
 	case reason == "connection refused":
 		outcome = elect.Refused
-		fallthrough
-	default:
+	}
+	if outcome == elect.Delivered {
+		d.progress()
+		d.delivered(a)
+	} else {
 		d.reason, d.reasonFor = reason, a.to
 		d.failed(a, reason)
 	}

@@ -105,10 +105,10 @@ func (n *network) reach(s elect.Send, rest Time) {
 			n.after(Span{0, 4 * n.env.Hop}.pick(n.random), func() { n.deliver(s) })
 		}
 		if n.chance(n.LostReceipts) {
-			outcome = elect.Unreachable
+			outcome = elect.Unconfirmed
 		}
 	}
-	if outcome != elect.Unreachable {
+	if outcome == elect.Delivered || outcome == elect.Refused {
 		rest = Span{0, rest}.pick(n.random)
 	}
 	n.after(rest, func() { n.answer(s, outcome) })
