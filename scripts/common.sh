@@ -83,8 +83,6 @@ listener() {
 clean_up() {
 	[ "${!:-}" = "$waited" ] || jobs="$jobs $!"
 	jobs=$jobs${standby:+ $standby}
-	# Opening the loop frees whoever is still waiting for its other end.
-	if [ -p "$scratch/loop" ]; then exec 5<>"$scratch/loop"; fi
 	if [ -d "$scratch" ]; then rm -rf "$scratch"; fi
 	# A shell can lose a signal just after it forks. But each job then opens a
 	# scratch file or reads from us, so it has either got past that moment or must fail.
