@@ -1,5 +1,5 @@
-SOURCES := go.mod go.sum $(shell find cmd internal -name '*.go' ! -name '*_test.go')
-SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh docs/tutorial/*.sh completions/*.bash)
+SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' ! -path '*/testdata/*')
+SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/tutorial/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PREFIX ?= /usr/local
 
@@ -7,9 +7,9 @@ PREFIX ?= /usr/local
 
 build: bin/ringctl
 
-# One run makes both programs.
+# One run makes every program.
 bin/ringctl: $(SOURCES)
-	scripts/build.sh
+	tools/build.sh
 
 # go test says nothing of skipped tests, so they sign a list.
 test: build
@@ -23,28 +23,28 @@ lint:
 	mandoc -Tlint -Wwarning man/*.1
 
 dist:
-	scripts/dist.sh archives
+	tools/dist.sh archives
 
 install: build
-	scripts/dist.sh install '$(PREFIX)' '$(DESTDIR)'
+	tools/dist.sh install '$(PREFIX)' '$(DESTDIR)'
 
 uninstall:
-	scripts/dist.sh uninstall '$(PREFIX)' '$(DESTDIR)'
+	tools/dist.sh uninstall '$(PREFIX)' '$(DESTDIR)'
 
 pictures: build
-	scripts/pictures.sh
+	tools/pictures.sh
 
 # The last three need root.
 bench: build
-	scripts/bench-elect.sh
-	scripts/bench-transfer.sh
-	go test -run '^$$' -bench . ./internal/sim
+	tools/bench-elect.sh
+	tools/bench-transfer.sh
+	go test -run '^$$' -bench . ./internal/election/sim
 
 scale: build
 	CI=true go test -count=1 -tags scale -parallel 1 -timeout 1h -v -run 'TestScale|TestSoak' ./test/cluster
 
 test-slurm: build
-	scripts/slurm-test.sh
+	tools/slurm-test.sh
 
 clean:
 	rm -rf bin dist

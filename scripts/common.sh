@@ -36,7 +36,7 @@ find_programs() {
 	if [ -f "$root/go.mod" ] && out_of_date; then
 		if command -v go >/dev/null; then
 			note "building ringcat and ringctl"
-			sh "$root/scripts/build.sh" >&2 &
+			sh "$root/tools/build.sh" >&2 &
 			await || note "the build failed"
 		elif [ -f "$root/bin/ringctl" ]; then
 			note "bin/ is older than the source, and this host has no Go to rebuild it"

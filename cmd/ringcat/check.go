@@ -13,12 +13,12 @@ import (
 
 	"github.com/google/shlex"
 
-	"ringcat/internal/arg"
-	"ringcat/internal/lines"
+	"ringcat/internal/common/arg"
+	"ringcat/internal/common/text"
 	"ringcat/internal/netcat"
-	"ringcat/internal/proxy"
-	"ringcat/internal/stream"
-	"ringcat/internal/text"
+	"ringcat/internal/netcat/lines"
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/stream"
 )
 
 // streamFlags mean nothing where whole lines are carried.

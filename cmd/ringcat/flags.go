@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/arg"
+	"ringcat/internal/common/arg"
+	"ringcat/internal/common/text"
 	"ringcat/internal/netcat"
-	"ringcat/internal/proxy"
-	"ringcat/internal/sock"
-	"ringcat/internal/stream"
-	"ringcat/internal/text"
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 // options is a command line. Parsing fills in what a flag sets directly, and

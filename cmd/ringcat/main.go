@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/term"
 
-	"ringcat/internal/arg"
+	"ringcat/internal/common/arg"
 	"ringcat/internal/netcat"
-	"ringcat/internal/sock"
-	"ringcat/internal/stream"
+	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 const statusDeadline = 124 // as timeout(1)

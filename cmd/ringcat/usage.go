@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"ringcat/internal/arg"
+	"ringcat/internal/common/arg"
 )
 
 func synopsis(name string) string {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
-	"ringcat/internal/snapshot"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/snapshot"
 )
 
 // checkSnapshots is "snapshot check": a line for each node, then the verdict.

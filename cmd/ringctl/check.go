@@ -6,8 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
 )
 
 var checkVerb = &verb{

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"ringcat/internal/draw"
-	"ringcat/internal/trace"
+	"ringcat/internal/election/draw"
+	"ringcat/internal/election/trace"
 )
 
 var drawVerb = &verb{

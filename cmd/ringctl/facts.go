@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
 )
 
 // The verbs that state one fact of the configuration.

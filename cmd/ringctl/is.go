@@ -3,9 +3,9 @@ package main
 import (
 	"slices"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
-	"ringcat/internal/snapshot"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/snapshot"
 )
 
 var isVerb = &verb{

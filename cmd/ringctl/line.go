@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
-	"ringcat/internal/text"
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
 )
 
 // The verbs that take an E or C line, as an operand or on stdin.

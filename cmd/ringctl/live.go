@@ -7,10 +7,10 @@ import (
 	"os/signal"
 	"syscall"
 
-	"ringcat/internal/config"
-	"ringcat/internal/elect"
-	"ringcat/internal/live"
-	"ringcat/internal/snapshot"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/live"
+	"ringcat/internal/election/snapshot"
 
 	"golang.org/x/sys/unix"
 )

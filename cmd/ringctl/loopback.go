@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 
-	"ringcat/internal/config"
+	"ringcat/internal/election/config"
 )
 
 var loopbackVerb = &verb{

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ringcat/internal/arg"
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
-	"ringcat/internal/snapshot"
-	"ringcat/internal/text"
+	"ringcat/internal/common/arg"
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/snapshot"
 )
 
 // The verbs that print sh for the scripts to eval. Every value is quoted.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/elect"
-	"ringcat/internal/ring"
-	"ringcat/internal/sim"
-	"ringcat/internal/text"
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/sim"
 )
 
 var simVerb = &verb{

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/term"
 
-	"ringcat/internal/elect"
-	"ringcat/internal/sim"
-	"ringcat/internal/sim/report"
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/sim"
+	"ringcat/internal/election/sim/report"
 )
 
 // compare runs every algorithm at every size. A broken promise does not stop

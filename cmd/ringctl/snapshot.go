@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/config"
-	"ringcat/internal/ring"
-	"ringcat/internal/snapshot"
-	"ringcat/internal/text"
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/config"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/snapshot"
 )
 
 var snapshotVerb = &verb{

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"ringcat/internal/proxy"
-	"ringcat/internal/sock"
-	"ringcat/internal/stream"
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 const (

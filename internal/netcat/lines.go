@@ -5,7 +5,7 @@ import (
 	"net"
 	"os"
 
-	"ringcat/internal/lines"
+	"ringcat/internal/netcat/lines"
 )
 
 func (c *Command) sender() lines.Sender {

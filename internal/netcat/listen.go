@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/sock"
+	"ringcat/internal/netcat/sock"
 )
 
 // maxPrograms is how many callers a kept listener runs a program for at once.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/lines"
-	"ringcat/internal/proxy"
-	"ringcat/internal/sock"
-	"ringcat/internal/stream"
+	"ringcat/internal/netcat/lines"
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 // A Mode is what a command does.

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/sock"
-	"ringcat/internal/stream"
+	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 // environment tells a program who is at each end, under ncat's names.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ringcat/internal/elect"
+	"ringcat/internal/election/elect"
 	"ringcat/test/rig"
 )
 
@@ -44,7 +44,7 @@ func up(t *testing.T, names ...string) *cluster {
 	return c
 }
 
-var hostsScript = filepath.Join(rig.Root(), "scripts", "hosts.sh")
+var hostsScript = filepath.Join(rig.Root(), "tools", "hosts.sh")
 
 func (c *cluster) hosts(verb string, operands ...string) string {
 	out, err := exec.Command(hostsScript, append([]string{verb, c.state}, operands...)...).CombinedOutput()

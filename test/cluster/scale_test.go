@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"ringcat/internal/elect"
+	"ringcat/internal/election/elect"
 	"ringcat/test/rig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ringcat/internal/text"
+	"ringcat/internal/common/text"
 )
 
 func (c *peer) expectReset() {

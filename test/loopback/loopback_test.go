@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"ringcat/internal/elect"
+	"ringcat/internal/election/elect"
 	"ringcat/test/rig"
 )
 

@@ -1,0 +1,23 @@
+package config
+
+import "ringcat/internal/election/ring"
+
+// ListenAddress is where a node listens, or "" for every address. A host name
+// will not do, since Debian points a host's own at 127.0.1.1.
+func ListenAddress(node ring.Node) string {
+	if _, literal := node.IP(); literal || node.Address == "localhost" {
+		return node.Address
+	}
+	return ""
+}
+
+// Callers are the hosts that a node hears, the likeliest first: a listener
+// looks a name up only when those before it have not matched.
+func Callers(r *ring.Ring, self ring.ID) []string {
+	hosts := []string{"127.0.0.0/8", "::1"}
+	for before, after := self, self; len(hosts) < 2+r.Size(); {
+		before, after = r.Previous(before), r.Next(after)
+		hosts = append(hosts, r.Nodes[before].Host(), r.Nodes[after].Host())
+	}
+	return append(hosts, r.Nodes[self].Host())
+}

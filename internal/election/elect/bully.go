@@ -1,0 +1,202 @@
+package elect
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"ringcat/internal/election/ring"
+)
+
+// One-shot bully: ask every superior, and claim if none answers. The claim
+// goes to a vote, so that the minority side of a partition announces nothing.
+
+var (
+	bullyElection    = &Kind{Word: "ELECTION", Check: fromInferior}
+	bullyOK          = &Kind{Word: "OK", Check: fromSuperior}
+	bullyClaim       = &Kind{Word: "CLAIM", Check: fromSuperior}
+	bullyVote        = &Kind{Word: "VOTE", Check: fromInferior}
+	bullyCoordinator = &Kind{Word: "COORDINATOR", Check: fromSuperior, Lasting: true}
+)
+
+// The states of bully.
+const (
+	Electing State = "electing"
+	Waiting  State = "waiting"
+	Claiming State = "claiming"
+)
+
+const noAnswer Purpose = "no answer"
+
+type bully struct {
+	base
+	asking     int  // ELECTIONs not yet resolved
+	taken      bool // a superior took one
+	settled    bool
+	voted      bool // once, ever; a claimant votes for itself
+	answered   set
+	votes      set
+	voters     int // nodes whose vote may still come, this one included
+	announcing int // COORDINATORs not yet resolved
+	missed     []ring.ID
+}
+
+func newBully(env *Env, self ring.ID) Machine { return &bully{base: newBase(env, self)} }
+
+func (b *bully) Wake(out *Effects) {
+	if b.state != Asleep {
+		return
+	}
+	b.state = Electing
+	if b.asking = b.tell(b.superiors(b.self), bullyElection, out); b.asking == 0 {
+		b.claim(out)
+	}
+}
+
+func (b *bully) Receive(m Message, out *Effects) {
+	switch m.Kind {
+	case bullyElection:
+		b.Wake(out)
+		if b.answered.add(m.From) { // answering retries too would add to the load that caused them
+			b.send(m.From, Message{Kind: bullyOK}, out)
+		}
+	case bullyOK:
+		b.yield(out)
+	case bullyClaim:
+		b.yield(out)
+		if !b.voted {
+			b.voted = true
+			b.send(m.From, Message{Kind: bullyVote}, out)
+		}
+	case bullyVote:
+		b.count(m.From, out)
+	case bullyCoordinator:
+		if !b.decided() {
+			b.decide(m.From, out)
+			out.Roll.Absent, out.Done = b.superiors(m.From), true
+		}
+	}
+}
+
+func (b *bully) yield(out *Effects) {
+	if b.state == Asleep || b.state == Electing {
+		b.state, out.Withdraw = Waiting, bullyElection
+	}
+}
+
+func (b *bully) Resolved(s Send, o Outcome, out *Effects) {
+	switch {
+	case s.Kind == bullyElection:
+		b.asking--
+		b.taken = b.taken || o == Delivered
+		b.consider(out)
+	case s.Kind == bullyClaim && o != Delivered && b.state == Claiming:
+		b.voters--
+		b.viable(out)
+	case s.Kind == bullyCoordinator:
+		if o != Delivered {
+			b.missed = append(b.missed, s.To)
+		}
+		b.announcing--
+		b.finish(out)
+	}
+}
+
+func (b *bully) Timer(t Timer, out *Effects) {
+	if t.Purpose == Settled {
+		b.settled = true
+		b.consider(out)
+	} else if b.state == Electing {
+		b.claim(out)
+	}
+}
+
+// consider claims once no superior can still turn up.
+func (b *bully) consider(out *Effects) {
+	switch {
+	case b.state != Electing || !b.settled || b.asking > 0:
+	case b.taken:
+		out.Alarms = append(out.Alarms, Alarm{Timer{Purpose: noAnswer}, time.Duration(2*b.Size()+2) * b.Hop})
+	default:
+		b.claim(out)
+	}
+}
+
+func (b *bully) claim(out *Effects) {
+	inferiors := b.inferiors()
+	b.state, b.voted, b.voters = Claiming, true, 1+len(inferiors)
+	if b.NoVotes {
+		b.win(out)
+	} else if b.viable(out) {
+		b.tell(inferiors, bullyClaim, out)
+		b.count(b.self, out)
+	}
+}
+
+func (b *bully) viable(out *Effects) bool {
+	err := b.CheckQuorum(b.voters)
+	if err != nil {
+		out.Failure = &Remark{Phrase: "at best " + err.Error()}
+	}
+	return err == nil
+}
+
+func (b *bully) count(voter ring.ID, out *Effects) {
+	if b.state == Claiming && b.votes.add(voter) && b.votes.len >= b.Quorum {
+		b.win(out)
+	}
+}
+
+func (b *bully) win(out *Effects) {
+	b.decide(b.self, out)
+	out.Roll = nil // who took part is known only once all have been told
+	b.announcing = b.tell(b.inferiors(), bullyCoordinator, out)
+	b.finish(out)
+}
+
+func (b *bully) finish(out *Effects) {
+	if b.announcing == 0 {
+		absent := append(b.superiors(b.self), b.missed...)
+		slices.Sort(absent)
+		out.Roll, out.Done = &Roll{absent}, true
+	}
+}
+
+func (b *bully) tell(nodes []ring.ID, kind *Kind, out *Effects) int {
+	for _, id := range nodes {
+		b.send(id, Message{Kind: kind}, out)
+	}
+	return len(nodes)
+}
+
+func (b *bully) superiors(of ring.ID) []ring.ID {
+	return b.Where(func(id ring.ID) bool { return b.Beats(id, of) })
+}
+
+func (b *bully) inferiors() []ring.ID {
+	return b.Where(func(id ring.ID) bool { return b.Beats(b.self, id) })
+}
+
+func (b *bully) Awaits() Remark {
+	switch b.state {
+	case Claiming:
+		return remark("the votes of a majority")
+	case Electing:
+		return remark("an OK from %s", b.superiors(b.self)...)
+	default:
+		return remark("the winner, who needs the votes of a majority")
+	}
+}
+
+var errRank = errors.New("its sender ranks the nodes the other way round: likely a mismatch of --elect")
+
+func fromInferior(env *Env, self ring.ID, m Message) error {
+	if !env.Beats(self, m.From) {
+		return errRank
+	}
+	return nil
+}
+
+func fromSuperior(env *Env, self ring.ID, m Message) error {
+	return fromInferior(env, m.From, Message{From: self})
+}

@@ -1,0 +1,65 @@
+package elect
+
+import (
+	"errors"
+	"math/bits"
+
+	"ringcat/internal/election/ring"
+)
+
+// A Message is one line, typed. Its Kind says which fields count.
+type Message struct {
+	Kind *Kind
+	List *ring.List
+	From ring.ID // Nobody for an E or C off the wire, which names no sender
+	ID   ring.ID
+	N    int32
+	Way  Way
+}
+
+// A Way is a direction of travel round the ring.
+type Way uint8
+
+// Forward is towards the next line of the nodes file.
+const (
+	Forward Way = iota
+	Backward
+)
+
+func (w Way) reverse() Way { return 1 - w }
+
+func (w Way) from(c *ring.Circle, id ring.ID) ring.ID {
+	if w == Forward {
+		return c.Next(id)
+	}
+	return c.Previous(id)
+}
+
+// A Kind is a type of message. Each algorithm declares its own.
+type Kind struct {
+	Word   string
+	Fields []*Field // on the wire, after the sender
+	// Lasting messages are still delivered after their sender has decided.
+	Lasting bool
+	// Insistent messages are retried even if a known peer refuses them.
+	Insistent bool
+	// Check refuses a message that no node of this run would send to self.
+	Check func(env *Env, self ring.ID, m Message) error
+}
+
+// Bits is the payload of a message in a ring of the given size: what its
+// fields need, without its kind or sender.
+func (m Message) Bits(size int) int {
+	id, total := max(1, bits.Len(uint(size-1))), 0
+	for _, field := range m.Kind.Fields {
+		total += field.bits(m, id)
+	}
+	return total
+}
+
+func fromNeighbour(env *Env, self ring.ID, m Message) error {
+	if m.Way.from(&env.Circle, m.From) != self {
+		return errors.New("its sender is not the neighbour on that side; do all nodes have the same nodes file?")
+	}
+	return nil
+}

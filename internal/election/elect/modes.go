@@ -1,0 +1,141 @@
+package elect
+
+import (
+	"slices"
+
+	"ringcat/internal/election/ring"
+)
+
+// A Snapshot is what a node saves.
+type Snapshot struct {
+	Decision
+	State    State
+	Channels []Channel // only Chandy-Lamport records these
+}
+
+// A Channel is the messages that were in flight from one node at the cut.
+type Channel struct {
+	From     ring.ID
+	Messages []Message
+}
+
+// A policy is the part of a snapshot mode that differs from the others.
+type policy interface {
+	// lead starts the snapshot at the coordinator.
+	lead(absent []ring.ID, out *Effects)
+	// intercept sees each message first, and reports whether it was the mode's own.
+	intercept(m Message, out *Effects) bool
+	// ready gives the snapshot, less its decision, once it is whole.
+	ready() *Snapshot
+	awaits() Remark
+}
+
+// saver wraps a machine and keeps its node alive until the snapshot is saved.
+type saver struct {
+	Machine
+	base     base
+	policy   policy
+	own      *Kind // the mode's message
+	decision *Decision
+	done     bool
+	saved    bool
+}
+
+func (s *saver) Wake(out *Effects) {
+	s.Machine.Wake(out)
+	s.after(out)
+}
+
+func (s *saver) Receive(m Message, out *Effects) {
+	if !s.policy.intercept(m, out) {
+		s.Machine.Receive(m, out)
+	}
+	s.after(out)
+}
+
+func (s *saver) Resolved(send Send, o Outcome, out *Effects) {
+	if send.Kind != s.own {
+		s.Machine.Resolved(send, o, out)
+	}
+	s.after(out)
+}
+
+func (s *saver) Timer(t Timer, out *Effects) {
+	s.Machine.Timer(t, out)
+	s.after(out)
+}
+
+func (s *saver) after(out *Effects) {
+	if out.Decision != nil {
+		s.decision = out.Decision
+	}
+	if out.Roll != nil && s.decision.Coordinator == s.base.self {
+		s.policy.lead(out.Roll.Absent, out)
+	}
+	if s.decision != nil && !s.saved {
+		if out.Save = s.policy.ready(); out.Save != nil {
+			s.saved, out.Save.Decision = true, *s.decision
+			out.Cut = out.Cut || s.own != Marker // markers make their cut earlier
+		}
+	}
+	s.done = s.done || out.Done
+	out.Done = s.done && s.saved
+}
+
+func (s *saver) Awaits() Remark {
+	if s.decision == nil || s.saved {
+		return s.Machine.Awaits()
+	}
+	return s.policy.awaits()
+}
+
+// onOrder saves when the coordinator says so. Messages in flight are not
+// recorded, so the cut is consistent only if nothing else is being sent.
+type onOrder struct {
+	saver
+	ordered []ring.ID // who gave an order; it counts once that node has won
+	always  bool      // announce mode: the decision is the order
+}
+
+var saveOrder = &Kind{Word: "SAVE", Lasting: true}
+
+func newOnOrder(m Machine, _ Links, env *Env, self ring.ID) Machine {
+	o := &onOrder{}
+	o.saver = saver{Machine: m, base: newBase(env, self), policy: o, own: saveOrder}
+	return o
+}
+
+func newOnAnnounce(m Machine, links Links, env *Env, self ring.ID) Machine {
+	o := newOnOrder(m, links, env, self).(*onOrder)
+	o.always = true
+	return o
+}
+
+func (o *onOrder) lead(absent []ring.ID, out *Effects) {
+	if o.always {
+		return
+	}
+	o.ordered = append(o.ordered, o.base.self)
+	_, others := Mesh.channels(&o.base.Circle, o.base.ListOf(absent), o.base.self)
+	for _, id := range others {
+		o.base.send(id, Message{Kind: saveOrder}, out)
+	}
+}
+
+func (o *onOrder) intercept(m Message, _ *Effects) bool {
+	if m.Kind == saveOrder && !slices.Contains(o.ordered, m.From) {
+		o.ordered = append(o.ordered, m.From)
+	}
+	return m.Kind == saveOrder
+}
+
+func (o *onOrder) ready() *Snapshot {
+	if !o.always && !slices.Contains(o.ordered, o.decision.Coordinator) {
+		return nil
+	}
+	return &Snapshot{State: o.State()}
+}
+
+func (o *onOrder) awaits() Remark {
+	return remark("the order to save from %s", o.decision.Coordinator)
+}

@@ -1,0 +1,147 @@
+package sim_test
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/sim"
+)
+
+func schedule(name string, seed uint64) *sim.Scenario {
+	s := scenario(name, 1+int(seed%9), sim.Random, ring.Highest, seed)
+	s.Mode = elect.Modes[int(seed/9)%len(elect.Modes)]
+	return s.Schedule()
+}
+
+func TestExplore(t *testing.T) {
+	const schedules = 5000
+	for _, name := range elect.Names(elect.Algorithms) {
+		elected := 0
+		for seed := range uint64(schedules) {
+			elected += len(play(t, schedule(name, seed)).Coordinators())
+		}
+		if elected < schedules/4 || elected > schedules*9/10 {
+			t.Errorf("%s: %d of %d schedules elected, so they are too harsh or too mild to test much", name, elected, schedules)
+		}
+	}
+}
+
+func TestExploreCatchesAMissingSafeguard(t *testing.T) {
+	for name, weaken := range map[string]func(*sim.Scenario){
+		"ring":  func(s *sim.Scenario) { s.NoMajority = true },
+		"bully": func(s *sim.Scenario) { s.NoVotes = true },
+	} {
+		splits := 0
+		for seed := range uint64(500) {
+			s := schedule(name, seed)
+			weaken(s)
+			if err := s.Check(must(s.Run(sim.Hooks{}))); err != nil && strings.HasPrefix(err.Error(), "two coordinators") {
+				splits++
+			}
+		}
+		if splits == 0 {
+			t.Errorf("%s was never split", name)
+		}
+	}
+}
+
+func TestCheckCatchesEachBrokenPromise(t *testing.T) {
+	crash := sim.Faults{Crashes: []sim.Crash{{Moment: sim.Moment{Node: 1}, Step: 2}}}
+	for _, c := range []struct {
+		faults sim.Faults
+		spoil  func(r *sim.Result)
+		want   string
+	}{
+		{sim.Faults{}, func(r *sim.Result) { r.Fates[1].Coordinator = 1 }, "two coordinators, 3 and 2"},
+		{sim.Faults{}, func(r *sim.Result) { r.Fates[1].Coordinator = ring.Nobody }, "2 did not decide"},
+		{sim.Faults{}, func(r *sim.Result) { r.Fates[1].End = sim.GaveUp }, "2 decided, but did not finish"},
+		{sim.Faults{}, func(r *sim.Result) { r.Fates = slices.Repeat([]sim.Fate{{End: sim.Finished}}, 3) }, "1 was elected in place of 3"},
+		{sim.Faults{}, func(r *sim.Result) { r.Messages-- }, "5 messages, against exactly 2n"},
+		{sim.Faults{Absent: []ring.ID{1, 2}}, func(r *sim.Result) { r.Fates[0].Coordinator = 0 }, "1 was elected by only 1 of 3 nodes"},
+		{crash, func(r *sim.Result) { r.Fates[2].Coordinator = ring.Nobody }, "3 survived with a majority and the first node, but did not decide"},
+	} {
+		s := scenario("ring", 3, sim.Ascending, ring.Highest, 1)
+		s.Faults = c.faults
+		result := play(t, s)
+		c.spoil(result)
+		if err := s.Check(result); err == nil || err.Error() != c.want {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func traceOf(s *sim.Scenario) string {
+	var out bytes.Buffer
+	event, _ := s.Tracer(&out)
+	must(s.Run(sim.Hooks{Event: event}))
+	return out.String()
+}
+
+func TestOptionsReplayASchedule(t *testing.T) {
+	used := map[string]bool{}
+	for seed := range uint64(300) {
+		s := schedule(elect.Algorithms[int(seed)%len(elect.Algorithms)].Name, seed)
+		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Roster: s.Roster, Seed: s.Seed, Reorder: s.Reorder}
+		args := s.Args()
+		for i, word := range args {
+			for _, option := range sim.Options {
+				if word != "--"+option.Name {
+					continue
+				} else if err := option.Read(replay, args[i+1]); err != nil {
+					t.Fatal(args, err)
+				}
+				used[option.Name] = true
+			}
+		}
+		if traceOf(replay) != traceOf(s) {
+			t.Fatal("a different run came of", args)
+		}
+	}
+	if len(used) != len(sim.Options) {
+		t.Error("the schedules used only", used)
+	}
+}
+
+// Bare machines get neither a mode nor, if they ignore them, receipts.
+func TestShortcutsChangeNothing(t *testing.T) {
+	for _, name := range elect.Names(elect.Algorithms) {
+		s := scenario(name, 12, sim.Random, ring.Highest, 1)
+		s.Delay = sim.RandomDelay
+		bare := play(t, s)
+		stranger := *s.Algorithm
+		stranger.Name, s.Algorithm = "sixth", &stranger
+		full := must(s.Run(sim.Hooks{Event: func(sim.Event) {}}))
+		if !slices.Equal(bare.Kinds, full.Kinds) || !slices.Equal(bare.Fates, full.Fates) || bare.Time != full.Time {
+			t.Errorf("%s:\nbare %+v\nfull %+v", name, bare, full)
+		}
+	}
+}
+
+func TestAnAlgorithmWithoutATheory(t *testing.T) {
+	sixth := *must(elect.Find(elect.Algorithms, "as-far"))
+	sixth.Name = "sixth"
+	for seed := range uint64(200) {
+		s := schedule("as-far", seed)
+		s.Algorithm = &sixth
+		play(t, s)
+		if messages, time := s.Formulas(); messages.Relation != "" || time.Relation != "" {
+			t.Fatal("it has a formula:", messages, time)
+		}
+	}
+	if _, err := sim.Worst.Arrange(&sixth, 4, ring.Highest, 1); err == nil {
+		t.Error("it has a worst order")
+	}
+}
+
+func TestContinueStopsARun(t *testing.T) {
+	s := scenario("all-the-way", 2000, sim.Ascending, ring.Highest, 1)
+	asked := 0
+	if _, err := s.Run(sim.Hooks{Continue: func(int64) bool { asked++; return asked < 2 }}); !errors.Is(err, sim.ErrStopped) || asked != 2 {
+		t.Errorf("got %v after %d questions", err, asked)
+	}
+}

@@ -1,0 +1,149 @@
+// Package sim runs the machines of package elect in simulated time, counts what
+// they send and checks what they promise. A Scenario and its seed fix a run.
+//
+// Without faults it drives the bare machines, as a textbook does. With faults
+// it drives each through an elect.Node, as the network does.
+package sim
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
+)
+
+// Time is simulated time.
+type Time = time.Duration
+
+// Unit is what one delivery takes by default.
+const Unit = time.Second
+
+// A Scenario is everything that decides a run.
+type Scenario struct {
+	Algorithm *elect.Algorithm
+	Mode      *elect.Mode
+	Roster    *Roster
+	Seed      uint64
+
+	NoVotes    bool // the textbook bully
+	NoMajority bool // any number of nodes may decide
+
+	Delay   Span     // of a delivery; zero means one Unit
+	Reorder bool     // links are not FIFO; not on the network
+	Wakes   []Moment // who wakes unasked, nil for all at 0; not on the network
+
+	Faults
+	Wait Time // the nodes' --wait; zero for one that suits the ring
+}
+
+// Faults are what can go wrong on the network.
+type Faults struct {
+	Late       []Moment // these start, and so listen, only then
+	Absent     []ring.ID
+	Crashes    []Crash
+	Partitions []Partition
+
+	// The chances that an attempt...
+	Loss         float64 // gets its receipt, but the line vanishes
+	Duplicate    float64 // arrives a second time, later
+	LostReceipts float64 // arrives, but looks failed to its sender
+}
+
+// A Span is a stretch of time.
+type Span struct{ From, To Time }
+
+// A Moment is a time at a node.
+type Moment struct {
+	Node ring.ID
+	At   Time
+}
+
+// A Crash stops a node at a time or, if Step is not 0, before it sends anything
+// for that step. A step is starting, getting a line or getting a receipt.
+type Crash struct {
+	Moment
+	Step int
+}
+
+// A Partition cuts the links between two sides.
+type Partition struct {
+	Side, Other []ring.ID // a nil Other is all the rest
+	Span                  // a zero To is for ever
+}
+
+// sound reports whether the links carry each line once.
+func (f *Faults) sound() bool {
+	return len(f.Partitions) == 0 && f.Loss == 0 && f.Duplicate == 0 && f.LostReceipts == 0
+}
+
+// Networked reports whether the run has patience, retries and deadlines.
+func (s *Scenario) Networked() bool {
+	return s.Wait > 0 || len(s.Late)+len(s.Absent)+len(s.Crashes) > 0 || !s.sound()
+}
+
+func (s *Scenario) size() int { return len(s.Roster.Rank) }
+
+func (s *Scenario) delay() Span { return cmp.Or(s.Delay, Span{Unit, Unit}) }
+
+func (s *Scenario) lastStart() (last Time) {
+	for _, late := range s.Late {
+		last = max(last, late.At)
+	}
+	return last
+}
+
+// Env is what the nodes know. A hop is the longest delay, and the default wait
+// lets a line go twice round the ring after the last start.
+func (s *Scenario) Env() *elect.Env {
+	env := &elect.Env{Circle: ring.Circle{Rank: s.Roster.Rank, Quorum: ring.Majority(s.size())}, NoVotes: s.NoVotes}
+	if s.NoMajority {
+		env.Quorum = 1
+	}
+	env.Hop = s.delay().To
+	env.Wait = cmp.Or(s.Wait, s.lastStart()+Time(2*s.size()+2)*env.Hop)
+	env.Deadline = env.DefaultDeadline(s.size())
+	return env
+}
+
+// Each use of a seed has a stream of its own, so that spelling out the ids or
+// the faults that a seed chose leaves its delays as they were.
+type stream uint64
+
+const (
+	forOrder stream = iota + 1
+	forWakes
+	forSchedule
+	forRun
+)
+
+func (s stream) of(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(s))) }
+
+func (s Span) pick(random *rand.Rand) Time {
+	if s.From == s.To {
+		return s.From
+	}
+	return s.From + Time(random.Int64N(int64(s.To-s.From)+1))
+}
+
+// instant picks a time up to most that is short to write.
+func instant(random *rand.Rand, most Time) Time {
+	return Span{0, most}.pick(random).Truncate(Unit / 100)
+}
+
+// RandomWakes wakes the first node, which the ring needs, and about half of the
+// others, each within the time that a line takes to go round.
+func RandomWakes(size int, seed uint64) (wakes []Moment) {
+	random := forWakes.of(seed)
+	for id := range ring.ID(size) {
+		if id == 0 || random.IntN(2) == 0 {
+			wakes = append(wakes, Moment{id, instant(random, Time(size)*Unit)})
+		}
+	}
+	return wakes
+}
+
+// NeedsFIFO reports whether the snapshot mode forbids Reorder.
+func (s *Scenario) NeedsFIFO() bool { return slices.Contains(s.Mode.Kinds, elect.Marker) }
