@@ -116,6 +116,8 @@ func (d *Diagram) script(run *trace.Run) [][]turn {
 			t.text = "snapshot"
 		case trace.Crash:
 			t.text = "crashes"
+		case trace.Restart:
+			t.text = "restarts"
 		case trace.GiveUp:
 			t.text = "gives up"
 		}

@@ -159,7 +159,7 @@ func (r *Run) add(s *source, e Event) error {
 	switch {
 	case len(r.Events) == MaxEvents:
 		return errors.New("more than the limit of 500,000 events")
-	case !slices.Contains([]What{Send, Failed, Receive, Become, Decide, Cut, Crash, GiveUp}, e.What):
+	case !slices.Contains([]What{Send, Failed, Receive, Become, Decide, Cut, Crash, Restart, GiveUp}, e.What):
 		return fmt.Errorf("no such event as %s", text.Excerpt(string(e.What)))
 	case !listed:
 		return fmt.Errorf("the node %s is not in the header", text.Excerpt(e.Node))

@@ -29,7 +29,7 @@ func read(files ...string) (*Run, error) {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	header := Header{1, "ring", "announce", []string{"n3", "n1", "n4"}}
+	header := Header{Version: 1, Algorithm: "ring", Snapshot: "announce", Nodes: []string{"n3", "n1", "n4"}}
 	events := []Event{
 		{"n3", 0, Become, "", "", "", "initiator"},
 		{"n3", 0, Send, "n1", "E", "E [n3]", ""},

@@ -17,6 +17,9 @@ type Header struct {
 	Algorithm string   `json:"algorithm"`
 	Snapshot  string   `json:"snapshot"`
 	Nodes     []string `json:"nodes"` // all of them, in file order
+	// Simulated says that all times are read from one clock, whose unit is the
+	// time that one message takes.
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 // An Event is one thing that happened at one node.
@@ -41,7 +44,8 @@ const (
 	Become  What = "state"   // State
 	Decide  What = "decide"  // Peer is the coordinator
 	Cut     What = "cut"     // the state that the snapshot holds is taken here
-	Crash   What = "crash"   // only the simulator can know
+	Crash   What = "crash"   // the node stops, and cannot record this itself
+	Restart What = "restart" // the node starts again after a Crash, with no memory
 	GiveUp  What = "give-up" // the node ends without a decision or a snapshot
 )
 
