@@ -16,6 +16,7 @@ import (
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat"
 	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 	"ringcat/internal/netcat/stream"
 )
@@ -29,6 +30,7 @@ type options struct {
 	listens                 int // how many -l
 	wait, deadline          time.Duration
 	port, record            string
+	keyFile, job            string
 	exec, shell             string
 	proxy, proxyUser, login string
 	protocol                proxy.Protocol
@@ -105,6 +107,11 @@ func newOptions(name string) *options {
 	o.value("P", word(&o.proxyUser))
 	o.value("proxy-auth", word(&o.login))
 	o.value("X proxy-type", func(s string) (err error) { o.protocol, err = proxy.ParseProtocol(s); return err })
+
+	o.value("key", word(&o.keyFile))
+	o.value("job", func(s string) error { o.job = s; return secure.CheckJob(s) })
+	o.value("call-from", word(&o.CallFrom))
+	o.toggle("strict", func() { o.Strict = true })
 
 	o.value("ready-fd", func(s string) (err error) { o.Ready, err = inherited(s); return err })
 	allow := func(add func(*sock.Allow, string) error) func(string) error {

@@ -18,6 +18,7 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/netcat"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 	"ringcat/internal/netcat/stream"
 )
@@ -69,6 +70,7 @@ func (o *options) start() error {
 	defer finish()
 	if o.deadline > 0 {
 		time.AfterFunc(o.deadline, func() {
+			o.Halt()
 			finish()
 			if o.Verbose {
 				o.Note("the deadline of %v s has passed", arg.Seconds(o.deadline))
@@ -85,6 +87,21 @@ func (o *options) start() error {
 	}
 	if len(o.allowed) > 0 && !o.given("allow-any") {
 		o.Allow = allow
+	}
+	if o.given("key") || o.given("job") {
+		if o.Mode != netcat.Send && o.Mode != netcat.Lines && o.Mode != netcat.Route {
+			return errors.New("--key and --job need --send, --lines or --route")
+		}
+		var secret []byte
+		var err error
+		if o.given("key") {
+			if secret, err = secure.ReadSecret(o.keyFile); err != nil {
+				return err
+			}
+		}
+		if o.Key, err = secure.NewKey(secret, o.job); err != nil {
+			return err
+		}
 	}
 	if o.given("output") {
 		record, err := os.Create(o.record)

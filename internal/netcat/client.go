@@ -50,7 +50,7 @@ func (c *Command) newClient() *client {
 		host = c.Proxy.Host
 	}
 	k := &client{Command: c, password: sync.OnceValues(c.askPassword)}
-	k.lookup = func() ([]netip.Addr, error) { return c.Socket.Lookup(host, 0) }
+	k.lookup = func() ([]netip.Addr, error) { return c.Socket.Lookup(host) }
 	if c.Retry == 0 { // otherwise the name may be what is being waited for
 		k.lookup = sync.OnceValues(k.lookup)
 	}
@@ -256,7 +256,7 @@ func (c *client) probe(conn sock.Conn) bool {
 func (c *client) viaProxy(port uint16, limit time.Duration) call {
 	host := c.Host
 	if c.Proxy.Protocol == proxy.SOCKS4 {
-		found, err := (&sock.Options{Family: sock.IPv4, Numeric: c.Socket.Numeric}).Lookup(host, 0)
+		found, err := (&sock.Options{Family: sock.IPv4, Numeric: c.Socket.Numeric}).Lookup(host)
 		if err != nil {
 			return call{fatal: fmt.Errorf("getaddrinfo for host %q port %d: %w", host, port, err)}
 		}

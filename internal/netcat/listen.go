@@ -51,7 +51,7 @@ func (c *Command) bind() (socket sock.Socket, local net.Addr, err error) {
 func (c *Command) localAddress() (netip.Addr, error) {
 	switch {
 	case c.Host != "":
-		found, err := c.Socket.Lookup(c.Host, 0)
+		found, err := c.Socket.Lookup(c.Host)
 		if err != nil {
 			return netip.Addr{}, err
 		} else if c.Mode != Listen {

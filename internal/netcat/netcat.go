@@ -8,12 +8,14 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 	"ringcat/internal/netcat/stream"
 )
@@ -44,6 +46,10 @@ type Command struct {
 	Targets []lines.Target // for Send
 	Proxy   *Proxy
 
+	Key      *secure.Key // nil without --key and --job
+	Strict   bool
+	CallFrom string // for Send and Route; see sock.Dialer
+
 	ConnectLimit time.Duration // 0 for none
 	Retry        time.Duration
 	Ready        *os.File // if set, is told the local address
@@ -56,6 +62,7 @@ type Command struct {
 	Program []string      // takes the place of standard input and output
 
 	session *stream.Session
+	output  atomic.Pointer[lines.Output]
 }
 
 // A Proxy is the way to the host.
@@ -78,7 +85,7 @@ func (c *Command) Run() error {
 	case Listen:
 		return c.listen()
 	case Send:
-		return c.sender().Send(os.Stdin, c.Targets, c.Retry)
+		return c.send()
 	case Lines, Route:
 		return c.collect()
 	default:

@@ -55,7 +55,7 @@ func (c *Command) runProgram(socket int, environment []string) error {
 
 	program := exec.Command(c.Program[0], c.Program[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = stdin, stdout, os.Stderr
-	program.Env, program.SysProcAttr = append(os.Environ(), environment...), endsWithUs()
+	program.Env, program.SysProcAttr = append(os.Environ(), environment...), sock.EndsWithUs()
 	if err := program.Start(); err != nil {
 		return err
 	}

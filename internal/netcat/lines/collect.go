@@ -1,138 +1,120 @@
 // Package lines delivers lines over TCP, one connection each, with a receipt:
 // the listener half-closes once it has passed a line on, and resets if it has
-// not. Any nc can play either end.
+// not. Any nc can play either end. With a key, the receipt is a message inside TLS.
 package lines
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"net"
+	"os"
 	"runtime/debug"
-	"slices"
-	"sync"
-	"syscall"
-	"time"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/netcat/secure"
+	"ringcat/internal/netcat/sock"
 )
 
-// Whatever callers do, a listener stays under 64 MiB: past either limit it
-// resets the caller that costs most.
+// With these limits and maxHeld, a listener stays under 64 MiB whatever its
+// callers and its reader do.
 const (
-	maxCallers  = 1024
-	maxHeld     = 3 * text.MaxLine // bytes of unfinished lines, over all callers
-	memoryLimit = 36 << 20
+	maxCallers      = 1024
+	maxKeyedCallers = 256 // each has the buffers of TLS
+	memoryLimit     = 36 << 20
 )
 
 // A Listener hears many callers at once.
 type Listener struct {
-	Socket *net.TCPListener
+	Socket net.Listener
+	Output *Output
+	Key    *secure.Key                      // nil for plain lines
+	Strict bool                             // a last line needs its line ending too
 	Admit  func(net.Addr) bool              // whether to hear a caller; may be slow
 	Note   func(format string, args ...any) // reports a dropped caller or line
 
-	mu      sync.Mutex
-	callers []*caller // oldest first
+	prefix  string // goes before each line
+	refused func(address string, why secure.Refusal)
+	budget  budget
 }
 
-type caller struct {
-	*net.TCPConn
-	held int
+// Collect writes the callers' lines, each one whole. It returns after the first
+// line or, if keep is set, when the output's reader has gone.
+func (l *Listener) Collect(keep bool) error {
+	l.Output.single = !keep
+	l.refused = func(address string, why secure.Refusal) { l.Note("refused %s: %v", address, why) }
+	go func() { l.Output.end(l.serve()) }()
+	return l.Output.wait()
 }
 
-// Collect writes the callers' lines to out, each one whole. It returns after
-// the first line or, if keep is set, when out's reader has gone.
-func (l *Listener) Collect(out io.Writer, keep bool) error {
-	w := newOutput(out)
-	w.single = !keep
-	go func() { w.end(l.serve(w, "")) }()
-	return w.wait()
-}
-
-func (l *Listener) serve(out *output, prefix string) error {
+func (l *Listener) serve() error {
 	debug.SetMemoryLimit(memoryLimit)
+	l.budget.held = map[*caller]int{}
+	l.budget.dropped = func(c *caller) {
+		l.Note("dropped %s: it stalled in a long line while others waited", c.RemoteAddr())
+	}
+	crowd := &sock.Crowd{Listener: l.Socket, Limit: maxCallers}
+	if l.Key != nil {
+		crowd.Limit = maxKeyedCallers
+	}
 	for {
-		conn, err := l.Socket.AcceptTCP()
-		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-			l.makeRoom(func(n int) bool { return n > 0 })
-			time.Sleep(time.Millisecond) // the descriptors may all be our own sends
-			continue
-		} else if err != nil {
+		conn, err := crowd.Accept()
+		if err != nil {
 			return err
 		}
-		// From here until its line is passed on, losing a caller resets it,
-		// even if this process is killed.
-		_ = conn.SetLinger(0)
-		c := &caller{TCPConn: conn}
-		l.makeRoom(func(n int) bool { return n >= maxCallers })
-		l.mu.Lock()
-		l.callers = append(l.callers, c)
-		l.mu.Unlock()
-		go l.hear(c, out, prefix)
+		go l.hear(conn)
 	}
 }
 
-// makeRoom drops the oldest caller if their number is too high.
-func (l *Listener) makeRoom(crowded func(callers int) bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if crowded(len(l.callers)) {
-		l.drop(l.callers[0])
-	}
-}
-
-func (l *Listener) hear(c *caller, out *output, prefix string) {
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.drop(c)
-	}()
-	if !l.Admit(c.RemoteAddr()) {
+// hear resets the caller, unless all its lines are written.
+func (l *Listener) hear(conn *sock.Caller) {
+	defer conn.Leave()
+	defer conn.Close()
+	if !l.Admit(conn.RemoteAddr()) {
 		return
 	}
-	in := bufio.NewReader(c)
-	for {
-		line, err := text.ReadLine(in, text.MaxLine, func(size int) { l.hold(c, size) })
-		switch err {
-		case nil:
-		case io.EOF:
-			_ = c.SetLinger(-1)
-			return
-		case text.ErrTooLong:
-			l.Note("dropped %s: %v", c.RemoteAddr(), err)
-			_ = c.SetLinger(0)
-			return
-		default:
-			return
-		}
-		if !out.write(prefix, line, c.TCPConn) {
-			return
-		}
-		l.hold(c, 0)
-	}
-}
-
-// hold records the size of c's unfinished line and enforces maxHeld.
-func (l *Listener) hold(c *caller, size int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if size == c.held {
+	c, err := newCaller(conn, l.Key)
+	if err != nil {
+		l.turnDown(conn, err)
 		return
 	}
-	c.held = size
-	total := 0
-	for _, other := range l.callers {
-		total += other.held
+	for err == nil {
+		err = l.passLine(c)
 	}
-	if total > maxHeld {
-		largest := slices.MaxFunc(l.callers, func(a, b *caller) int { return a.held - b.held })
-		l.Note("dropped %s: too many long lines at once", largest.RemoteAddr())
-		l.drop(largest)
+	sock.ResetOnClose(c.Conn, err != io.EOF)
+	switch {
+	case err == io.EOF && !c.receipted:
+		c.giveReceipt() // it had nothing to say
+	case err == text.ErrTooLong, err == errUnfinished:
+		l.Note("dropped %s: %v", c.RemoteAddr(), err)
 	}
 }
 
-// drop needs l.mu held.
-func (l *Listener) drop(c *caller) {
-	c.Close()
-	l.callers = slices.DeleteFunc(l.callers, func(other *caller) bool { return other == c })
+// turnDown reports a caller whose handshake failed.
+func (l *Listener) turnDown(conn *sock.Caller, err error) {
+	address := sock.AddrPort(conn.RemoteAddr()).Addr().String()
+	refusal, isRefusal := errors.AsType[secure.Refusal](err)
+	// A plain caller would take a clean close for a receipt. A keyed one does
+	// not, and needs it to learn the reason.
+	keyedCaller := err == errKeyedCaller || err == secure.ErrProbe || isRefusal && refusal.IsOtherJob()
+	sock.ResetOnClose(conn.Conn, !keyedCaller)
+	if isRefusal {
+		l.refused(address, refusal)
+	}
+	if err == errKeyedCaller {
+		l.Note("refused %s: %v", address, err)
+	}
+}
+
+// passLine reads one line, writes it and gives the receipt.
+func (l *Listener) passLine(c *caller) error {
+	defer l.budget.release(c)
+	c.Await()
+	line, err := c.readLine(l.Strict, func(size int) { l.budget.hold(c, size) })
+	if err != nil {
+		return err
+	}
+	if !c.Keep() || !l.Output.write(l.prefix, line, c) {
+		return os.ErrClosed
+	}
+	return nil
 }

@@ -1,88 +1,139 @@
 package lines
 
 import (
-	"bufio"
 	"errors"
 	"io"
-	"net"
+	"os"
+	"strings"
 	"sync"
-	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// output writes lines from many goroutines, one at a time.
-type output struct {
-	single bool // end after one line
+// A line up to these sizes is a single write, so that it is not mixed with the
+// lines of another program on the same output.
+const (
+	wholeInPipe = 4096 // what a ready pipe takes without blocking, on Linux
+	wholeInFile = 64 << 10
+)
 
-	mu     sync.Mutex
-	w      *bufio.Writer
-	closed bool
+// An Output writes lines from many goroutines, one at a time, and gives each
+// line's caller its receipt.
+type Output struct {
+	file   *os.File
+	fd     int32
+	whole  int  // wholeInPipe or wholeInFile
+	single bool // end after one line
 	ended  chan error
+
+	mu     sync.Mutex // held for the whole of a line
+	closed bool
+	// commit is held from a line's last bytes until its receipt has been sent.
+	commit sync.Mutex
 }
 
-func newOutput(w io.Writer) *output {
-	o := &output{w: bufio.NewWriterSize(w, 64<<10), ended: make(chan error, 1)}
-	if f, ok := w.(syscall.Conn); ok {
-		go o.watch(f)
+// NewOutput makes an Output on a file that stays open.
+func NewOutput(file *os.File) *Output {
+	o := &Output{file: file, fd: -1, whole: wholeInPipe, ended: make(chan error, 1)}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		o.whole = wholeInFile
 	}
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { o.fd = int32(fd) }) // File.Fd would change the blocking mode
+	}
+	go o.watch()
 	return o
 }
 
 // watch ends the output when nobody reads it any more, without needing a write.
-func (o *output) watch(f syscall.Conn) {
-	raw, err := f.SyscallConn()
-	if err != nil {
-		return
+func (o *Output) watch() {
+	if o.poll(0)&(unix.POLLERR|unix.POLLHUP) != 0 {
+		o.end(nil)
 	}
-	_ = raw.Control(func(fd uintptr) {
-		watched := []unix.PollFd{{Fd: int32(fd)}}
-		for {
-			if _, err := unix.Poll(watched, -1); err != unix.EINTR {
-				break
-			}
-		}
-		if watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
-			o.end(nil)
-		}
-	})
 }
 
-// write passes a line on and gives its caller, if any, the receipt or a reset.
-func (o *output) write(prefix, line string, from *net.TCPConn) bool {
+// poll waits for these events, or for trouble, and returns what came.
+func (o *Output) poll(events int16) int16 {
+	watched := []unix.PollFd{{Fd: o.fd, Events: events}}
+	for {
+		if _, err := unix.Poll(watched, -1); err != unix.EINTR {
+			return watched[0].Revents
+		}
+	}
+}
+
+// report writes a line of our own.
+func (o *Output) report(words ...string) { o.write("", strings.Join(words, " "), nil) }
+
+// write reports whether it passed a line on. If so, its caller has been given
+// the receipt. from is nil for a line without a caller.
+func (o *Output) write(prefix, line string, from *caller) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	written := false
-	if from != nil {
-		// The reader may stop this process the moment it has the line. That
-		// close must count as a receipt, or the sender would try again.
-		_ = from.SetLinger(-1)
-		defer func() {
-			if written {
-				_ = from.CloseWrite()
-			} else {
-				_ = from.SetLinger(0)
-				from.Close()
-			}
-		}()
-	}
 	if o.closed {
 		return false
 	}
-	_, _ = o.w.WriteString(prefix) // Flush repeats any error
-	_, _ = o.w.WriteString(line)
-	_ = o.w.WriteByte('\n')
-	err := o.w.Flush()
-	written = err == nil
-	if o.closed = !written || o.single; o.closed {
+	o.poll(unix.POLLOUT)
+	if from != nil && from.withdrew() {
+		return false
+	}
+	err := o.writeLine(prefix, line, from)
+	if err != nil || o.single {
+		o.closed = true
 		o.end(err)
 	}
-	return written
+	return err == nil
+}
+
+// writeLine does all its waiting for the reader before it promises the receipt.
+// So a caller is reset if this process is killed while the reader is paused.
+func (o *Output) writeLine(prefix, line string, from *caller) error {
+	last := line
+	if len(prefix)+len(line) >= o.whole {
+		if err := o.writeStart(prefix, line); err != nil {
+			return err
+		}
+		prefix, last = "", ""
+	}
+	if from == nil {
+		_, err := io.WriteString(o.file, prefix+last+"\n")
+		return err
+	}
+	o.commit.Lock()
+	defer o.commit.Unlock()
+	from.promiseReceipt()
+	if _, err := io.WriteString(o.file, prefix+last+"\n"); err != nil {
+		from.reset()
+		return err
+	}
+	from.giveReceipt()
+	return nil
+}
+
+// writeStart writes a long line but for its ending, and waits for room for that.
+func (o *Output) writeStart(prefix, line string) error {
+	for _, part := range []string{prefix, line} {
+		if _, err := io.WriteString(o.file, part); err != nil {
+			return err
+		}
+	}
+	o.poll(unix.POLLOUT)
+	return nil
+}
+
+// Halt lets a line that is being completed get its receipt, and completes no
+// more. The process must exit afterwards.
+func (o *Output) Halt() {
+	end := time.Now().Add(receiptLimit)
+	for !o.commit.TryLock() && time.Now().Before(end) {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // end makes wait return err, unless it has a reason already.
-func (o *output) end(err error) {
-	if errors.Is(err, syscall.EPIPE) {
+func (o *Output) end(err error) {
+	if errors.Is(err, unix.EPIPE) {
 		err = nil
 	}
 	select {
@@ -92,7 +143,7 @@ func (o *output) end(err error) {
 }
 
 // wait returns once the output has ended and no receipt is still owed.
-func (o *output) wait() error {
+func (o *Output) wait() error {
 	err := <-o.ended
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -8,22 +8,28 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
+	"ringcat/internal/netcat/secure"
 )
 
 // Route sends and collects at once, for a program. It reads orders, "ID HOST
-// PORT TEXT", and writes "ok ID", "failed ID REASON" and, for what arrives,
-// "line TEXT". It returns when the orders have ended and all are answered.
+// PORT TEXT", and writes "ok ID" or "failed ID REASON" for each. For callers it
+// writes "line TEXT" or "refused ADDRESS REASON". It returns when the orders have
+// ended and all are answered, or when the output's reader has gone.
 //
-// Orders are read however slowly out is, so a program that blocks while
+// Orders are read however slowly the output is, so a program that blocks while
 // writing one cannot deadlock with us.
-func (l *Listener) Route(s Sender, orders io.Reader, out io.Writer) error {
-	r := &router{sender: s, out: newOutput(out), queues: map[Target][]order{}}
-	go func() { r.out.end(l.serve(r.out, "line ")) }()
+func (l *Listener) Route(s *Sender, orders io.Reader) error {
+	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
+	l.prefix = "line "
+	l.refused = func(address string, why secure.Refusal) { r.out.report("refused", address, why.Error()) }
+	go func() { r.out.end(l.serve()) }()
 	go func() {
 		err := text.Stream(orders, func(line string, err error) {
 			if err != nil {
 				l.Note("ignored an order: %v", err)
-			} else if strings.TrimSpace(line) != "" {
+				return
+			}
+			if strings.TrimSpace(line) != "" {
 				r.take(parseOrder(line))
 			}
 		})
@@ -55,8 +61,8 @@ func parseOrder(line string) order {
 }
 
 type router struct {
-	sender Sender
-	out    *output
+	sender *Sender
+	out    *Output
 	busy   sync.WaitGroup
 
 	mu     sync.Mutex
@@ -73,26 +79,34 @@ func (r *router) take(o order) {
 	}
 }
 
+// serve carries out a target's orders, one after another.
 func (r *router) serve(target Target) {
 	for {
-		r.mu.Lock()
-		queue := r.queues[target]
-		if len(queue) == 0 {
-			delete(r.queues, target)
-			r.mu.Unlock()
+		o, found := r.next(target)
+		if !found {
 			return
 		}
-		r.queues[target] = queue[1:]
-		r.mu.Unlock()
-
-		o, err := queue[0], queue[0].fault
+		err := o.fault
 		if err == nil {
-			err = r.sender.deliver(target, o.text)
+			err = r.sender.deliver(target, o.text, leaveLine)
 		}
 		if err == nil {
-			r.out.write("ok ", o.id, nil)
+			r.out.report("ok", o.id)
 		} else {
-			r.out.write("failed ", o.id+" "+reason(err), nil)
+			r.out.report("failed", o.id, reason(err))
 		}
 	}
+}
+
+// next takes a target's oldest order. If there is none, the target's goroutine must end.
+func (r *router) next(target Target) (order, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	queue := r.queues[target]
+	if len(queue) == 0 {
+		delete(r.queues, target)
+		return order{}, false
+	}
+	r.queues[target] = queue[1:]
+	return queue[0], true
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 )
 
@@ -27,32 +28,38 @@ func (t Target) String() string { return fmt.Sprintf("%s port %d", t.Host, t.Por
 
 // A Sender delivers lines.
 type Sender struct {
-	Dial func(Target) (*net.TCPConn, error) // must give up by itself
-	Wait time.Duration                      // for the line to leave, and again for the receipt
+	Dialer *sock.Dialer
+	Key    *secure.Key   // nil for plain lines
+	Wait   time.Duration // for the handshake, for the line to leave, and for the receipt
+	// Strict wants a line ending on the input, and a receipt from the peer.
+	Strict bool
 }
 
-// errHeld means that the peer took the line, and then neither closed nor reset.
-var errHeld = errors.New("no receipt")
+// errNoReceipt means that the peer's host took the whole line, and then the
+// connection was neither closed nor reset.
+var errNoReceipt = errors.New("no receipt")
+
+// An afterSilence says what becomes of a line whose receipt does not come.
+type afterSilence int
+
+const (
+	leaveLine    afterSilence = iota // the peer may still write it
+	withdrawLine                     // the connection is reset, so that the peer does not
+)
 
 // Send reads one line and only then delivers it to the first target that takes
-// it. No target is passed over until patience has run out. A peer that holds
-// the connection counts as having taken the line, since some nc never close.
-func (s Sender) Send(in io.Reader, targets []Target, patience time.Duration) error {
-	line, err := text.ReadLine(bufio.NewReader(in), text.MaxLine, nil)
-	if err == io.EOF {
-		return errors.New("no line to send on standard input")
-	} else if err != nil {
+// it. No target is passed over until patience has run out.
+func (s *Sender) Send(in io.Reader, targets []Target, patience time.Duration) error {
+	s.Dialer.Prepare(targets[0].Host)
+	line, err := s.readLine(in)
+	if err != nil {
 		return err
 	}
 	end := time.Now().Add(patience)
+	longestPause := min(s.Wait/2, 250*time.Millisecond)
 	var failures []error
 	for _, target := range targets {
-		err := sock.Retry(time.Until(end), min(s.Wait/2, 250*time.Millisecond), func() error {
-			if err := s.deliver(target, line); err != errHeld {
-				return err
-			}
-			return nil
-		})
+		err := sock.Retry(time.Until(end), longestPause, func() error { return s.offer(target, line) })
 		if err == nil {
 			return nil
 		}
@@ -61,39 +68,111 @@ func (s Sender) Send(in io.Reader, targets []Target, patience time.Duration) err
 	return errors.Join(failures...)
 }
 
+func (s *Sender) readLine(in io.Reader) (string, error) {
+	input := &countingReader{Reader: in}
+	line, err := text.ReadLine(bufio.NewReader(input), text.MaxLine, nil)
+	if err == io.EOF {
+		return "", errors.New("no line to send on standard input")
+	}
+	if err == nil && s.Strict && input.ended {
+		return "", errors.New("the line on standard input has no line ending")
+	}
+	return line, err
+}
+
+// offer makes one attempt for Send. Some nc never close, so a plain peer that
+// holds the connection counts as having taken the line.
+func (s *Sender) offer(target Target, line string) error {
+	if s.Key != nil || s.Strict {
+		return s.deliver(target, line, withdrawLine)
+	}
+	err := s.deliver(target, line, leaveLine)
+	if err == errNoReceipt {
+		return nil
+	}
+	return err
+}
+
 // deliver makes one attempt.
-func (s Sender) deliver(target Target, line string) error {
-	conn, err := s.Dial(target)
+func (s *Sender) deliver(target Target, line string, silence afterSilence) error {
+	conn, err := s.Dialer.Dial(target.Host, target.Port)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	_ = conn.SetWriteDeadline(time.Now().Add(s.Wait))
+	// If this process is stopped, a clean close would pass half a line off as whole.
+	sock.ResetOnClose(conn, true)
+	err = s.exchange(conn, line)
+	if err == errNoReceipt && !sock.AllAcknowledged(conn) {
+		err = os.ErrDeadlineExceeded
+	}
+	_, refused := errors.AsType[secure.Refusal](err)
+	if err == nil || refused || err == errNoReceipt && silence == leaveLine {
+		sock.ResetOnClose(conn, false)
+	}
+	if err != nil {
+		s.Dialer.Doubt(target.Host)
+	}
+	return err
+}
+
+func (s *Sender) exchange(conn sock.Conn, line string) error {
+	_ = conn.SetDeadline(time.Now().Add(s.Wait))
+	if s.Key != nil {
+		return s.exchangeKeyed(conn, line)
+	}
 	if _, err := io.WriteString(conn, line+"\n"); err != nil {
-		_ = conn.SetLinger(0) // a clean close would pass half a line off as whole
 		return err
 	}
-	_ = conn.CloseWrite() // if the peer has reset, the read says so
-	_ = conn.SetReadDeadline(time.Now().Add(s.Wait))
-	if _, err = io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
-		return errHeld
+	_ = conn.(*net.TCPConn).CloseWrite() // if the peer has reset, the read says so
+	_ = conn.SetDeadline(time.Now().Add(s.Wait))
+	_, err := io.Copy(io.Discard, conn)
+	return receiptError(err)
+}
+
+func (s *Sender) exchangeKeyed(conn sock.Conn, line string) error {
+	keyed, err := s.Key.Call(conn)
+	if err != nil {
+		return err
+	}
+	_ = conn.SetDeadline(time.Now().Add(s.Wait))
+	if _, err := io.WriteString(keyed, line+"\n"); err != nil {
+		return err
+	}
+	if err := keyed.CloseWrite(); err != nil {
+		return err
+	}
+	if err := keyed.Flush(); err != nil {
+		return err
+	}
+	_ = conn.SetDeadline(time.Now().Add(s.Wait))
+	for !keyed.Confirmed() {
+		if err := keyed.Skip(); err != nil {
+			return receiptError(err)
+		}
+	}
+	return nil
+}
+
+func receiptError(err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return errNoReceipt
 	}
 	return err
 }
 
 // reason is a failure in a few words, without the addresses that Go adds.
 func reason(err error) string {
-	var lookup *net.DNSError
-	var errno syscall.Errno
-	var network net.Error
-	switch {
-	case errors.As(err, &lookup) && lookup.IsTimeout:
-		return "the name's look-up timed out"
-	case errors.As(err, &lookup):
+	if lookup, ok := errors.AsType[sock.LookupError](err); ok {
+		if lookup == sock.ErrNoAnswer {
+			return "the name's look-up timed out"
+		}
 		return "name not found"
-	case errors.As(err, &errno):
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
-	case errors.As(err, &network) && network.Timeout():
+	}
+	if sock.TimedOut(err) {
 		return "timed out"
 	}
 	return err.Error()

@@ -1,16 +1,17 @@
 package lines
 
 import (
-	"net"
 	"testing"
+
+	"ringcat/internal/netcat/sock"
 )
 
 func TestSlowLookUpIsNotAMissingName(t *testing.T) {
-	for want, lookup := range map[string]*net.DNSError{
-		"name not found":               {IsNotFound: true},
-		"the name's look-up timed out": {IsTimeout: true},
+	for want, failure := range map[string]error{
+		"name not found":               sock.ErrNoName,
+		"the name's look-up timed out": sock.ErrNoAnswer,
 	} {
-		if got := reason(&net.OpError{Op: "dial", Err: lookup}); got != want {
+		if got := reason(failure); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

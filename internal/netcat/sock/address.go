@@ -2,7 +2,6 @@ package sock
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -10,47 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
 )
-
-// The C library's words for a failed look-up, which scripts know from nc.
-var (
-	errNoName    = errors.New("Name or service not known")                 //nolint:staticcheck // see above
-	errTryAgain  = errors.New("Temporary failure in name resolution")      //nolint:staticcheck // see above
-	errBadFamily = errors.New("Address family for hostname not supported") //nolint:staticcheck // see above
-)
-
-// Lookup returns a host's addresses in the order to try them, at least one.
-// A limit of 0 leaves the timing to the resolver.
-func (o *Options) Lookup(host string, limit time.Duration) ([]netip.Addr, error) {
-	if address, ok := literal(host); ok {
-		if o.Family == IPv4 && !address.Is4() || o.Family == IPv6 && address.Is4() {
-			return nil, errBadFamily
-		}
-		return []netip.Addr{address}, nil
-	} else if o.Numeric {
-		return nil, errNoName
-	}
-	ctx := context.Background()
-	if limit > 0 {
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, limit)
-		defer cancel()
-	}
-	found, err := net.DefaultResolver.LookupNetIP(ctx, "ip"+string(o.Family), host)
-	if failure, ok := errors.AsType[*net.DNSError](err); ok && failure.Temporary() {
-		return nil, errTryAgain
-	} else if len(found) == 0 {
-		return nil, errNoName
-	}
-	for i := range found {
-		found[i] = found[i].Unmap()
-	}
-	return found, nil
-}
 
 // literal reads an address, also in the C library's short forms: 0 and 127.1.
 func literal(host string) (netip.Addr, bool) {

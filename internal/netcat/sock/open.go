@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -31,49 +30,54 @@ type Conn interface {
 
 // Dial connects to one address. A limit of 0 leaves the timing to the system.
 func (o *Options) Dial(to netip.AddrPort, limit time.Duration) (Conn, error) {
+	return o.dial(context.Background(), to, limit)
+}
+
+func (o *Options) dial(ctx context.Context, to netip.AddrPort, limit time.Duration) (Conn, error) {
 	family := IPv6
 	if to.Addr().Unmap().Is4() {
 		family = IPv4
 	}
-	return o.dial(family, to.String(), limit)
-}
-
-// DialHost connects to whichever of a host's addresses answers first. The limit
-// covers all of them, and the look-up.
-func (o *Options) DialHost(host string, port uint16, limit time.Duration) (Conn, error) {
-	if address, ok := literal(host); ok {
-		host = address.String()
-	} else if o.Numeric {
-		return nil, &net.DNSError{Name: host, IsNotFound: true}
+	local, err := o.localEnd(family)
+	if err != nil {
+		return nil, err
 	}
-	return o.dial(o.Family, net.JoinHostPort(host, strconv.Itoa(int(port))), limit)
-}
-
-func (o *Options) dial(family Family, address string, limit time.Duration) (Conn, error) {
-	dialer := net.Dialer{Timeout: limit, KeepAlive: -1, Control: o.control}
+	dialer := net.Dialer{Timeout: limit, LocalAddr: local, KeepAlive: -1, Control: o.control}
 	dialer.SetMultipathTCP(false)
-	if o.Source != "" || o.SourcePort != 0 {
-		var source netip.Addr
-		if o.Source != "" {
-			found, err := (&Options{Family: family, Numeric: o.Numeric}).Lookup(o.Source, limit)
-			if err != nil {
-				return nil, &LocalError{"source address " + o.Source, err}
-			}
-			source = found[0]
-		}
-		if local := netip.AddrPortFrom(source, o.SourcePort); o.Datagrams {
-			dialer.LocalAddr = net.UDPAddrFromAddrPort(local)
-		} else {
-			dialer.LocalAddr = net.TCPAddrFromAddrPort(local)
-		}
-	}
-	conn, err := dialer.Dial(o.Protocol()+string(family), address)
-	if call, ok := errors.AsType[*os.SyscallError](err); ok && call.Syscall == "bind" {
+	conn, err := dialer.DialContext(ctx, o.Protocol()+string(family), to.String())
+	if failedToBind(err) {
 		return nil, &LocalError{"bind failed", err}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return conn.(Conn), nil
+}
+
+func failedToBind(err error) bool {
+	call, ok := errors.AsType[*os.SyscallError](err)
+	return ok && call.Syscall == "bind"
+}
+
+// localEnd is the address that a client binds, or nil to let the kernel choose.
+func (o *Options) localEnd(family Family) (net.Addr, error) {
+	if o.Source == "" && o.SourcePort == 0 {
+		return nil, nil
+	}
+	var source netip.Addr
+	if o.Source != "" {
+		inFamily := Options{Family: family, Numeric: o.Numeric}
+		found, err := inFamily.Lookup(o.Source)
+		if err != nil {
+			return nil, &LocalError{"source address " + o.Source, err}
+		}
+		source = found[0]
+	}
+	local := netip.AddrPortFrom(source, o.SourcePort)
+	if o.Datagrams {
+		return net.UDPAddrFromAddrPort(local), nil
+	}
+	return net.TCPAddrFromAddrPort(local), nil
 }
 
 // Listen binds an address. The zero address takes both families, or IPv4 on a
@@ -201,4 +205,10 @@ func Reason(err error) string {
 		return op.Err.Error()
 	}
 	return err.Error()
+}
+
+// TimedOut reports whether an error is that of a time limit.
+func TimedOut(err error) bool {
+	failure, ok := errors.AsType[net.Error](err)
+	return ok && failure.Timeout()
 }

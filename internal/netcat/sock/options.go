@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,6 +21,10 @@ const (
 	IPv4      Family = "4"
 	IPv6      Family = "6"
 )
+
+func (f Family) has(address netip.Addr) bool {
+	return f == AnyFamily || address.Is4() == (f == IPv4)
+}
 
 // Options say what kind of socket to open. The zero value is plain TCP.
 type Options struct {
@@ -67,6 +72,9 @@ func (o *Options) control(network, _ string, raw syscall.RawConn) error {
 		// A closed connection keeps its local port in TIME_WAIT, and others may
 		// bind that port meanwhile only if both sockets allow it.
 		set(!o.Datagrams, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+		if o.Source != "" && o.SourcePort == 0 && !o.Datagrams {
+			delayPortChoice(int(fd))
+		}
 		six := strings.HasSuffix(network, "6")
 		if six {
 			set(o.TTL > 0, "the hop limit", unix.IPPROTO_IPV6, unix.IPV6_UNICAST_HOPS, o.TTL)

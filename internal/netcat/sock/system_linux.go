@@ -7,8 +7,25 @@ const (
 	ipv6MinHops = unix.IPV6_MINHOPCOUNT
 	// An IPv6 socket takes the IPv4 options too, for its IPv4 callers.
 	dualStackOptions = true
+	// The getent database that lists the addresses of both families.
+	hostsDatabase = "ahosts"
 )
 
 // scratchPath makes a socket's address from a unique name. An abstract address
 // leaves no file behind, even when the process is killed.
 func scratchPath(name string) string { return "@" + name }
+
+// Unacknowledged is how many bytes written to a socket the peer's host does not have yet.
+func Unacknowledged(socket int) int {
+	n, _ := unix.IoctlGetInt(socket, unix.SIOCOUTQ) // a socket that cannot say has nothing to wait for
+	return n
+}
+
+// delayPortChoice leaves the source port to connect, which knows the target and
+// so can share a port among targets.
+func delayPortChoice(socket int) {
+	_ = unix.SetsockoptInt(socket, unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) // without it, bind chooses
+}
+
+// EndsWithUs has a child process sent TERM however this process ends.
+func EndsWithUs() *unix.SysProcAttr { return &unix.SysProcAttr{Pdeathsig: unix.SIGTERM} }

@@ -5,13 +5,23 @@ package sock
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 const (
 	ipMinTTL         = 66 // FreeBSD's; macOS refuses it
 	ipv6MinHops      = -1 // refused
 	dualStackOptions = false
+	hostsDatabase    = "hosts"
 )
 
 // scratchPath makes a socket's address from a unique name.
 func scratchPath(name string) string { return filepath.Join(os.TempDir(), name) }
+
+// Unacknowledged is always 0 here, where the kernel is not asked.
+func Unacknowledged(int) int { return 0 }
+
+func delayPortChoice(int) {}
+
+// EndsWithUs does nothing here, where a child learns of our end only from its pipes.
+func EndsWithUs() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
