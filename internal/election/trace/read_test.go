@@ -21,7 +21,8 @@ func version1(t testing.TB) string {
 func read(files ...string) (*Run, error) {
 	run := &Run{}
 	for i, file := range files {
-		if err := run.Read(fmt.Sprint("f", i+1), strings.NewReader(file)); err != nil {
+		err := run.Read(fmt.Sprint("f", i+1), strings.NewReader(file))
+		if err != nil {
 			return run, err
 		}
 	}
@@ -31,17 +32,17 @@ func read(files ...string) (*Run, error) {
 func TestVersion1OpensWhole(t *testing.T) {
 	header := Header{Version: 1, Algorithm: "ring", Snapshot: "announce", Nodes: []string{"n3", "n1", "n4"}}
 	events := []Event{
-		{"n3", 0, Become, "", "", "", "initiator"},
-		{"n3", 0, Send, "n1", "E", "E [n3]", ""},
-		{"n1", 0.5, Crash, "", "", "", ""},
-		{"n3", 1, Failed, "n1", "", "", ""},
-		{"n3", 300, Send, "n4", "E", "E [n3]", ""},
-		{"n4", 301, Receive, "", "E", "E [n3]", ""},
-		{"n4", 301, Send, "n3", "E", "E [n3, n4]", ""},
-		{"n3", 302, Receive, "n4", "E", "E [n3, n4]", ""},
-		{"n3", 302, Decide, "n4", "", "", ""},
-		{"n3", 302, Cut, "", "", "", ""},
-		{"n4", 630, GiveUp, "", "", "", ""},
+		{Node: "n3", Time: 0, What: Become, State: "initiator"},
+		{Node: "n3", Time: 0, What: Send, Peer: "n1", Kind: "E", Line: "E [n3]"},
+		{Node: "n1", Time: 0.5, What: Crash},
+		{Node: "n3", Time: 1, What: Failed, Peer: "n1"},
+		{Node: "n3", Time: 300, What: Send, Peer: "n4", Kind: "E", Line: "E [n3]"},
+		{Node: "n4", Time: 301, What: Receive, Kind: "E", Line: "E [n3]"},
+		{Node: "n4", Time: 301, What: Send, Peer: "n3", Kind: "E", Line: "E [n3, n4]"},
+		{Node: "n3", Time: 302, What: Receive, Peer: "n4", Kind: "E", Line: "E [n3, n4]"},
+		{Node: "n3", Time: 302, What: Decide, Peer: "n4"},
+		{Node: "n3", Time: 302, What: Cut},
+		{Node: "n4", Time: 630, What: GiveUp},
 	}
 	var written strings.Builder
 	w := NewWriter(&written, header)
@@ -131,6 +132,42 @@ func TestLimitsCoverAllTraces(t *testing.T) {
 		err := run.Read("f", strings.NewReader(header+cutA+cutB))
 		if err == nil || !strings.HasPrefix(err.Error(), "f:3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want the %s at line 3", err, want)
+		}
+	}
+}
+
+func TestAdditionsToVersion1(t *testing.T) {
+	var file strings.Builder
+	w := NewWriter(&file, Header{Nodes: []string{"a", "b"}, Simulated: true})
+	events := []Event{
+		{Node: "a", What: Crash},
+		{Node: "a", What: Restart},
+		{Node: "a", What: Send, Peer: "b", Line: "hello", Malformed: true},
+	}
+	for _, e := range events {
+		w.Write(e)
+	}
+	run, err := read(file.String())
+	if err != nil || !run.Simulated || !slices.Equal(run.Events, events) {
+		t.Errorf("got %+v, %v", run, err)
+	}
+}
+
+func TestAFileNameStaysText(t *testing.T) {
+	for name, want := range map[string]string{
+		"\x1b[31mx.trace": `"\x1b[31mx.trace"`,
+		"a\nb":            `"a\nb"`,
+		"\x9b\u202e":      `"\x9b\u202e"`,
+		"my työ.trace":    "my työ.trace",
+	} {
+		var run Run
+		err := run.Read(name, strings.NewReader(header+cutA+"{"))
+		if err != nil || len(run.Notes) != 1 || !strings.HasPrefix(run.Notes[0], want+":3: ") {
+			t.Errorf("got the notes %q and %v, want one about %s", run.Notes, err, want)
+		}
+		err = run.Read(name, strings.NewReader(header+cutA))
+		if err == nil || strings.Count(err.Error(), want) != 2 {
+			t.Errorf("got %q, want it to name %s twice", err, want)
 		}
 	}
 }

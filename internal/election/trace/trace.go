@@ -17,8 +17,7 @@ type Header struct {
 	Algorithm string   `json:"algorithm"`
 	Snapshot  string   `json:"snapshot"`
 	Nodes     []string `json:"nodes"` // all of them, in file order
-	// Simulated says that all times are read from one clock, whose unit is the
-	// time that one message takes.
+	// Simulated says that all times are read from one clock, the simulator's.
 	Simulated bool `json:"simulated,omitempty"`
 }
 
@@ -31,6 +30,9 @@ type Event struct {
 	Kind  string  `json:"kind,omitempty"` // of a message: E, FORTH, MARKER...
 	Line  string  `json:"line,omitempty"` // as on the wire
 	State string  `json:"state,omitempty"`
+	// Malformed says that the writer of the trace found the Line to be no line
+	// of the protocol.
+	Malformed bool `json:"malformed,omitempty"`
 }
 
 // What is the type of an event.
@@ -49,7 +51,7 @@ const (
 	GiveUp  What = "give-up" // the node ends without a decision or a snapshot
 )
 
-// A Writer writes each event with one Write, so a crash tears the last line at most.
+// A Writer writes each event with one Write, so a crash cuts off the last line at most.
 type Writer struct {
 	out *json.Encoder
 	err error
