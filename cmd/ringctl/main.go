@@ -24,7 +24,7 @@ import (
 
 // verbs drives both dispatch and help.
 var verbs = []*verb{
-	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb,
+	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb, keygenVerb,
 	inboxVerb, nodeVerb, settingsVerb, loopbackVerb, outcomeVerb,
 	simVerb, drawVerb,
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"strings"
@@ -21,9 +20,10 @@ const (
 
 // A Node is one line of the nodes file.
 type Node struct {
-	Name    string
-	Address string // empty if the name is the address
-	Port    uint16 // 0 for the ring's common port
+	Name     string
+	Address  string // empty if the name is the address
+	Port     uint16 // 0 for the ring's common port
+	Priority int    // the greater ranks first, whichever end of the ranking is elected
 }
 
 // Host is what to dial.
@@ -83,23 +83,6 @@ func Canonical(name string) (string, error) {
 	return strings.ToLower(strings.TrimSuffix(name, ".")), nil
 }
 
-// Read reads a nodes file: NAME or NAME ADDRESS[:PORT] on each line.
-func Read(file string, in io.Reader, order Order) (*Ring, error) {
-	var b Builder
-	err := text.Words(file, in, func(words []string) error {
-		if len(words) > 2 {
-			return fmt.Errorf("want NAME or NAME ADDRESS[:PORT], not %d words", len(words))
-		}
-		return b.Add(words[0], strings.Join(words[1:], ""))
-	})
-	if err != nil {
-		return nil, err
-	} else if len(b.nodes) == 0 {
-		return nil, fmt.Errorf("%s: no nodes: put one host name on each line", file)
-	}
-	return b.Ring(order), nil
-}
-
 // A Builder collects the nodes of a ring.
 type Builder struct {
 	nodes []Node
@@ -108,11 +91,13 @@ type Builder struct {
 }
 
 // Add appends a node. The endpoint is ADDRESS[:PORT], or empty.
-func (b *Builder) Add(name, endpoint string) error {
+func (b *Builder) Add(name, endpoint string) error { return b.add(name, endpoint, 0) }
+
+func (b *Builder) add(name, endpoint string, priority int) error {
 	if len(b.nodes) == MaxNodes {
 		return errors.New("more than the limit of 10,000 nodes")
 	}
-	var node Node
+	node := Node{Priority: priority}
 	var err error
 	if node.Name, err = Canonical(name); err != nil {
 		if _, port, _ := net.SplitHostPort(name); arg.Digits(port) {

@@ -39,15 +39,18 @@ func numbered(size int) string {
 func TestNodeForms(t *testing.T) {
 	longest := strings.Repeat("a", MaxName)
 	for line, want := range map[string]Node{
-		"Ukko1.Example.":      {Name: "ukko1.example"},
-		longest:               {Name: longest},
-		"::ffff:10.0.0.1":     {Name: "10.0.0.1"},
-		"2001:DB8:0::1":       {Name: "2001:db8::1"},
-		"a b.example":         {"a", "b.example", 0},
-		"a 127.0.0.1:05000":   {"a", "127.0.0.1", 5000},
-		"a ::1":               {"a", "::1", 0},
-		"a [::1]":             {"a", "::1", 0},
-		"a\t[::1]:80 # a web": {"a", "::1", 80},
+		"Ukko1.Example.":         {Name: "ukko1.example"},
+		longest:                  {Name: longest},
+		"::ffff:10.0.0.1":        {Name: "10.0.0.1"},
+		"2001:DB8:0::1":          {Name: "2001:db8::1"},
+		"a b.example":            {Name: "a", Address: "b.example", Port: 0},
+		"a 127.0.0.1:05000":      {Name: "a", Address: "127.0.0.1", Port: 5000},
+		"a slots=4":              {Name: "a"},
+		"a Priority=010 slots=1": {Name: "a", Priority: 10},
+		"a h:1 priority=-3":      {Name: "a", Address: "h", Port: 1, Priority: -3},
+		"a ::1":                  {Name: "a", Address: "::1", Port: 0},
+		"a [::1]":                {Name: "a", Address: "::1", Port: 0},
+		"a\t[::1]:80 # a web":    {Name: "a", Address: "::1", Port: 80},
 	} {
 		if got := read(t, line).Nodes; !slices.Equal(got, []Node{want}) {
 			t.Errorf("%q: got %v, want %v", line, got, want)
@@ -63,7 +66,13 @@ func TestNodesFileFaults(t *testing.T) {
 		"::1\n0::1\n":                  "nodes:2: duplicate name ::1",
 		"a h:1\nb h:01\n":              "nodes:2: duplicate address: b has the same address and port as a",
 		"a\nb a\n":                     "nodes:2: duplicate address",
-		"a b c\n":                      "nodes:1: want NAME or NAME ADDRESS[:PORT], not 3 words",
+		"a b c\n":                      `nodes:1: unexpected "c"`,
+		"a priority=high":              "want a whole number",
+		"a priority=0x10":              "want a whole number",
+		"a priority=2147483648":        "want a whole number",
+		"a priority=1 priority=2":      "priority is given twice",
+		"a slots=":                     "want a number",
+		"a prio=1":                     `unexpected "prio=1"`,
 		"a:5000\n":                     "a port goes with an address",
 		"a 5000\n":                     "a port goes with one",
 		"a h:0\n":                      "out of range",
@@ -147,6 +156,19 @@ func TestRanking(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPriorityComesBeforeEitherOrder(t *testing.T) {
+	const file = "n1\nn2 priority=5\nn3 priority=-1\nn4 priority=5\nn5 priority=0\n"
+	for order, want := range map[Order][]int32{Highest: {1, 3, 0, 4, 2}, Lowest: {2, 4, 0, 3, 1}} {
+		r, err := Read("nodes", strings.NewReader(file), order)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(r.Rank, want) {
+			t.Errorf("%s: got the ranks %v, want %v", order, r.Rank, want)
+		}
 	}
 }
 

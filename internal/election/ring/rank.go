@@ -51,7 +51,7 @@ func Numbers(name string) []string {
 }
 
 // ranks orders names by their numbers and then as text. Addresses are ordered
-// as addresses, above every name.
+// as addresses, above every name. A greater priority comes before all that.
 func ranks(nodes []Node, order Order) []int32 {
 	type key struct {
 		id      int
@@ -71,6 +71,7 @@ func ranks(nodes []Node, order Order) []int32 {
 	if order == Lowest {
 		slices.Reverse(keys)
 	}
+	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Compare(nodes[a.id].Priority, nodes[b.id].Priority) })
 	rank := make([]int32, len(nodes))
 	for place, k := range keys {
 		rank[k.id] = int32(place)

@@ -16,8 +16,9 @@ const (
 	Coordinator = "coordinator"
 	Hostname    = "hostname"
 	Time        = "time"
-	algorithm   = "algorithm"
-	mode        = "snapshot"
+	Algorithm   = "algorithm"
+	Mode        = "snapshot"
+	Job         = "job"
 )
 
 // Complete adds the host name and time, unless they are given, and puts the
@@ -42,7 +43,7 @@ func Of(saved *elect.Snapshot, wire elect.Wire, self ring.ID, time string) (s Sn
 			Field{C, names.Format(ring.Line{Letter: ring.C, List: saved.C})})
 	}
 	if !IsAssignment(wire.Algorithm, wire.Mode) {
-		s = append(s, Field{algorithm, wire.Algorithm.Name}, Field{mode, wire.Mode.Name}, Field{"state", string(saved.State)})
+		s = append(s, Field{Algorithm, wire.Algorithm.Name}, Field{Mode, wire.Mode.Name}, Field{"state", string(saved.State)})
 	}
 	if len(saved.Channels) > 0 {
 		s = append(s, Field{"channels", strconv.Itoa(len(saved.Channels))})
@@ -64,7 +65,7 @@ func IsAssignment(a *elect.Algorithm, m *elect.Mode) bool {
 
 // Conflict is a key that shows two snapshots to be of different elections, or "".
 func (s Snapshot) Conflict(other Snapshot) string {
-	for _, key := range []string{Coordinator, C, algorithm, mode} {
+	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job} {
 		ours, _ := s.Get(key)
 		if theirs, _ := other.Get(key); ours != theirs {
 			return key
