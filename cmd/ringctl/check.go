@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +21,15 @@ var checkVerb = &verb{
 			if err := atMost(0, operands); err != nil {
 				return err
 			}
-			r, self, err := cfg.Member()
-			if r == nil {
+			r, err := cfg.Endpoints()
+			if err != nil {
 				return err
-			} else if err != nil {
+			}
+			_, self, err := cfg.Self()
+			if errors.As(err, &config.UnknownHost{}) {
 				c.note(err.Error())
+			} else if err != nil {
+				return err
 			}
 			return c.print(drawRing(r, self)...)
 		}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ringcat/internal/election/config"
@@ -34,13 +36,35 @@ var portVerb = &verb{
 	define: func(c *call) func([]string) error {
 		cfg := c.configure(config.Rules)
 		return func(operands []string) error {
-			port, err := cfg.OwnPort()
+			port, err := ownPort(cfg)
 			if err = cmp.Or(atMost(0, operands), err); err != nil {
 				return err
 			}
 			return c.print(fmt.Sprint(port))
 		}
 	},
+}
+
+// ownPort needs to know which node this is only if some node has a port of its own.
+func ownPort(cfg *config.Config) (uint16, error) {
+	r, err := cfg.Ring()
+	if errors.Is(err, config.ErrNoNodes) {
+		return cfg.Port()
+	}
+	if err != nil {
+		return 0, err
+	}
+	if !slices.ContainsFunc(r.Nodes, func(n ring.Node) bool { return n.Port != 0 }) {
+		return cfg.Port()
+	}
+	if _, err := cfg.Endpoints(); err != nil {
+		return 0, err
+	}
+	_, self, err := cfg.Self()
+	if err != nil {
+		return 0, err
+	}
+	return r.Nodes[self].Port, nil
 }
 
 var numberVerb = &verb{

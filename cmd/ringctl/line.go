@@ -46,11 +46,11 @@ var announceVerb = &verb{
 	define: func(c *call) func([]string) error {
 		cfg := c.configure(config.Rules)
 		return func(operands []string) error {
-			r, self, err := cfg.SelfIfAny()
-			if err != nil {
+			_, self, err := cfg.Self()
+			if err != nil && !errors.As(err, &config.UnknownHost{}) {
 				return err
 			}
-			_, line, err := c.line(operands)
+			r, line, err := c.line(operands)
 			switch {
 			case err != nil:
 				return err
@@ -92,7 +92,10 @@ var nextVerb = &verb{
 	define: func(c *call) func([]string) error {
 		cfg := c.configure(config.Rules)
 		return func(operands []string) error {
-			r, self, err := cfg.Member()
+			if _, err := cfg.Endpoints(); err != nil {
+				return err
+			}
+			r, self, err := cfg.Self()
 			if err != nil {
 				return err
 			}

@@ -78,7 +78,10 @@ func untilTERM() context.Context {
 func (c *call) live(run func(*live.Node) error) func([]string) error {
 	return func(operands []string) error {
 		cfg := c.config
-		r, self, err := cfg.Member()
+		if _, err := cfg.Endpoints(); err != nil {
+			return err
+		}
+		r, self, err := cfg.Self()
 		if err = cmp.Or(atMost(0, operands), err); err != nil {
 			return err
 		}

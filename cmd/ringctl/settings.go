@@ -62,14 +62,19 @@ var settingsVerb = &verb{
 			sh := []string{"set --" + quote(command...), assign("scratch", scratch), assign("hop", cfg.Hop.String()),
 				boolean("all_here", *local), boolean("allow_any", *allowAny), boolean("coordinator_only", *only),
 				boolean("by_steps", snapshot.IsAssignment(cfg.Algorithm, cfg.Mode))}
-			cfg.Given(func(variable, value string) { sh = append(sh, "export "+assign(variable, value)) })
+			for _, v := range cfg.Given() {
+				sh = append(sh, "export "+assign(v.Name, v.Value))
+			}
 			if *local {
 				if _, err := cfg.Ring(); err != nil {
 					return err
 				}
 				return c.print(sh...)
 			}
-			r, self, err := cfg.Member()
+			if _, err := cfg.Endpoints(); err != nil {
+				return err
+			}
+			r, self, err := cfg.Self()
 			if err != nil {
 				return err
 			} else if err := snapshot.CanSave(r.Name(self) + snapshot.Suffix); err != nil {

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -81,7 +83,10 @@ func (c *call) saveSnapshot(file string, pairs []string) (err error) {
 	} else if winner != "" && claimed != winner {
 		return fmt.Errorf("the C line elects %s, not %s", winner, text.Excerpt(claimed))
 	}
-	name, err := c.config.NameOrHost()
+	name, err := c.config.Name()
+	if errors.Is(err, config.ErrNoNodes) || errors.As(err, &config.UnknownHost{}) {
+		name, err = os.Hostname() // nothing makes this host a node
+	}
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -29,6 +27,8 @@ func errorf(format string, args ...any) error { return Error{fmt.Errorf(format, 
 // A Config is the options of a run. Its files are read when first needed.
 type Config struct {
 	NodesFile, PortFile string // empty for the default, which may be absent
+	HostFile            string // in place of the nodes file
+	PortNumber          PortNumber
 	SelfName            string
 	Order               ring.Order
 	RequireAll          bool
@@ -39,6 +39,12 @@ type Config struct {
 	Algorithm *elect.Algorithm
 	Mode      *elect.Mode
 
+	KeyFile, Job string
+	Quiet        bool
+
+	Failover, Restart bool
+	Lease             arg.Seconds
+
 	flags *pflag.FlagSet
 	ring  *ring.Ring
 }
@@ -46,21 +52,32 @@ type Config struct {
 // A Scope says how many of the options apply. Each includes those before it.
 type Scope int
 
-// The scopes: the ring and its rules, a timed run, a run of any algorithm.
+// The scopes.
 const (
-	Rules Scope = iota
-	Run
-	Election
+	Rules    Scope = iota // the ring and its rules
+	Run                   // a timed run
+	Election              // a run of any algorithm
+	Job                   // a run that outsiders cannot join
+	Failover              // a command that is kept running
 )
 
 // New adds the options of a scope to flags.
 func New(flags *pflag.FlagSet, scope Scope) *Config {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.SortFlags = false
-	c := &Config{Order: ring.Highest, Wait: arg.Seconds(300 * time.Second), Hop: arg.Seconds(time.Second),
-		Algorithm: elect.Algorithms[0], Mode: elect.Modes[0], flags: f}
+	c := &Config{
+		Order:     ring.Highest,
+		Wait:      arg.Seconds(300 * time.Second),
+		Hop:       arg.Seconds(time.Second),
+		Algorithm: elect.Algorithms[0],
+		Mode:      elect.Modes[0],
+		Lease:     arg.Seconds(10 * time.Second),
+		flags:     f,
+	}
 	f.StringVar(&c.NodesFile, "nodes", "", "read the ring from `FILE` (default nodes)")
+	f.StringVar(&c.HostFile, "hostfile", "", "read the ring from a scheduler's or MPI's host `FILE`")
 	f.StringVar(&c.PortFile, "port-file", "", "read the port from `FILE` (default port)")
+	f.Var(&c.PortNumber, "port", "use port `N`, in place of the port file")
 	f.StringVar(&c.SelfName, "self", "", "be the node `NAME`, whatever this host is called")
 	f.Var(&c.Order, "elect", "which `END` of the ranking wins: highest or lowest")
 	f.BoolVar(&c.RequireAll, "require-all", false, "need every node, not just a majority")
@@ -77,136 +94,88 @@ func New(flags *pflag.FlagSet, scope Scope) *Config {
 		f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &c.Mode}, "snapshot",
 			"save by `MODE`: "+strings.Join(elect.Names(elect.Modes), ", "))
 	}
+	if scope >= Job {
+		f.StringVar(&c.KeyFile, "key", "", "talk only to nodes that hold the secret in `FILE`, and encrypt")
+		f.StringVar(&c.Job, "job", "", "talk only to nodes of the job `NAME`")
+		f.BoolVar(&c.Quiet, "quiet", false, "print nothing unless something fails")
+	}
+	if scope >= Failover {
+		f.BoolVar(&c.Failover, "failover", false, "keep COMMAND running on exactly one node")
+		f.Var(&c.Lease, "lease", "with --failover, replace a lost node after `S` seconds")
+		f.BoolVar(&c.Restart, "restart", false, "with --failover, start COMMAND again when it exits")
+	}
 	flags.AddFlagSet(f)
 	return c
 }
 
-func variable(f *pflag.Flag) string {
+func variableOf(f *pflag.Flag) string {
 	return "RING_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 }
 
-// Inherit takes the options that no flag gave from their RING_* variables.
-func (c *Config) Inherit() (err error) {
+// A flag that is typed also overrides the variable of its alternative.
+var alternatives = [][2]string{{"nodes", "hostfile"}, {"port-file", "port"}}
+
+// Inherit takes the options that no flag gave from their RING_* variables, and
+// checks the result.
+func (c *Config) Inherit() error {
+	var err error
 	c.flags.VisitAll(func(f *pflag.Flag) {
-		if value := os.Getenv(variable(f)); err == nil && value != "" && !f.Changed {
-			if err = f.Value.Set(value); err != nil {
-				err = errorf("%s=%s: %w", variable(f), text.Excerpt(value), err)
-			}
+		value := os.Getenv(variableOf(f))
+		if err != nil || value == "" || f.Changed || c.overridden(f.Name) {
+			return
+		}
+		if invalid := f.Value.Set(value); invalid != nil {
+			err = errorf("%s=%s: %w", variableOf(f), text.Excerpt(value), invalid)
 		}
 	})
-	if err == nil && c.Hop < arg.Seconds(time.Millisecond) {
+	if err != nil {
+		return err
+	}
+	return c.check()
+}
+
+// overridden reports whether the alternative to an option was typed.
+func (c *Config) overridden(option string) bool {
+	for _, pair := range alternatives {
+		if option == pair[0] && c.flags.Changed(pair[1]) || option == pair[1] && c.flags.Changed(pair[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Config) check() error {
+	for _, pair := range alternatives {
+		if c.Differs(pair[0]) && c.Differs(pair[1]) {
+			return errorf("give --%s or --%s, not both", pair[0], pair[1])
+		}
+	}
+	if c.Hop < arg.Seconds(time.Millisecond) {
 		return errorf("--hop %s is too short for any delivery: use 0.001 or more", c.Hop)
 	}
-	return err
+	if c.Lease < arg.Seconds(time.Second) {
+		return errorf("--lease %s is too short: use 1 or more", c.Lease)
+	}
+	return c.checkJob()
 }
 
-// Given calls each with the variable and value of every option given as a flag.
-func (c *Config) Given(each func(variable, value string)) {
+// Differs reports whether a flag or a variable has changed an option from its default.
+func (c *Config) Differs(option string) bool {
+	f := c.flags.Lookup(option)
+	return f.Value.String() != f.DefValue
+}
+
+// Given lists the variables that pass the typed flags on to another program.
+func (c *Config) Given() []Variable {
+	var given []Variable
 	c.flags.VisitAll(func(f *pflag.Flag) {
 		if f.Changed {
-			each(variable(f), f.Value.String())
+			given = append(given, Variable{variableOf(f), f.Value.String()})
+		} else if c.overridden(f.Name) && os.Getenv(variableOf(f)) != "" {
+			given = append(given, Variable{variableOf(f), ""})
 		}
 	})
-}
-
-// ErrNoNodes means that nothing says what the ring is.
-var ErrNoNodes = errors.New("no nodes file in this directory\nhint: write one host name on each line of a file called nodes, or give --nodes FILE")
-
-// Ring reads the nodes.
-func (c *Config) Ring() (r *ring.Ring, err error) {
-	if c.ring != nil {
-		return c.ring, nil
-	}
-	name := cmp.Or(c.NodesFile, "nodes")
-	f, err := os.Open(name)
-	switch absent := c.NodesFile == "" && errors.Is(err, fs.ErrNotExist); {
-	case err == nil:
-		defer f.Close()
-		r, err = ring.Read(name, f, c.Order)
-	case absent && inSlurm():
-		r, err = slurmRing(c.Order)
-	case absent:
-		err = ErrNoNodes
-	}
-	if err != nil {
-		return nil, Error{err}
-	} else if c.RequireAll {
-		r.Quorum = r.Size()
-	}
-	c.ring = r
-	return r, nil
-}
-
-// Parse reads an E or C line against the ring. Without a nodes file, the ring
-// is the names in the line.
-func (c *Config) Parse(line string) (*ring.Ring, ring.Line, error) {
-	r, err := c.Ring()
-	if errors.Is(err, ErrNoNodes) {
-		r, err = ring.FromLine(line, c.Order)
-	} else if err != nil {
-		return nil, ring.Line{}, err
-	}
-	var parsed ring.Line
-	if err == nil {
-		parsed, err = r.Parse(line)
-	}
-	if err != nil {
-		return nil, ring.Line{}, fmt.Errorf("%s: %w", text.Excerpt(line), err)
-	}
-	return r, parsed, nil
-}
-
-// Port reads the port of the nodes that have none of their own.
-func (c *Config) Port() (port uint16, err error) {
-	name := cmp.Or(c.PortFile, "port")
-	f, err := os.Open(name)
-	switch absent := c.PortFile == "" && errors.Is(err, fs.ErrNotExist); {
-	case absent && inSlurm():
-		return slurmPort()
-	case absent:
-		return 0, errorf("no port file in this directory\nhint: echo 50001 >port, or give --port-file FILE")
-	case err != nil:
-		return 0, Error{err}
-	}
-	defer f.Close()
-	err = text.Words(name, f, func(words []string) (err error) {
-		if port != 0 || len(words) > 1 {
-			return errors.New("want one port number and nothing else")
-		}
-		port, err = arg.Port(words[0])
-		return err
-	})
-	if err != nil {
-		return 0, Error{err}
-	} else if port == 0 {
-		return 0, errorf("%s: no port: write one number from 1 to 65535", name)
-	}
-	return port, nil
-}
-
-// Endpoints is the ring with every node's port filled in.
-func (c *Config) Endpoints() (*ring.Ring, error) {
-	r, err := c.Ring()
-	if err != nil {
-		return nil, err
-	}
-	var common uint16
-	taken := make(map[ring.Node]string, r.Size())
-	for i := range r.Nodes {
-		node := &r.Nodes[i]
-		if node.Port == 0 && common == 0 {
-			if common, err = c.Port(); err != nil {
-				return nil, err
-			}
-		}
-		node.Port = cmp.Or(node.Port, common)
-		place := ring.Node{Address: node.Host(), Port: node.Port}
-		if other, clash := taken[place]; clash {
-			return nil, errorf("%s and %s are both at %s port %d", other, node.Name, place.Address, place.Port)
-		}
-		taken[place] = node.Name
-	}
-	return r, nil
+	return given
 }
 
 // Env is what the state machines know of a run on this ring.
@@ -215,3 +184,18 @@ func (c *Config) Env(r *ring.Ring) *elect.Env {
 	timers.Deadline = cmp.Or(time.Duration(c.Deadline), timers.DefaultDeadline(r.Size()))
 	return &elect.Env{Circle: r.Circle, Timers: timers}
 }
+
+// A PortNumber is the value of --port, or 0 if that is not given.
+type PortNumber uint16
+
+// Set implements pflag.Value.
+func (p *PortNumber) Set(value string) error {
+	port, err := arg.Port(value)
+	*p = PortNumber(port)
+	return err
+}
+
+func (p PortNumber) String() string { return fmt.Sprint(uint16(p)) }
+
+// Type implements pflag.Value.
+func (PortNumber) Type() string { return "port" }

@@ -3,6 +3,7 @@ package config
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -10,63 +11,59 @@ import (
 	"strings"
 	"time"
 
-	"ringcat/internal/election/elect"
 	"ringcat/internal/election/ring"
 )
 
-// Self reads the ring and finds this node in it. If the only fault is that the
-// host is not known as a node, the ring comes with the error.
+// An UnknownHost is the error of Self on a host that is none of the nodes, or
+// that could be several of them.
+type UnknownHost struct {
+	Host    string
+	problem string
+}
+
+func (e UnknownHost) Error() string {
+	const hint = "hint: name this node with --self NAME, or run them all here with homework4.sh --local"
+	return fmt.Sprintf("this host, %s, %s\n%s", e.Host, e.problem, hint)
+}
+
+// Self reads the ring and finds this node in it: by --self, by the name that
+// the scheduler gives it, or else by this host's name and addresses.
 func (c *Config) Self() (*ring.Ring, ring.ID, error) {
 	r, err := c.Ring()
 	if err != nil {
 		return nil, ring.Nobody, err
-	} else if c.SelfName != "" {
+	}
+	if c.SelfName != "" {
 		id, err := r.Find(c.SelfName)
 		if err != nil {
 			return nil, ring.Nobody, errorf("--self: %w", err)
 		}
 		return r, id, nil
-	} else if id, err := r.Find(slurmNode()); err == nil {
+	}
+	if id, err := r.Find(slurmNode()); err == nil {
 		return r, id, nil
 	}
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, ring.Nobody, err
 	}
-	const hint = "\nhint: name this node with --self NAME, or run them all here with homework4.sh --local"
-	switch found := identify(r, strings.ToLower(host)); len(found) {
-	case 0:
-		return r, ring.Nobody, errorf("this host, %s, is not one of the nodes"+hint, host)
-	case 1:
-		return r, found[0], nil
-	default:
-		return r, ring.Nobody, errorf("this host, %s, could be any of %s"+hint, host, elect.Remark{Phrase: "%s", Nodes: found}.Text(r))
+	found := identify(r, strings.ToLower(host))
+	if len(found) == 0 {
+		return nil, ring.Nobody, Error{UnknownHost{host, "is not one of the nodes"}}
 	}
+	if len(found) > 1 {
+		return nil, ring.Nobody, Error{UnknownHost{host, "could be any of " + r.SomeNames(found)}}
+	}
+	return r, found[0], nil
 }
 
-// SelfIfAny is Self, with Nobody on a host that is not known as a node.
-func (c *Config) SelfIfAny() (*ring.Ring, ring.ID, error) {
-	r, self, err := c.Self()
-	if r != nil {
-		err = nil
-	}
-	return r, self, err
-}
-
-// Member is Self with every port filled in: all that a node needs to take part.
-func (c *Config) Member() (*ring.Ring, ring.ID, error) {
-	if _, err := c.Endpoints(); err != nil {
-		return nil, ring.Nobody, err
-	}
-	return c.Self()
-}
-
-// Name is this node's name. With --self it needs no nodes file.
+// Name is the name of Self. With --self it needs no nodes file.
 func (c *Config) Name() (string, error) {
 	r, self, err := c.Self()
 	if err == nil {
 		return r.Name(self), nil
-	} else if !errors.Is(err, ErrNoNodes) || c.SelfName == "" {
+	}
+	if !errors.Is(err, ErrNoNodes) || c.SelfName == "" {
 		return "", err
 	}
 	name, err := ring.Canonical(c.SelfName)
@@ -74,29 +71,6 @@ func (c *Config) Name() (string, error) {
 		return "", errorf("--self: %w", err)
 	}
 	return name, nil
-}
-
-// NameOrHost is Name, or the host's own where nothing makes it a node.
-func (c *Config) NameOrHost() (string, error) {
-	if r, self, err := c.Self(); self == ring.Nobody && (r != nil || c.SelfName == "" && errors.Is(err, ErrNoNodes)) {
-		return os.Hostname()
-	}
-	return c.Name()
-}
-
-// OwnPort is the port that this node listens on.
-func (c *Config) OwnPort() (uint16, error) {
-	r, err := c.Ring()
-	if err != nil && !errors.Is(err, ErrNoNodes) {
-		return 0, err
-	} else if err != nil || !slices.ContainsFunc(r.Nodes, func(n ring.Node) bool { return n.Port != 0 }) {
-		return c.Port()
-	}
-	r, self, err := c.Member()
-	if err != nil {
-		return 0, err
-	}
-	return r.Nodes[self].Port, nil
 }
 
 // identify gives the nodes that the best evidence points to.

@@ -13,6 +13,15 @@ func (r *Ring) Format(line Line) string {
 	return string(line.Letter) + " [" + r.Names(line.ids, ", ") + "]"
 }
 
+// SomeNames lists nodes for a message, in which only the first few have room.
+func (r *Ring) SomeNames(ids []ID) string {
+	const most = 8
+	if len(ids) > most {
+		return fmt.Sprintf("%s and %d more", r.Names(ids[:most], ", "), len(ids)-most)
+	}
+	return r.Names(ids, ", ")
+}
+
 // ErrMalformed reports text that is no E or C line at all.
 var ErrMalformed = errors.New("not an E or C line")
 
