@@ -1,0 +1,233 @@
+//go:build linux
+
+// Package network joins network namespaces into a small network with no route
+// out. The caller's own namespace is the router, and each host has a cable to it.
+//
+// A router is used, not a bridge, for two reasons. Each host needs one ARP entry
+// whatever the network's size, and Linux shares one small ARP table among all
+// namespaces. And a route can drop packets in one direction, in silence.
+package network
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+// MaxHosts is the size of the largest network.
+const MaxHosts = 1000
+
+var (
+	// subnet holds every address that the lab hands out.
+	subnet  = netip.MustParsePrefix("10.64.0.0/10")
+	gateway = netip.MustParseAddr("10.77.255.254")
+
+	routerMAC = net.HardwareAddr{2, 0, 0, 0, 255, 254}
+)
+
+// A Host is a place on the network. Hosts are numbered from 0.
+type Host int
+
+// firstPort is the interface index of the router's end of host 0's cable. It is
+// also the number of the routing table that holds what host 0 may not reach.
+const firstPort = 1000
+
+func (h Host) port() int        { return firstPort + int(h) }
+func (h Host) portName() string { return fmt.Sprint("port", int(h)) }
+
+// AtPort is the host whose cable ends at the router's interface with this index.
+func AtPort(index int) Host { return Host(index - firstPort) }
+
+// Address is the host's usual address: 10.77.0.1 for host 0, and so on.
+func (h Host) Address() netip.Addr { return h.nthAddress(0) }
+
+func (h Host) nthAddress(n int) netip.Addr {
+	return netip.AddrFrom4([4]byte{10, byte(77 + n), byte((h + 1) >> 8), byte(h + 1)})
+}
+
+func (h Host) mac() net.HardwareAddr {
+	return net.HardwareAddr{2, 0, 0, 0, byte((h + 1) >> 8), byte(h + 1)}
+}
+
+// Build makes a host for each address, and returns their network namespaces. A
+// host lasts while its file is open or a process runs in it.
+func Build(addresses []netip.Addr) ([]*os.File, error) {
+	err := becomeRouter()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the router: %w", err)
+	}
+	destinations := []netip.Prefix{subnet}
+	for _, address := range addresses {
+		if !subnet.Contains(address) {
+			destinations = append(destinations, single(address))
+		}
+	}
+	namespaces := make([]*os.File, len(addresses))
+	for i, address := range addresses {
+		namespaces[i], err = Host(i).build(address, destinations)
+		if err != nil {
+			return nil, fmt.Errorf("cannot make the host at %s: %w", address, err)
+		}
+	}
+	return namespaces, nil
+}
+
+func becomeRouter() error {
+	return errors.Join(
+		startLoopback(),
+		set("ipv4/ip_forward", "1"),
+		// The reverse-path filter would make a one-way block work both ways.
+		set("ipv4/conf/all/rp_filter", "0"),
+		set("ipv4/conf/default/rp_filter", "0"),
+	)
+}
+
+// startLoopback also turns IPv6 off for the interfaces that are made later.
+func startLoopback() error {
+	err := set("ipv6/conf/default/disable_ipv6", "1")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	const loopback = 1
+	return netlink.LinkSetUp(link(loopback))
+}
+
+func set(name, value string) error { return os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) }
+
+// build makes the host's namespace and its cable, and sets up both ends.
+func (h Host) build(address netip.Addr, destinations []netip.Prefix) (*os.File, error) {
+	namespace, err := newNamespace()
+	if err != nil {
+		return nil, err
+	}
+	cable := netlink.NewVeth(netlink.NewLinkAttrs())
+	cable.Name, cable.Index, cable.HardwareAddr, cable.Flags = h.portName(), h.port(), routerMAC, net.FlagUp
+	cable.PeerName, cable.PeerHardwareAddr, cable.PeerNamespace = "eth0", h.mac(), netlink.NsFd(namespace.Fd())
+	err = netlink.LinkAdd(cable)
+	if err != nil {
+		return nil, fmt.Errorf("adding a veth interface: %w", err)
+	}
+	err = Inside(namespace, func() error { return startInterface(address, destinations) })
+	if err != nil {
+		return nil, err
+	}
+	return namespace, errors.Join(h.route(address), h.awaitCarrier())
+}
+
+// startInterface sets up the host's end of its cable.
+func startInterface(address netip.Addr, destinations []netip.Prefix) error {
+	eth0, err := netlink.LinkByName("eth0")
+	if err != nil {
+		return err
+	}
+	index := eth0.Attrs().Index
+	err = errors.Join(
+		netlink.LinkSetUp(eth0),
+		netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(single(address))}),
+		addNeighbour(index, gateway, routerMAC),
+	)
+	for _, destination := range destinations {
+		route := &netlink.Route{LinkIndex: index, Dst: ipNet(destination), Gw: gateway.AsSlice(), Flags: int(netlink.FLAG_ONLINK)}
+		err = errors.Join(err, netlink.RouteAdd(route))
+	}
+	return err
+}
+
+// route tells the router that an address is this host's.
+func (h Host) route(address netip.Addr) error {
+	return errors.Join(
+		netlink.RouteAdd(&netlink.Route{LinkIndex: h.port(), Dst: ipNet(single(address)), Scope: netlink.SCOPE_LINK}),
+		addNeighbour(h.port(), address, h.mac()),
+	)
+}
+
+// awaitCarrier waits for the kernel to notice that both ends of the cable are
+// up. Until then it drops packets.
+func (h Host) awaitCarrier() error {
+	for end := time.Now().Add(30 * time.Second); time.Now().Before(end); time.Sleep(time.Millisecond) {
+		port, err := netlink.LinkByIndex(h.port())
+		if err != nil || port.Attrs().OperState == netlink.OperUp {
+			return err
+		}
+	}
+	return errors.New("its interface did not come up")
+}
+
+// AddAddress gives the host one more address. The kernel still calls from the first.
+func (h Host) AddAddress(namespace *os.File) (netip.Addr, error) {
+	owned, err := addressesByHost()
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	address := h.nthAddress(len(owned[h]))
+	if !subnet.Contains(address) {
+		return netip.Addr{}, errors.New("the host has all the addresses that it can have")
+	}
+	err = Inside(namespace, func() error {
+		eth0, err := netlink.LinkByName("eth0")
+		if err != nil {
+			return err
+		}
+		return netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(single(address))})
+	})
+	return address, errors.Join(err, h.route(address))
+}
+
+func addNeighbour(index int, address netip.Addr, mac net.HardwareAddr) error {
+	return netlink.NeighAdd(&netlink.Neigh{LinkIndex: index, IP: address.AsSlice(), HardwareAddr: mac, State: netlink.NUD_PERMANENT})
+}
+
+func link(index int) netlink.Link { return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index}} }
+
+func single(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, 32) }
+
+func ipNet(prefix netip.Prefix) *net.IPNet {
+	return &net.IPNet{IP: prefix.Addr().AsSlice(), Mask: net.CIDRMask(prefix.Bits(), 32)}
+}
+
+const threadNamespace = "/proc/thread-self/ns/net"
+
+func newNamespace() (namespace *os.File, err error) {
+	err = andReturn(func() error {
+		err := unix.Unshare(unix.CLONE_NEWNET)
+		if err != nil {
+			return fmt.Errorf("making a network namespace (see the sysctl user.max_net_namespaces): %w", err)
+		}
+		namespace, err = os.Open(threadNamespace)
+		return errors.Join(err, startLoopback())
+	})
+	return namespace, err
+}
+
+// Inside calls f in a host's network namespace. A process that f starts stays there.
+func Inside(namespace *os.File, f func() error) error {
+	return andReturn(func() error {
+		err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
+		if err != nil {
+			return fmt.Errorf("entering a network namespace: %w", err)
+		}
+		return f()
+	})
+}
+
+// andReturn calls f on one thread, and then returns that thread to the network
+// namespace that it was in.
+func andReturn(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	home, err := os.Open(threadNamespace)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	err = f()
+	return errors.Join(err, unix.Setns(int(home.Fd()), unix.CLONE_NEWNET))
+}
