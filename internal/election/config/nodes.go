@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -15,102 +16,153 @@ import (
 // ErrNoNodes means that nothing says what the ring is.
 var ErrNoNodes = errors.New("no nodes file in this directory\nhint: write one host name on each line of a file called nodes, or give --nodes FILE")
 
-// Ring reads the nodes.
-func (c *Config) Ring() (r *ring.Ring, err error) {
+// Ring reads the nodes, once. To call them, use Endpoints.
+func (c *Config) Ring() (*ring.Ring, error) {
 	if c.ring != nil {
 		return c.ring, nil
 	}
-	name := cmp.Or(c.NodesFile, "nodes")
-	f, err := os.Open(name)
-	switch absent := c.NodesFile == "" && errors.Is(err, fs.ErrNotExist); {
-	case err == nil:
-		defer f.Close()
-		r, err = ring.Read(name, f, c.Order)
-	case absent && inSlurm():
-		r, err = slurmRing(c.Order)
-	case absent:
-		err = ErrNoNodes
-	}
+	r, err := c.readNodes()
 	if err != nil {
 		return nil, Error{err}
-	} else if c.RequireAll {
+	}
+	if c.RequireAll {
 		r.Quorum = r.Size()
 	}
 	c.ring = r
 	return r, nil
 }
 
+func (c *Config) readNodes() (*ring.Ring, error) {
+	if c.HostFile != "" {
+		return readFile(c.HostFile, ring.ReadHostFile, c.Order)
+	}
+	if c.hasNoNodesFile() {
+		return schedulerRing(c.Order)
+	}
+	name := cmp.Or(c.NodesFile, "nodes")
+	r, err := readFile(name, ring.Read, c.Order)
+	if errors.As(err, &ring.HostFileError{}) {
+		return nil, fmt.Errorf("%w\nhint: if this is a scheduler's or MPI's host file, give --hostfile %s", err, name)
+	}
+	return r, err
+}
+
+// hasNoNodesFile reports whether no option names a file, and the default one is absent.
+func (c *Config) hasNoNodesFile() bool {
+	return c.NodesFile == "" && c.HostFile == "" && absent("nodes")
+}
+
+func absent(file string) bool {
+	_, err := os.Stat(file)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// A ringReader is ring.Read or ring.ReadHostFile.
+type ringReader func(file string, in io.Reader, order ring.Order) (*ring.Ring, error)
+
+func readFile(name string, read ringReader, order ring.Order) (*ring.Ring, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return read(name, f, order)
+}
+
 // Parse reads an E or C line against the ring. Without a nodes file, the ring
 // is the names in the line.
 func (c *Config) Parse(line string) (*ring.Ring, ring.Line, error) {
 	r, err := c.Ring()
-	if errors.Is(err, ErrNoNodes) {
-		r, err = ring.FromLine(line, c.Order)
-	} else if err != nil {
+	if err != nil && !errors.Is(err, ErrNoNodes) {
 		return nil, ring.Line{}, err
 	}
-	var parsed ring.Line
-	if err == nil {
-		parsed, err = r.Parse(line)
+	if r == nil {
+		r, err = ring.FromLine(line, c.Order)
+		if err != nil {
+			return nil, ring.Line{}, fmt.Errorf("%s: %w", text.Excerpt(line), err)
+		}
 	}
+	parsed, err := r.Parse(line)
 	if err != nil {
 		return nil, ring.Line{}, fmt.Errorf("%s: %w", text.Excerpt(line), err)
 	}
 	return r, parsed, nil
 }
 
-// Port reads the port of the nodes that have none of their own.
-func (c *Config) Port() (port uint16, err error) {
+// Port is the port of the nodes that have none of their own.
+func (c *Config) Port() (uint16, error) {
 	if c.PortNumber != 0 {
 		return uint16(c.PortNumber), nil
 	}
-	name := cmp.Or(c.PortFile, "port")
-	f, err := os.Open(name)
-	switch absent := c.PortFile == "" && errors.Is(err, fs.ErrNotExist); {
-	case absent && inSlurm():
-		return slurmPort()
-	case absent:
-		return 0, errorf("no port file in this directory\nhint: echo 50001 >port, or give --port-file FILE")
-	case err != nil:
-		return 0, Error{err}
+	if c.PortFile == "" && absent("port") {
+		return schedulerPort()
 	}
-	defer f.Close()
-	err = text.Words(name, f, func(words []string) (err error) {
-		if port != 0 || len(words) > 1 {
-			return errors.New("want one port number and nothing else")
-		}
-		port, err = arg.Port(words[0])
-		return err
-	})
+	port, err := readPortFile(cmp.Or(c.PortFile, "port"))
 	if err != nil {
 		return 0, Error{err}
-	} else if port == 0 {
-		return 0, errorf("%s: no port: write one number from 1 to 65535", name)
 	}
 	return port, nil
 }
 
-// Endpoints is the ring with every node's port filled in.
+func readPortFile(name string) (uint16, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	var port uint16
+	err = text.Words(name, f, func(words []string) error {
+		if port != 0 || len(words) > 1 {
+			return errors.New("want one port number and nothing else")
+		}
+		var err error
+		port, err = arg.Port(words[0])
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	if port == 0 {
+		return 0, fmt.Errorf("%s: no port: write one number from 1 to 65535", name)
+	}
+	return port, nil
+}
+
+// Endpoints is the ring with all that it takes to call its nodes: every port,
+// and in a Slurm job the addresses, which cost a request to Slurm's controller.
 func (c *Config) Endpoints() (*ring.Ring, error) {
 	r, err := c.Ring()
 	if err != nil {
 		return nil, err
 	}
-	var common uint16
-	taken := make(map[ring.Node]string, r.Size())
-	for i := range r.Nodes {
-		node := &r.Nodes[i]
-		if node.Port == 0 && common == 0 {
-			if common, err = c.Port(); err != nil {
-				return nil, err
-			}
+	withoutPort := r.Where(func(id ring.ID) bool { return r.Nodes[id].Port == 0 })
+	if len(withoutPort) > 0 { // and so this is the first call
+		port, err := c.Port()
+		if err != nil {
+			return nil, err
 		}
-		node.Port = cmp.Or(node.Port, common)
+		for _, id := range withoutPort {
+			r.Nodes[id].Port = port
+		}
+		if inSlurm() && c.hasNoNodesFile() {
+			r.AddressErr = addSlurmAddresses(r)
+		}
+	}
+	if err := checkDistinct(r); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// checkDistinct refuses two nodes with the same address and port.
+func checkDistinct(r *ring.Ring) error {
+	taken := make(map[ring.Node]string, r.Size())
+	for _, node := range r.Nodes {
 		place := ring.Node{Address: node.Host(), Port: node.Port}
 		if other, clash := taken[place]; clash {
-			return nil, errorf("%s and %s are both at %s port %d", other, node.Name, place.Address, place.Port)
+			return errorf("%s and %s are both at %s port %d", other, node.Name, place.Address, place.Port)
 		}
 		taken[place] = node.Name
 	}
-	return r, nil
+	return nil
 }

@@ -2,7 +2,6 @@ package ring
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -10,15 +9,16 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
+	"ringcat/internal/election/hostlist"
 )
 
-// The limits of a nodes file.
+// The limits of a ring.
 const (
-	MaxNodes = 10000
-	MaxName  = 253
+	MaxNodes = hostlist.MaxHosts
+	MaxName  = hostlist.MaxName
 )
 
-// A Node is one line of the nodes file.
+// A Node is one member of the ring.
 type Node struct {
 	Name     string
 	Address  string // empty if the name is the address
@@ -29,13 +29,16 @@ type Node struct {
 // Host is what to dial.
 func (n Node) Host() string { return cmp.Or(n.Address, n.Name) }
 
-// IP is the node's address, if the file gives it in figures.
+// IP is the node's address, if that is an IP address and not a host name.
 func (n Node) IP() (netip.Addr, bool) { return literal(n.Host()) }
 
 // A Ring is the nodes in file order, ranked.
 type Ring struct {
 	Circle
 	Nodes []Node
+	// AddressErr says why the nodes have no addresses, if a scheduler was asked for them in vain.
+	AddressErr error
+
 	full  map[string]ID
 	short map[string]ID // Nobody where several names share a first label
 }
@@ -62,10 +65,10 @@ func (r *Ring) Find(name string) (ID, error) {
 	if !ok {
 		id, ok = r.short[clean]
 	}
-	switch {
-	case !ok:
+	if !ok {
 		return Nobody, fmt.Errorf("%s is not one of the nodes", clean)
-	case id == Nobody:
+	}
+	if id == Nobody {
 		return Nobody, fmt.Errorf("%s is short for more than one of the nodes", clean)
 	}
 	return id, nil
@@ -75,12 +78,23 @@ func (r *Ring) Find(name string) (ID, error) {
 func Canonical(name string) (string, error) {
 	if len(name) > MaxName {
 		return "", fmt.Errorf("%s is longer than the limit of %d bytes for a name", text.Excerpt(name), MaxName)
-	} else if address, ok := literal(name); ok {
+	}
+	if address, ok := literal(name); ok {
 		return address.String(), nil
-	} else if !text.IsHostName(name) {
+	}
+	if !text.IsHostName(name) {
 		return "", fmt.Errorf("%s is not a host name or an IP address", text.Excerpt(name))
 	}
 	return strings.ToLower(strings.TrimSuffix(name, ".")), nil
+}
+
+// literal reads an IP address. A zone could hold any text, so it is refused.
+func literal(s string) (netip.Addr, bool) {
+	address, err := netip.ParseAddr(s)
+	if err != nil || address.Zone() != "" {
+		return netip.Addr{}, false
+	}
+	return address.Unmap(), true
 }
 
 // A Builder collects the nodes of a ring.
@@ -95,49 +109,80 @@ func (b *Builder) Add(name, endpoint string) error { return b.add(name, endpoint
 
 func (b *Builder) add(name, endpoint string, priority int) error {
 	if len(b.nodes) == MaxNodes {
-		return errors.New("more than the limit of 10,000 nodes")
+		return hostlist.ErrTooMany
 	}
-	node := Node{Priority: priority}
-	var err error
-	if node.Name, err = Canonical(name); err != nil {
-		if _, port, _ := net.SplitHostPort(name); arg.Digits(port) {
-			return fmt.Errorf("%w: a port goes with an address, as in NAME ADDRESS:PORT", err)
-		}
+	name, err := parseName(name)
+	if err != nil {
 		return err
-	} else if _, taken := b.ids[node.Name]; taken {
-		return fmt.Errorf("duplicate name %s", node.Name)
 	}
-	if endpoint != "" {
-		if node.Address, node.Port, err = parseEndpoint(endpoint); err != nil {
-			return err
-		}
+	if b.has(name) {
+		return fmt.Errorf("duplicate name %s", name)
+	}
+	address, port, err := parseEndpoint(endpoint)
+	if err != nil {
+		return err
+	}
+	node := Node{Name: name, Address: address, Port: port, Priority: priority}
+	place := Node{Address: node.Host(), Port: port}
+	if other, taken := b.taken[place]; taken {
+		return fmt.Errorf("duplicate address: %s has the same address and port as %s", name, other)
 	}
 	if b.ids == nil {
-		b.ids, b.taken = map[string]ID{}, map[Node]string{}
+		b.ids = map[string]ID{}
+		b.taken = map[Node]string{}
 	}
-	place := Node{Address: node.Host(), Port: node.Port}
-	if other, taken := b.taken[place]; taken {
-		return fmt.Errorf("duplicate address: %s has the same address and port as %s", node.Name, other)
-	}
-	b.taken[place] = node.Name
-	b.ids[node.Name] = ID(len(b.nodes))
+	b.taken[place] = name
+	b.ids[name] = ID(len(b.nodes))
 	b.nodes = append(b.nodes, node)
 	return nil
 }
 
-func parseEndpoint(s string) (address string, port uint16, err error) {
-	if host, digits, splitErr := net.SplitHostPort(s); splitErr == nil {
-		if port, err = arg.Port(digits); err != nil {
-			return "", 0, err
-		}
-		s = host
-	} else if arg.Digits(s) {
-		return "", 0, fmt.Errorf("%s is not an address: a port goes with one, as in NAME ADDRESS:PORT", text.Excerpt(s))
-	} else if len(s) > 2 && s[0] == '[' && s[len(s)-1] == ']' {
-		s = s[1 : len(s)-1]
+// has reports whether a canonical name has been added.
+func (b *Builder) has(name string) bool {
+	_, found := b.ids[name]
+	return found
+}
+
+func parseName(s string) (string, error) {
+	name, err := Canonical(s)
+	if err != nil && endsInColonAndNumber(s) {
+		return "", fmt.Errorf("%w: a port goes with an address, as in NAME ADDRESS:PORT", err)
 	}
-	address, err = Canonical(s)
+	return name, err
+}
+
+// endsInColonAndNumber is true of host:4 and [::1]:4, but not of the address ::1.
+func endsInColonAndNumber(s string) bool {
+	_, number, _ := net.SplitHostPort(s) // on an error the number is empty
+	return arg.Digits(number)
+}
+
+func parseEndpoint(s string) (address string, port uint16, err error) {
+	if s == "" {
+		return "", 0, nil
+	}
+	if arg.Digits(s) {
+		return "", 0, fmt.Errorf("%s is not an address: a port goes with one, as in NAME ADDRESS:PORT", text.Excerpt(s))
+	}
+	host, digits, err := net.SplitHostPort(s)
+	if err != nil { // there is no port
+		address, err = Canonical(withoutBrackets(s))
+		return address, 0, err
+	}
+	port, err = arg.Port(digits)
+	if err != nil {
+		return "", 0, err
+	}
+	address, err = Canonical(host)
 	return address, port, err
+}
+
+// withoutBrackets turns [::1] into ::1.
+func withoutBrackets(s string) string {
+	if len(s) > 2 && s[0] == '[' && s[len(s)-1] == ']' {
+		return s[1 : len(s)-1]
+	}
+	return s
 }
 
 // Ring ranks the nodes. Its quorum is a majority.

@@ -3,6 +3,7 @@ package ring
 import (
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -52,8 +53,25 @@ func TestNodeForms(t *testing.T) {
 		"a [::1]":                {Name: "a", Address: "::1", Port: 0},
 		"a\t[::1]:80 # a web":    {Name: "a", Address: "::1", Port: 80},
 	} {
-		if got := read(t, line).Nodes; !slices.Equal(got, []Node{want}) {
+		got := read(t, line).Nodes
+		if !slices.Equal(got, []Node{want}) {
 			t.Errorf("%q: got %v, want %v", line, got, want)
+		}
+	}
+}
+
+func TestListsAreTheSameAsSeparateLines(t *testing.T) {
+	for list, lines := range map[string]string{
+		"node[08-10,20]":                  "node08\nnode09\nnode10\nnode20",
+		"a,b\nR[1-2]N1.test":              "a\nb\nr1n1.test\nr2n1.test",
+		"a, b ,c , n[1, 3],":              "a\nb\nc\nn1\nn3",
+		"n[1-2] slots=4 priority=2":       "n1 priority=2\nn2 priority=2",
+		"n[1-2] 10.0.0.[7-8]:80":          "n1 10.0.0.7:80\nn2 10.0.0.8:80",
+		"n[1-2] [::1]:[81-82] priority=1": "n1 [::1]:81 priority=1\nn2 [::1]:82 priority=1",
+	} {
+		got, want := read(t, list).Nodes, read(t, lines).Nodes
+		if !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", list, got, want)
 		}
 	}
 }
@@ -78,14 +96,20 @@ func TestNodesFileFaults(t *testing.T) {
 		"a h:0\n":                      "out of range",
 		"a h:\n":                       "not a decimal number",
 		"a :80\n":                      "not a host name",
-		"a,b\n":                        `"a,b" is not a host name`,
+		"a;b\n":                        `"a;b" is not a host name`,
+		"n[1-3]\nn2\n":                 "nodes:2: duplicate name n2",
+		"a\nn[3-1]\n":                  `nodes:2: "n[3-1]": the range "3-1" runs backwards`,
+		"n[1-2] h:1\n":                 `"n[1-2]" has 2, but "h:1" has 1`,
+		"a h[1-2]\n":                   `"a" has 1, but "h[1-2]" has 2`,
+		"a[1-6000]\nb[1-6000]\n":       "nodes:2: more than the limit of 10,000 nodes",
 		"../a\n":                       "not a host name",
 		"10.0.0.256\n":                 "not a host name",
 		"fe80::1%$(x)\n":               "not a host name",
 		strings.Repeat("a", MaxName+1): "limit of 253 bytes",
 		numbered(MaxNodes + 1):         "nodes:10001: more than the limit of 10,000 nodes",
 	} {
-		if _, err := Read("nodes", strings.NewReader(file), Highest); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Read("nodes", strings.NewReader(file), Highest)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", file, err, want)
 		}
 	}
@@ -106,26 +130,33 @@ func TestNodesFileIsTheSameHoweverTyped(t *testing.T) {
 	})
 }
 
-// FuzzRead wants every accepted name to be inert, and to find its own node.
+// FuzzRead wants every accepted name to be plain text to a shell, and to find its own node.
 func FuzzRead(f *testing.F) {
-	for _, file := range []string{"a\nb\n", "\ufeffA.b. [::1]:80\r\na # c", "10.0.0.1\n::ffff:1.2.3.4 h", "\xff\xfea\x00", "a\na.b\na.c"} {
+	for _, file := range []string{"a\nb\n", "\ufeffA.b. [::1]:80\r\na # c", "10.0.0.1\n::ffff:1.2.3.4 h", "\xff\xfea\x00", "a\na.b\na.c", "n[1-3], x h:[1-4] priority=-1 slots=2", "u@a:4\na 4 q@a"} {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		r, err := Read("nodes", strings.NewReader(file), Highest)
-		if err != nil {
-			wantPrintable(t, err)
-			return
-		}
-		for id, node := range r.Nodes {
-			if strings.Trim(node.Name+node.Address, "abcdefghijklmnopqrstuvwxyz0123456789.:_-") != "" || node.Host()[0] == '-' {
-				t.Fatalf("accepted %v", node)
+		for _, read := range []func(string, io.Reader, Order) (*Ring, error){Read, ReadHostFile} {
+			r, err := read("nodes", strings.NewReader(file), Highest)
+			if err != nil {
+				wantPrintable(t, err)
+				continue
 			}
-			if found, err := r.Find(node.Name); found != ID(id) {
-				t.Fatalf("%s is node %d, but was found as %d, %v", node.Name, id, found, err)
-			}
+			wantPlainNames(t, r)
 		}
 	})
+}
+
+func wantPlainNames(t *testing.T, r *Ring) {
+	for id, node := range r.Nodes {
+		if strings.Trim(node.Name+node.Address, "abcdefghijklmnopqrstuvwxyz0123456789.:_-") != "" || node.Host()[0] == '-' {
+			t.Fatalf("accepted %v", node)
+		}
+		found, err := r.Find(node.Name)
+		if found != ID(id) {
+			t.Fatalf("%s is node %d, but was found as %d, %v", node.Name, id, found, err)
+		}
+	}
 }
 
 func wantPrintable(t *testing.T, err error) {
@@ -174,7 +205,8 @@ func TestPriorityComesBeforeEitherOrder(t *testing.T) {
 
 func TestNumbers(t *testing.T) {
 	for name, want := range map[string]string{"ukko008.hpc2.test": "8", "ukko2-010": "2 10", "n000": "0", "login": ""} {
-		if got := strings.Join(Numbers(name), " "); got != want {
+		got := strings.Join(Numbers(name), " ")
+		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

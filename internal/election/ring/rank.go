@@ -50,40 +50,53 @@ func Numbers(name string) []string {
 	return runs
 }
 
-// ranks orders names by their numbers and then as text. Addresses are ordered
-// as addresses, above every name. A greater priority comes before all that.
+// Ranked is a copy of the ring in which the given end of the ranking wins.
+func (r *Ring) Ranked(order Order) *Ring {
+	ranked := *r
+	ranked.Rank = ranks(r.Nodes, order)
+	return &ranked
+}
+
+// ranks orders the nodes by priority, and those of equal priority by name.
 func ranks(nodes []Node, order Order) []int32 {
-	type key struct {
-		id      int
-		address netip.Addr
-		numbers []string
-	}
-	keys := make([]key, len(nodes))
+	keys := make([]sortKey, len(nodes))
 	for id, node := range nodes {
 		address, _ := literal(node.Name)
-		keys[id] = key{id, address, Numbers(node.Name)}
+		keys[id] = sortKey{id, node.Name, address, Numbers(node.Name)}
 	}
-	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-	slices.SortFunc(keys, func(a, b key) int {
-		return cmp.Or(a.address.Compare(b.address), slices.CompareFunc(a.numbers, b.numbers, byValue),
-			strings.Compare(nodes[a.id].Name, nodes[b.id].Name))
-	})
+	direction := 1
 	if order == Lowest {
-		slices.Reverse(keys)
+		direction = -1
 	}
-	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Compare(nodes[a.id].Priority, nodes[b.id].Priority) })
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		return cmp.Or(cmp.Compare(nodes[a.id].Priority, nodes[b.id].Priority), direction*compareNames(a, b))
+	})
 	rank := make([]int32, len(nodes))
-	for place, k := range keys {
-		rank[k.id] = int32(place)
+	for place, key := range keys {
+		rank[key.id] = int32(place)
 	}
 	return rank
 }
 
-// literal reads an IP address. A zone could hold any text, so it is refused.
-func literal(s string) (netip.Addr, bool) {
-	address, err := netip.ParseAddr(s)
-	if err != nil || address.Zone() != "" {
-		return netip.Addr{}, false
-	}
-	return address.Unmap(), true
+// A sortKey is a node's name, taken apart once for all its comparisons.
+type sortKey struct {
+	id      int
+	name    string
+	address netip.Addr // the zero value, which is the least, for a host name
+	numbers []string
+}
+
+// compareNames orders names by their numbers and then as text. Addresses are
+// ordered as addresses, above every name.
+func compareNames(a, b sortKey) int {
+	return cmp.Or(
+		a.address.Compare(b.address),
+		slices.CompareFunc(a.numbers, b.numbers, compareNumbers),
+		strings.Compare(a.name, b.name),
+	)
+}
+
+// compareNumbers orders decimal numbers that have no leading zeros.
+func compareNumbers(a, b string) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
