@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,38 +10,50 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// The verbs that state one fact of the configuration.
+// Each of these verbs prints one fact of the configuration.
 
 var selfVerb = &verb{
-	name: "self", summary: "Print this node's name",
+	name:    "self",
+	summary: "Print this node's name",
 	details: "That is --self, else the node with this host's name, else the one with an\naddress of this host.",
 	example: "ringctl self",
 	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
-		return func(operands []string) error {
-			r, self, err := cfg.Self()
-			if err = cmp.Or(atMost(0, operands), err); err != nil {
-				return err
-			}
-			return c.print(r.Name(self))
-		}
+		c.configure(config.Rules)
+		return c.printSelf
 	},
 }
 
+func (c *call) printSelf(operands []string) error {
+	if err := atMost(0, operands); err != nil {
+		return err
+	}
+	r, self, err := c.config.Self()
+	if err != nil {
+		return err
+	}
+	return c.print(r.Name(self))
+}
+
 var portVerb = &verb{
-	name: "port", summary: "Print the port that this node listens on",
-	details: "That is its own, if the nodes file gives one, else the one in the port file.",
+	name:    "port",
+	summary: "Print the port that this node listens on",
+	details: "That is its own, if the nodes file gives one. Else it comes from --port, the\nport file or the id of the scheduler's job.",
 	example: `nc -l "$(ringctl port)"`,
 	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
-		return func(operands []string) error {
-			port, err := ownPort(cfg)
-			if err = cmp.Or(atMost(0, operands), err); err != nil {
-				return err
-			}
-			return c.print(fmt.Sprint(port))
-		}
+		c.configure(config.Rules)
+		return c.printPort
 	},
+}
+
+func (c *call) printPort(operands []string) error {
+	if err := atMost(0, operands); err != nil {
+		return err
+	}
+	port, err := ownPort(c.config)
+	if err != nil {
+		return err
+	}
+	return c.print(fmt.Sprint(port))
 }
 
 // ownPort needs to know which node this is only if some node has a port of its own.
@@ -68,27 +79,34 @@ func ownPort(cfg *config.Config) (uint16, error) {
 }
 
 var numberVerb = &verb{
-	name: "number", operands: "[NAME]", summary: "Print the number in a name, or in this node's",
-	details: "Several numbers are joined by -. A name without one gives status 1.",
-	example: "ringctl number ukko008.example.org    # 8",
+	name:     "number",
+	operands: "[NAME]",
+	summary:  "Print the number in a name, or in this node's",
+	details:  "Several numbers are joined by -. A name without one gives status 1.",
+	example:  "ringctl number ukko008.example.org    # 8",
 	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
-		return func(operands []string) (err error) {
-			if err := atMost(1, operands); err != nil {
-				return err
-			}
-			var name string
-			if len(operands) == 0 {
-				name, err = cfg.Name()
-			} else {
-				name, err = ring.Canonical(strings.TrimSpace(operands[0]))
-			}
-			if err != nil {
-				return err
-			} else if numbers := ring.Numbers(name); len(numbers) > 0 {
-				return c.print(strings.Join(numbers, "-"))
-			}
-			return fmt.Errorf("%s has no number in its first label", name)
-		}
+		c.configure(config.Rules)
+		return c.printNumber
 	},
+}
+
+func (c *call) printNumber(operands []string) error {
+	if err := atMost(1, operands); err != nil {
+		return err
+	}
+	var name string
+	var err error
+	if len(operands) == 0 {
+		name, err = c.config.Name()
+	} else {
+		name, err = ring.Canonical(strings.TrimSpace(operands[0]))
+	}
+	if err != nil {
+		return err
+	}
+	numbers := ring.Numbers(name)
+	if len(numbers) == 0 {
+		return fmt.Errorf("%s has no number in its first label", name)
+	}
+	return c.print(strings.Join(numbers, "-"))
 }

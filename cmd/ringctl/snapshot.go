@@ -1,136 +1,113 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/config"
-	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )
 
 var snapshotVerb = &verb{
-	name: "snapshot", operands: "save [KEY=VALUE...|-] | show [KEY] | check [DIR]", summary: "Save this node's state, read it back, or compare all the nodes'",
+	name:     "snapshot",
+	operands: "save [KEY=VALUE...|-] | show [KEY] | check [DIR]",
+	summary:  "Save this node's state, read it back, or compare all the nodes'",
 	details: `  save   Replace the file, atomically. The coordinator comes from C, and the
          hostname and time from this host. With -, the pairs are lines of stdin,
          which can be longer than operands.
   show   Print the file, or the bare value of one key.
   check  List each node's coordinator in DIR, or that its file is missing.
-         Status 1 if the files disagree.`,
-	example: "ringctl snapshot save number=586 result=42\nringctl snapshot show result",
+         Status 1 if the files disagree, or one is impossible or another run's.`,
+	example: "ringctl snapshot save --merge number=586 result=42\n" +
+		"ringctl snapshot show result\n" +
+		"ringctl snapshot check --job nightly --since 8h",
 	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
-		file := c.flags.String("file", "", "use `FILE` and not NAME.snapshot")
-		asJSON := c.flags.Bool("json", false, "show as JSON")
-		return func(operands []string) (err error) {
-			if len(operands) == 0 || !slices.Contains([]string{"save", "show", "check"}, operands[0]) {
-				return usagef("snapshot takes save, show or check")
-			}
-			action, operands := operands[0], operands[1:]
-			if action != "show" && *asJSON || action == "check" && *file != "" {
-				return usagef("--json goes with show, and --file with save or show")
-			} else if action == "check" {
-				return c.checkSnapshots(operands)
-			}
-			if *file == "" {
-				name, err := cfg.Name()
-				if err != nil {
-					return err
-				}
-				*file = name + snapshot.Suffix
-			}
-			if action == "save" {
-				return c.saveSnapshot(*file, operands)
-			}
-			return c.showSnapshot(*file, operands, *asJSON)
-		}
+		c.configure(config.Rules)
+		var o snapshotOptions
+		c.flags.StringVar(&o.file, "file", "", "save or show `FILE`, not NAME.snapshot")
+		c.flags.BoolVar(&o.merge, "merge", false, "save: keep the file's other keys")
+		c.flags.BoolVar(&o.asJSON, "json", false, "show: print JSON")
+		c.flags.StringVar(&o.job, "job", "", "check: fail on a file that is not of the job `NAME`")
+		c.flags.Var(&o.since, "since", "check: fail on a file saved before `TIME`: 8h (ago), 2026-01-31 02:00, or what date +%s prints")
+		return func(operands []string) error { return c.runSnapshot(o, operands) }
 	},
 }
 
-func (c *call) saveSnapshot(file string, pairs []string) (err error) {
-	if slices.Equal(pairs, []string{"-"}) {
-		if pairs, err = c.readPairs(); err != nil {
+type snapshotOptions struct {
+	file          string
+	merge, asJSON bool
+	job           string
+	since         moment
+}
+
+func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
+	if len(operands) == 0 || !slices.Contains([]string{"save", "show", "check"}, operands[0]) {
+		return usagef("snapshot takes save, show or check")
+	}
+	action, operands := operands[0], operands[1:]
+	switch {
+	case o.file != "" && action == "check":
+		return usagef("--file goes with save or show")
+	case o.merge && action != "save":
+		return usagef("--merge goes with save")
+	case o.asJSON && action != "show":
+		return usagef("--json goes with show")
+	case (c.flags.Changed("job") || c.flags.Changed("since")) && action != "check":
+		return usagef("--job and --since go with check")
+	case action == "check":
+		return c.checkSnapshots(o, operands)
+	}
+	if o.file == "" {
+		name, err := c.config.Name()
+		if err != nil {
 			return err
 		}
+		o.file = name + snapshot.Suffix
 	}
-	var s snapshot.Snapshot
-	var winner string
-	for _, pair := range pairs {
-		key, value, found := strings.Cut(pair, "=")
-		if !found {
-			return usagef("want KEY=VALUE, not %s", text.Excerpt(pair))
-		} else if key == snapshot.E || key == snapshot.C {
-			r, line, err := c.config.Parse(value)
-			if err != nil {
-				return fmt.Errorf("%s: %w", key, err)
-			} else if line.Letter != ring.Letter(key[0]) {
-				return fmt.Errorf("%s holds the other kind of line", key)
-			}
-			if value = r.Format(line); key == snapshot.C {
-				winner = r.Name(line.Winner())
-			}
-		}
-		s = append(s, snapshot.Field{Key: key, Value: value})
+	if action == "save" {
+		return c.saveSnapshot(o, operands)
 	}
-	if claimed, given := s.Get(snapshot.Coordinator); winner != "" && !given {
-		s = append(s, snapshot.Field{Key: snapshot.Coordinator, Value: winner})
-	} else if winner != "" && claimed != winner {
-		return fmt.Errorf("the C line elects %s, not %s", winner, text.Excerpt(claimed))
-	}
-	name, err := c.config.Name()
-	if errors.Is(err, config.ErrNoNodes) || errors.As(err, &config.UnknownHost{}) {
-		name, err = os.Hostname() // nothing makes this host a node
-	}
-	if err != nil {
+	return c.showSnapshot(o, operands)
+}
+
+func (c *call) showSnapshot(o snapshotOptions, operands []string) error {
+	if err := atMost(1, operands); err != nil {
 		return err
 	}
-	return s.Complete(name).Save(file)
-}
-
-func (c *call) readPairs() (pairs []string, err error) {
-	size := 0
-	err = text.Lines("stdin", c.stdin, func(line string) error {
-		if size += len(line) + 1; size > snapshot.MaxSize {
-			return snapshot.ErrTooLarge
-		} else if strings.TrimSpace(line) != "" {
-			pairs = append(pairs, line)
-		}
-		return nil
-	})
-	return pairs, err
-}
-
-func (c *call) showSnapshot(file string, operands []string, asJSON bool) error {
-	s, err := snapshot.Load(file)
-	if err = cmp.Or(atMost(1, operands), err); err != nil {
+	s, err := snapshot.Load(o.file)
+	if err != nil {
 		return err
 	}
 	if len(operands) == 1 {
 		value, found := s.Get(operands[0])
 		if !found {
-			return fmt.Errorf("%s has no key %s", file, text.Excerpt(operands[0]))
-		} else if asJSON {
+			return fmt.Errorf("%s has no key %s", o.file, text.Excerpt(operands[0]))
+		}
+		if o.asJSON {
 			value = jsonString(value)
 		}
 		return c.print(value)
-	} else if asJSON {
-		members := make([]string, len(s)) // by hand, to keep the order of the file
-		for i, f := range s {
-			members[i] = "  " + jsonString(f.Key) + ": " + jsonString(f.Value)
-		}
-		return c.print("{", strings.Join(members, ",\n"), "}")
+	}
+	if o.asJSON {
+		return c.print(jsonObject(s))
 	}
 	content, err := s.Format()
 	if err != nil {
 		return err
 	}
 	return c.print(strings.TrimSuffix(content, "\n"))
+}
+
+// jsonObject keeps the order of the file, which a map would lose.
+func jsonObject(s snapshot.Snapshot) string {
+	members := make([]string, len(s))
+	for i, f := range s {
+		members[i] = "  " + jsonString(f.Key) + ": " + jsonString(f.Value)
+	}
+	return "{\n" + strings.Join(members, ",\n") + "\n}"
 }
 
 func jsonString(s string) string {

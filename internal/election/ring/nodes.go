@@ -36,6 +36,7 @@ func (n Node) IP() (netip.Addr, bool) { return literal(n.Host()) }
 type Ring struct {
 	Circle
 	Nodes []Node
+	Order Order // which end of the ranking Rank favours
 	// AddressErr says why the nodes have no addresses, if a scheduler was asked for them in vain.
 	AddressErr error
 
@@ -187,7 +188,7 @@ func withoutBrackets(s string) string {
 
 // Ring ranks the nodes. Its quorum is a majority.
 func (b *Builder) Ring(order Order) *Ring {
-	r := &Ring{Nodes: b.nodes, full: b.ids, short: make(map[string]ID, len(b.nodes))}
+	r := &Ring{Nodes: b.nodes, Order: order, full: b.ids, short: make(map[string]ID, len(b.nodes))}
 	r.Circle = Circle{Rank: ranks(b.nodes, order), Quorum: Majority(len(b.nodes))}
 	for id, node := range b.nodes {
 		short := Short(node.Name)

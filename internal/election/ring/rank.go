@@ -53,6 +53,7 @@ func Numbers(name string) []string {
 // Ranked is a copy of the ring in which the given end of the ranking wins.
 func (r *Ring) Ranked(order Order) *Ring {
 	ranked := *r
+	ranked.Order = order
 	ranked.Rank = ranks(r.Nodes, order)
 	return &ranked
 }

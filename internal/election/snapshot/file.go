@@ -29,22 +29,28 @@ func Load(path string) (Snapshot, error) {
 
 // CanSave finds the faults that are known before there is anything to save.
 func CanSave(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return failed(path, errors.New("something other than a file has that name"))
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failed(path, err)
+	info, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return saveError(path, err)
 	}
-	return failed(path, unix.Access(filepath.Dir(path), unix.W_OK))
+	if err == nil && !info.Mode().IsRegular() {
+		return saveError(path, errors.New("something other than a file has that name"))
+	}
+	return saveError(path, unix.Access(filepath.Dir(path), unix.W_OK))
 }
 
 // Save replaces the file, atomically and durably. If it fails, the old one is whole.
 func (s Snapshot) Save(path string) error {
 	content, err := s.Format()
-	if err = cmp.Or(err, CanSave(path)); err != nil {
+	if err != nil {
 		return err
 	}
-	defer holdSignals()()
-	return failed(path, replace(path, content))
+	if err := CanSave(path); err != nil {
+		return err
+	}
+	release := holdSignals()
+	defer release()
+	return saveError(path, replace(path, content))
 }
 
 func replace(path, content string) error {
@@ -53,8 +59,9 @@ func replace(path, content string) error {
 		return err
 	}
 	defer dir.Close()
-	// Not CreateTemp, whose files only their owner can read.
-	f, err := os.OpenFile(filepath.Join(dir.Name(), fmt.Sprintf(".saving-%x", rand.Uint64())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	// os.CreateTemp would make a file that only its owner can read.
+	temporary := filepath.Join(dir.Name(), fmt.Sprintf(".saving-%x", rand.Uint64()))
+	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
@@ -62,13 +69,17 @@ func replace(path, content string) error {
 		_ = f.Chmod(old.Mode()) // some file systems have no modes
 	}
 	_, err = f.WriteString(content)
-	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
+	err = cmp.Or(err, f.Sync(), f.Close())
+	if err == nil {
+		err = os.Rename(temporary, path)
 	}
 	if err != nil {
-		os.Remove(f.Name())
-	} else if err = dir.Sync(); err == nil || errors.Is(err, syscall.EINVAL) {
-		return nil // EINVAL: this file system does not sync folders
+		os.Remove(temporary)
+		return err
+	}
+	err = dir.Sync()
+	if errors.Is(err, syscall.EINVAL) {
+		return nil // this file system does not sync directories
 	}
 	return err
 }
@@ -85,8 +96,8 @@ func holdSignals() (release func()) {
 	}
 }
 
-// failed names the snapshot, not the temporary file.
-func failed(path string, err error) error {
+// saveError names the snapshot, not the temporary file.
+func saveError(path string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -12,28 +12,30 @@ import (
 )
 
 // sourced is what a real sh makes of a file's keys. Whatever it ran would show too.
-func sourced(content string, s Snapshot) (string, string) {
-	var want strings.Builder
+func sourced(content string, s Snapshot) (got, want string) {
 	script := content + "\n"
 	for _, f := range s {
 		script += `printf '%s\n' "$` + f.Key + "\"\n"
-		want.WriteString(f.Value + "\n")
+		want += f.Value + "\n"
 	}
 	sh := exec.Command("sh")
 	sh.Stdin = strings.NewReader(script)
-	got, _ := sh.CombinedOutput()
-	return string(got), want.String()
+	out, _ := sh.CombinedOutput()
+	return string(out), want
 }
 
-func agree(t *testing.T, s Snapshot) {
+// wantRoundTrip wants both Read and sh to get back what Format wrote.
+func wantRoundTrip(t *testing.T, s Snapshot) {
 	content, err := s.Format()
 	if err != nil {
 		return
 	}
-	if read, err := Read("f", strings.NewReader(content)); err != nil || !reflect.DeepEqual(read, s) {
+	read, err := Read("f", strings.NewReader(content))
+	if err != nil || !reflect.DeepEqual(read, s) {
 		t.Fatalf("%q reads back as %q, %v", content, read, err)
 	}
-	if got, want := sourced(content, s); got != want {
+	got, want := sourced(content, s)
+	if got != want {
 		t.Fatalf("sh reads %q as %q, want %q", content, got, want)
 	}
 }
@@ -46,13 +48,13 @@ func TestShAndReadAgreeWithFormat(t *testing.T) {
 		if _, err := s.Format(); err != nil {
 			t.Fatal(err)
 		}
-		agree(t, s)
+		wantRoundTrip(t, s)
 	}
 }
 
 func FuzzFormat(f *testing.F) {
 	f.Add("key", "a \"b\" $c `d` \\")
-	f.Fuzz(func(t *testing.T, key, value string) { agree(t, Snapshot{{key, value}}) })
+	f.Fuzz(func(t *testing.T, key, value string) { wantRoundTrip(t, Snapshot{{key, value}}) })
 }
 
 func FuzzRead(f *testing.F) {
@@ -63,7 +65,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil || !utf8.ValidString(content) || strings.ContainsAny(content, "\r\ufeff\ufffd") {
 			return
 		}
-		if got, want := sourced(content, s); got != want {
+		got, want := sourced(content, s)
+		if got != want {
 			t.Fatalf("sh reads %q as %q, and Read as %q", content, got, want)
 		}
 	})
@@ -83,7 +86,8 @@ func TestReadRefuses(t *testing.T) {
 		"a=\x1b[2J":        "control character",
 		"a=\xe4":           "not UTF-8",
 	} {
-		if _, err := Read("f", strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), why) {
+		_, err := Read("f", strings.NewReader(content))
+		if err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("%q: got %v, want %q", content, err, why)
 		}
 	}
@@ -98,7 +102,8 @@ func TestStoredSnapshotsOpen(t *testing.T) {
 		}
 		for _, content := range []string{string(stored), "\ufeff# mine\r\n\r\n" + strings.ReplaceAll(string(stored), "\n", " \r\n")} {
 			s, err := Read(name, strings.NewReader(content))
-			if again, _ := s.Format(); err != nil || again != string(stored) {
+			again, _ := s.Format()
+			if err != nil || again != string(stored) {
 				t.Errorf("%q opens as %q, %v", content, again, err)
 			}
 		}

@@ -1,11 +1,9 @@
 package snapshot
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strconv"
 
-	"ringcat/internal/election/elect"
 	"ringcat/internal/election/ring"
 )
 
@@ -13,61 +11,76 @@ import (
 const (
 	E           = "E"
 	C           = "C"
-	Coordinator = "coordinator"
-	Hostname    = "hostname"
-	Time        = "time"
+	Elect       = "elect" // is "lowest" beside a C line whose lowest node won, and otherwise absent
 	Algorithm   = "algorithm"
 	Mode        = "snapshot"
 	Job         = "job"
+	Coordinator = "coordinator"
+	Hostname    = "hostname"
+	Time        = "time"
 )
+
+// Get finds the value of a key.
+func (s Snapshot) Get(key string) (value string, found bool) {
+	for _, f := range s {
+		if f.Key == key {
+			return f.Value, true
+		}
+	}
+	return "", false
+}
+
+// Has reports whether a key is present.
+func (s Snapshot) Has(key string) bool {
+	_, found := s.Get(key)
+	return found
+}
+
+// Without is a copy that lacks the given keys.
+func (s Snapshot) Without(keys ...string) Snapshot {
+	return slices.DeleteFunc(slices.Clone(s), func(f Field) bool { return slices.Contains(keys, f.Key) })
+}
+
+// Merge is a copy with newer fields. Each takes the place of the field with its
+// key, or else goes at the end. A key that is twice among them stays twice, for
+// Format to refuse.
+func (s Snapshot) Merge(newer Snapshot) Snapshot {
+	places := make(map[string]int, len(s))
+	for i, f := range s {
+		places[f.Key] = i
+	}
+	merged := slices.Clone(s)
+	for _, f := range newer {
+		if i, found := places[f.Key]; found {
+			merged[i] = f
+			delete(places, f.Key)
+		} else {
+			merged = append(merged, f)
+		}
+	}
+	return merged
+}
 
 // Complete adds the host name and time, unless they are given, and puts the
 // fields in order: E and C, any others, and then the three that all files have.
 func (s Snapshot) Complete(node string) Snapshot {
-	if _, given := s.Get(Hostname); !given {
+	if !s.Has(Hostname) {
 		s = append(s, Field{Hostname, ring.Short(node)})
 	}
-	if _, given := s.Get(Time); !given {
+	if !s.Has(Time) {
 		s = append(s, Field{Time, uptime()})
 	}
-	place := map[string]int{E: -2, C: -1, Coordinator: 1, Hostname: 2, Time: 3}
-	slices.SortStableFunc(s, func(a, b Field) int { return place[a.Key] - place[b.Key] })
+	place := map[string]int{E: -2, C: -1, Coordinator: 1, Hostname: 2, Time: 3} // any other key has 0
+	slices.SortStableFunc(s, func(a, b Field) int { return cmp.Compare(place[a.Key], place[b.Key]) })
 	return s
-}
-
-// Of is the file for what a state machine saved.
-func Of(saved *elect.Snapshot, wire elect.Wire, self ring.ID, time string) (s Snapshot) {
-	names := wire.Names
-	if saved.C != nil {
-		s = append(s, Field{E, names.Format(ring.Line{Letter: ring.E, List: saved.E})},
-			Field{C, names.Format(ring.Line{Letter: ring.C, List: saved.C})})
-	}
-	if !IsAssignment(wire.Algorithm, wire.Mode) {
-		s = append(s, Field{Algorithm, wire.Algorithm.Name}, Field{Mode, wire.Mode.Name}, Field{"state", string(saved.State)})
-	}
-	if len(saved.Channels) > 0 {
-		s = append(s, Field{"channels", strconv.Itoa(len(saved.Channels))})
-	}
-	for i, channel := range saved.Channels {
-		key := fmt.Sprintf("channel_%d_", i+1)
-		s = append(s, Field{key + "from", names.Name(channel.From)}, Field{key + "lines", strconv.Itoa(len(channel.Messages))})
-		for j, m := range channel.Messages {
-			s = append(s, Field{key + "line_" + strconv.Itoa(j+1), wire.Encode(m)})
-		}
-	}
-	return append(s, Field{Coordinator, names.Name(saved.Coordinator)}, Field{Time, time}).Complete(names.Name(self))
-}
-
-// IsAssignment reports whether a run is the assignment's, with its five lines.
-func IsAssignment(a *elect.Algorithm, m *elect.Mode) bool {
-	return a == elect.Algorithms[0] && m == elect.Modes[0]
 }
 
 // Conflict is a key that shows two snapshots to be of different elections, or "".
 func (s Snapshot) Conflict(other Snapshot) string {
 	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job} {
 		ours, _ := s.Get(key)
-		if theirs, _ := other.Get(key); ours != theirs {
+		theirs, _ := other.Get(key)
+		if ours != theirs {
 			return key
 		}
 	}

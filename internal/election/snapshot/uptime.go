@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"os/exec"
 	"strings"
@@ -20,13 +19,14 @@ type Clock struct {
 // Prepare takes a reading in the background, the first time that it is called.
 func (c *Clock) Prepare() {
 	if c.reading == nil {
-		c.prepared, c.reading = time.Now(), sync.OnceValue(uptime)
+		c.prepared = time.Now()
+		c.reading = sync.OnceValue(uptime)
 		go c.reading()
 	}
 }
 
-// Read uses that reading if it is under a second old, which is as fine as
-// uptime tells the time.
+// Read uses that reading if it is under a second old, since uptime tells the
+// time only to the second.
 func (c *Clock) Read() string {
 	if time.Since(c.prepared) < time.Second {
 		return c.reading()
@@ -40,8 +40,9 @@ func uptime() string {
 	defer cancel()
 	out, err := exec.CommandContext(ctx, "uptime").Output()
 	line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	if err != nil || (Field{Time, line}).check(map[string]bool{}) != nil {
-		line = ""
+	field := Field{Time, line}
+	if err != nil || line == "" || field.check() != nil {
+		return time.Now().Format(time.TimeOnly)
 	}
-	return cmp.Or(line, time.Now().Format(time.TimeOnly))
+	return line
 }

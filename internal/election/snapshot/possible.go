@@ -1,0 +1,60 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+
+	"ringcat/internal/election/ring"
+)
+
+// A Checker tells whether an election on a ring can have left a snapshot.
+type Checker struct {
+	ring, lowest *ring.Ring
+	ranksKnown   bool
+}
+
+// NewChecker makes a Checker. If the ring was pieced together from snapshots,
+// its ranks are not known, since the nodes may have had priorities.
+func NewChecker(r *ring.Ring, ranksKnown bool) Checker {
+	// The election may have used only part of these nodes, as a step of a Slurm job does.
+	lenient := *r
+	lenient.Quorum = 1
+	return Checker{&lenient, lenient.Ranked(ring.Lowest), ranksKnown}
+}
+
+// Check says why the node cannot have saved s, if it cannot.
+func (c Checker) Check(s Snapshot, node ring.ID) error {
+	r := c.ring
+	if order, _ := s.Get(Elect); order == string(ring.Lowest) {
+		r = c.lowest
+	}
+	name, _ := s.Get(Coordinator)
+	coordinator, err := r.Find(name)
+	if err != nil {
+		return fmt.Errorf("its coordinator %w", err)
+	}
+	// A node with an address may run on a host that has another node's name.
+	hostname, _ := s.Get(Hostname)
+	owner, err := r.Find(hostname)
+	if err == nil && owner != node && r.Nodes[node].Address == "" {
+		return fmt.Errorf("it was saved by %s", r.Name(owner))
+	}
+	value, found := s.Get(C)
+	if !found {
+		return nil
+	}
+	line, err := r.Parse(value)
+	switch {
+	case err != nil:
+		return fmt.Errorf("in its C line, %w", err)
+	case line.Letter != ring.C:
+		return errors.New("its C is an E line")
+	case !line.Has(node):
+		return fmt.Errorf("its C line leaves out %s", r.Name(node))
+	case !line.Has(coordinator):
+		return fmt.Errorf("its C line leaves out its coordinator, %s", r.Name(coordinator))
+	case c.ranksKnown && line.Winner() != coordinator:
+		return fmt.Errorf("with --elect %s its C line elects %s, not %s", r.Order, r.Name(line.Winner()), r.Name(coordinator))
+	}
+	return nil
+}
