@@ -1,7 +1,8 @@
 package main
 
 import (
-	"io/fs"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,41 +16,100 @@ import (
 var drawVerb = &verb{
 	name:     "draw",
 	operands: "[TRACE|DIRECTORY...]",
-	summary:  "Picture a trace as a space-time diagram",
+	summary:  "Picture a trace as a space-time diagram or as a ring",
 	details: `A trace comes from ringctl sim --trace, or from each node of a run with --trace.
-A directory stands for its *.trace files; - or no operand stands for stdin.`,
+A directory stands for its *.trace files; - or no operand stands for stdin.
+Without --svg, --ring or --html, the diagram is written as text.`,
 	example: `ringctl sim --algorithm hs --size 8 --trace hs.trace
-ringctl draw --svg hs.trace >hs.svg`,
+ringctl draw --ring hs.trace >stages.svg
+ringctl draw --html hs.trace >hs.html`,
 	define: func(c *call) func([]string) error {
-		svg := c.flags.Bool("svg", false, "write an SVG picture, not text")
-		return func(operands []string) error {
-			run, err := readTraces(c, operands)
-			if err != nil {
-				return err
-			}
-			diagram := draw.New(run)
-			for _, note := range slices.Concat(run.Notes, diagram.Notes) {
-				c.note(note)
-			}
-			if *svg {
-				return diagram.SVG(c.stdout)
-			}
-			out, ok := c.stdout.(*os.File)
-			return diagram.Text(c.stdout, ok && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "")
-		}
+		o := &drawOptions{}
+		c.flags.BoolVar(&o.svg, "svg", false, "write the space-time diagram as an SVG picture")
+		c.flags.BoolVar(&o.ring, "ring", false, "write an SVG picture of the ring, in a panel for each stage or unit of time")
+		c.flags.BoolVar(&o.html, "html", false, "write a page that plays the ring beside the space-time diagram")
+		c.flags.Var(&o.by, "by", "what a panel shows (default: stage for --ring, if there are stages; otherwise time)")
+		c.flags.Var(&o.only, "only", "draw only the panels of these stages or times")
+		c.flags.BoolVar(&o.noSnapshot, "no-snapshot", false, "leave out the snapshot's bars and marks")
+		c.flags.BoolVar(&o.compact, "compact", false, "narrow the lanes of the diagram, for a large ring")
+		c.flags.BoolVar(&o.times, "times", false, "begin each row of text with its time")
+		return func(operands []string) error { return o.draw(c, operands) }
 	},
+}
+
+type drawOptions struct {
+	svg, ring, html            bool
+	by                         draw.Grouping
+	only                       draw.Range
+	noSnapshot, compact, times bool
+}
+
+// check refuses options that would have no effect together.
+func (o *drawOptions) check(c *call) error {
+	hasPanels := o.ring || o.html
+	switch {
+	case o.html && (o.svg || o.ring):
+		return usagef("--html cannot go with --svg or --ring\nhint: the page has both pictures")
+	case !hasPanels && (c.flags.Changed("by") || c.flags.Changed("only")):
+		return usagef("--by and --only choose panels\nhint: add --ring or --html")
+	case o.compact && (o.ring || !o.svg && !o.html):
+		return usagef("--compact narrows a picture of the space-time diagram\nhint: use it with --svg or --html")
+	case o.times && (hasPanels || o.svg):
+		return usagef("--times is for text\nhint: the pictures of a simulated run show its time already")
+	}
+	return nil
+}
+
+func (o *drawOptions) draw(c *call, operands []string) error {
+	err := o.check(c)
+	if err != nil {
+		return err
+	}
+	run, err := readTraces(c, operands)
+	if err != nil {
+		return err
+	}
+	diagram := draw.New(run)
+	diagram.By = o.by
+	diagram.Only = o.only
+	diagram.Compact = o.compact
+	diagram.Times = o.times
+	if o.noSnapshot {
+		diagram.HideSnapshot()
+	}
+	for _, note := range slices.Concat(run.Notes, diagram.Notes) {
+		c.note(note)
+	}
+	switch {
+	case o.html:
+		err = diagram.HTML(c.stdout)
+	case o.ring:
+		err = diagram.Ring(c.stdout)
+	case o.svg:
+		err = diagram.SVG(c.stdout)
+	default:
+		out, isFile := c.stdout.(*os.File)
+		colour := isFile && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == ""
+		err = diagram.Text(c.stdout, colour)
+	}
+	if errors.As(err, new(draw.PanelError)) {
+		return badUsage{err}
+	}
+	return err
 }
 
 func readTraces(c *call, operands []string) (*trace.Run, error) {
 	if len(operands) == 0 {
-		if in, ok := c.stdin.(*os.File); ok && term.IsTerminal(int(in.Fd())) {
+		in, isFile := c.stdin.(*os.File)
+		if isFile && term.IsTerminal(int(in.Fd())) {
 			return nil, usagef("name a trace\nhint: ringctl draw . takes every NAME.trace in this directory")
 		}
 		operands = []string{"-"}
 	}
 	run := &trace.Run{}
 	for _, operand := range operands {
-		if err := readTrace(c, run, operand); err != nil {
+		err := readTrace(c, run, operand)
+		if err != nil {
 			return nil, badUsage{err}
 		}
 	}
@@ -59,24 +119,37 @@ func readTraces(c *call, operands []string) (*trace.Run, error) {
 	return run, nil
 }
 
+// readTrace adds stdin, a file, or the traces in a directory to the run.
 func readTrace(c *call, run *trace.Run, name string) error {
 	if name == "-" {
 		return run.Read("stdin", c.stdin)
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return err
+		return fmt.Errorf("open %s: %w", trace.FileName(name), errors.Unwrap(err))
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.IsDir() {
+	info, err := file.Stat()
+	if err != nil || !info.IsDir() {
 		return run.Read(name, file)
 	}
-	inside, _ := fs.Glob(os.DirFS(name), "*.trace") // only a bad pattern fails
-	if inside == nil {
-		return usagef("%s has no *.trace files\nhint: homework4.sh --trace writes them", name)
+	entries, err := file.ReadDir(0)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", trace.FileName(name), errors.Unwrap(err))
 	}
-	for _, entry := range inside {
-		if err := readTrace(c, run, filepath.Join(name, entry)); err != nil {
+	var traces []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".trace" {
+			traces = append(traces, filepath.Join(name, entry.Name()))
+		}
+	}
+	if traces == nil {
+		return fmt.Errorf("%s has no *.trace files\nhint: homework4.sh --trace writes them", trace.FileName(name))
+	}
+	slices.Sort(traces)
+	for _, path := range traces {
+		err := readTrace(c, run, path)
+		if err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,8 @@
 package draw
 
 import (
-	"encoding/xml"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,7 +14,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	err := flag.Set("rapid.seed", "1")
+	if err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -25,13 +24,17 @@ func TestMain(m *testing.M) {
 var abc = trace.Header{Algorithm: "ring", Nodes: []string{"a", "b", "c"}}
 
 // story makes a run of events such as "a>b X" (a sends X to b), "a!b" (that
-// failed), "b<a X" (b receives it), "b<? X" (from nobody knows whom) and "a=".
-func story(ordered bool, events string) *trace.Run {
-	run := &trace.Run{Header: abc, Ordered: ordered}
+// failed), "b<a X" (b receives it), "b<? X" (from nobody knows whom), "a=" (a
+// takes its snapshot), "a#" (it crashes) and "a^" (it restarts).
+func story(simulated bool, events string) *trace.Run {
+	run := &trace.Run{Header: abc, Ordered: simulated}
+	run.Simulated = simulated
+	whats := map[byte]trace.What{
+		'>': trace.Send, '!': trace.Failed, '<': trace.Receive, '=': trace.Cut, '#': trace.Crash, '^': trace.Restart,
+	}
 	for event := range strings.SplitSeq(events, "; ") {
 		who, line, _ := strings.Cut(event, " ")
-		what := map[byte]trace.What{'>': trace.Send, '!': trace.Failed, '<': trace.Receive, '=': trace.Cut}[who[1]]
-		run.Events = append(run.Events, trace.Event{Node: who[:1], What: what, Peer: strings.Trim(who[2:], "?"), Kind: line, Line: line})
+		run.Events = append(run.Events, trace.Event{Node: who[:1], What: whats[who[1]], Peer: strings.Trim(who[2:], "?"), Line: line})
 	}
 	return run
 }
@@ -39,8 +42,9 @@ func story(ordered bool, events string) *trace.Run {
 // arrows lists what is drawn, from the top.
 func arrows(d *Diagram) string {
 	var list []string
-	for _, s := range d.steps {
-		if m := s.message; m != nil && (s.what == trace.Send || m.sent == nil || m.fate == duplicate) {
+	for _, s := range d.place(fullSpacing).rows {
+		m := s.message
+		if m != nil && (s.what == trace.Send || m.sent == nil || m.fate == duplicate) {
 			list = append(list, fmt.Sprintf("%c>%c %s%s", "?abc"[m.from+1], "abc"[m.to], m.line, m.remark()))
 		}
 	}
@@ -49,7 +53,7 @@ func arrows(d *Diagram) string {
 
 func TestArrows(t *testing.T) {
 	for name, c := range map[string]struct {
-		ordered      bool
+		simulated    bool
 		events, want string
 	}{
 		"a line names no sender": {false, "c<? Y; b<? X; b>c Y; a>b X", "a>b X; b>c Y"},
@@ -71,9 +75,12 @@ func TestArrows(t *testing.T) {
 			"a>b X; ?>c Y (sent outside the traces); c>a Z"},
 		"recorded between cut and marker": {false, "a>b V; a>b X; a>b MARKER; a>b Y; b<a V; b=; b<a X; b<a MARKER; b<a Y",
 			"a>b V; a>b X (saved as in flight); a>b MARKER; a>b Y"},
+		"a restart ends a run of retries":       {false, "a>b X; a!b; a#; a^; a>b X; a!b", "a>b X (no receipt); a>b X (no receipt)"},
+		"a restart forgets the cut":             {false, "a>b X; a>b MARKER; b=; b#; b^; b<a X; b<a MARKER", "a>b X; a>b MARKER"},
 		"a cut without markers records nothing": {false, "a>b X; b=; b<a X", "a>b X"},
 	} {
-		if d := New(story(c.ordered, c.events)); arrows(d) != c.want || d.Notes != nil {
+		d := New(story(c.simulated, c.events))
+		if arrows(d) != c.want || d.Notes != nil {
 			t.Errorf("%s:\n got %s %q\nwant %s", name, arrows(d), d.Notes, c.want)
 		}
 	}
@@ -81,8 +88,10 @@ func TestArrows(t *testing.T) {
 
 func TestALineComesOutOfAMissingNodeBelowTheOneThatWentIn(t *testing.T) {
 	d := New(story(false, "a>b X; a<? Z; a>b V; c<? Y; c>a Z; c<? W"))
+	d.place(fullSpacing)
 	for i := 1; i < len(d.messages); i++ {
-		if before, m := d.messages[i-1], d.messages[i]; m.top < before.bottom {
+		before, m := d.messages[i-1], d.messages[i]
+		if m.top < before.bottom {
 			t.Errorf("%s starts at %d, above the end of %s at %d", m.line, m.top, before.line, before.bottom)
 		}
 	}
@@ -99,7 +108,8 @@ func TestTheEndsOfARingAreNeighbours(t *testing.T) {
 	for algorithm, want := range map[string]int{"ring": 1, "bully": -2} {
 		run := story(false, "c>a X")
 		run.Algorithm = algorithm
-		if d := New(run); d.span(d.messages[0]) != want {
+		d := New(run)
+		if d.span(d.messages[0]) != want {
 			t.Errorf("%s: the arrow spans %d lanes, want %d", algorithm, d.span(d.messages[0]), want)
 		}
 	}
@@ -107,7 +117,8 @@ func TestTheEndsOfARingAreNeighbours(t *testing.T) {
 
 func TestTextColoursByKindOnRequest(t *testing.T) {
 	var out strings.Builder
-	if err := New(story(false, "a>b E; a>b C")).Text(&out, true); err != nil {
+	err := New(story(false, "a>b E; a>b C")).Text(&out, true)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"\x1b[34mo-->\x1b[m:", "\x1b[33mC\x1b[m\n"} {
@@ -126,12 +137,18 @@ func TestAnyRunIsDrawnCausally(t *testing.T) {
 		for range rapid.IntRange(0, 60).Draw(t, "length") {
 			if len(flying) > 0 && rapid.Bool().Draw(t, "deliver") {
 				i := rapid.IntRange(0, len(flying)-1).Draw(t, "which")
-				events, flying, receives = append(events, flying[i]), slices.Delete(flying, i, i+1), receives+1
+				events = append(events, flying[i])
+				flying = slices.Delete(flying, i, i+1)
+				receives++
 				continue
 			}
 			from, to, line := pick(abc.Nodes...), pick(abc.Nodes...), pick("X", "Y")
 			events = append(events, from+">"+to+" "+line)
-			flying = append(flying, to+"<"+map[string]string{"X": from, "Y": "?"}[line]+" "+line)
+			if line == "X" {
+				flying = append(flying, to+"<"+from+" X")
+			} else {
+				flying = append(flying, to+"<? Y") // this line names no sender
+			}
 			if pick("ok", "ok", "failed") == "failed" {
 				events = append(events, from+"!"+to)
 			}
@@ -141,7 +158,7 @@ func TestAnyRunIsDrawnCausally(t *testing.T) {
 		if !ordered {
 			slices.SortStableFunc(run.Events, func(a, b trace.Event) int { return strings.Compare(b.Node, a.Node) })
 		}
-		whole := &Diagram{header: run.Header}
+		whole := &Diagram{header: run.Header, ordered: ordered}
 		whole.order(run)
 		for _, m := range whole.messages {
 			if m.received != nil && m.sent != nil && m.sent.message.line == m.line && m.sent.message.to == m.received.lane {
@@ -152,55 +169,78 @@ func TestAnyRunIsDrawnCausally(t *testing.T) {
 			t.Fatalf("%d receives have no send in %s", receives, strings.Join(events, "; "))
 		}
 		d := New(run)
-		for _, m := range d.messages {
-			if m.received != nil && m.received.y <= m.sent.y {
-				t.Fatalf("an arrow does not point down in %s", strings.Join(events, "; "))
+		for _, byClock := range []bool{false, true} {
+			spacing := fullSpacing
+			spacing.byClock = byClock
+			d.place(spacing)
+			for _, m := range d.messages {
+				if m.received != nil && m.received.y <= m.sent.y {
+					t.Fatalf("an arrow does not point down in %s", strings.Join(events, "; "))
+				}
 			}
 		}
 		wellFormed(t, d)
 	})
 }
 
-// wellFormed wants text from a trace to stay text, in both outputs.
-func wellFormed(t rapid.TB, d *Diagram) {
-	var svg, text strings.Builder
-	if d.SVG(&svg) != nil || d.Text(&text, false) != nil {
-		t.Fatal("writing failed")
+func textOf(t rapid.TB, d *Diagram) string {
+	var out strings.Builder
+	err := d.Text(&out, false)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if strings.ContainsFunc(text.String(), func(r rune) bool { return r != '\n' && (r < ' ' || r > '~') }) {
-		t.Fatalf("unfit for a terminal: %q", text.String())
+	return out.String()
+}
+
+func TestAWatchedNetwork(t *testing.T) {
+	run := story(false, "a>b; a!b; a>b E [a]; b<a E [a]; b>c -e E [a]; b#; b^; b>a REPEAT b; a<b REPEAT b; a>b")
+	run.Algorithm = ""
+	run.Ordered = true
+	run.Events[4].Malformed = true
+	want := `3 nodes
+
+a   b   c
+o--x|   :   a call (no receipt)
+o-->|   :   E [a]
+|   o--x:   -e E [a] (malformed, unread)
+|   X   :   b: crashes
+|   ^   :   b: restarts
+|<--o   :   REPEAT b
+o--x|   :   an empty line (unread)
+`
+	d := New(run)
+	if textOf(t, d) != want {
+		t.Errorf("got\n%swant\n%s", textOf(t, d), want)
 	}
-	for decoder := xml.NewDecoder(strings.NewReader(svg.String())); ; {
-		token, err := decoder.Token()
-		if err == io.EOF {
-			return
-		} else if err != nil {
-			t.Fatalf("%v in %s", err, svg.String())
-		}
-		element, ok := token.(xml.StartElement)
-		if ok && !slices.Contains([]string{"svg", "title", "style", "rect", "text", "path", "g"}, element.Name.Local) {
-			t.Fatalf("the picture has a %s", element.Name.Local)
-		}
-		if attributes := fmt.Sprint(element.Attr); strings.Contains(attributes, "NaN") || strings.Contains(attributes, "9223372036") {
-			t.Fatalf("no such place: %s", attributes)
+	if !slices.Equal(d.kinds, []string{"E", "REPEAT"}) {
+		t.Errorf("the kinds are %q", d.kinds)
+	}
+	wellFormed(t, d)
+}
+
+func TestALaneHasAGapWhileItsNodeIsDown(t *testing.T) {
+	d := New(story(false, "a>b X; a#; a^; a>b Y"))
+	var out strings.Builder
+	st := d.newSpaceTime(newCanvas(&out), wideLanes, false)
+	st.rails()
+	st.Flush()
+	crash, restart := st.at(0, d.steps[1].y), st.at(0, d.steps[2].y)
+	for _, want := range []string{fmt.Sprintf(`L%v"`, crash), fmt.Sprintf(`"M%vL`, restart)} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %s in %s", want, out.String())
 		}
 	}
 }
 
-func FuzzDraw(f *testing.F) {
-	version1, err := os.ReadFile("../trace/testdata/version1.jsonl")
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Add(string(version1))
-	for _, field := range []string{"n4", "ring", "announce", "initiator", "E"} {
-		f.Add(strings.ReplaceAll(string(version1), field, `<b>&\u001b[2J\n\u202e]]>%s`))
-	}
-	f.Add(`{"version":1,"nodes":["a"]}` + "\n" + `{"node":"a","event":"receive","peer":"a"}`)
-	f.Fuzz(func(t *testing.T, file string) {
-		var run trace.Run
-		if run.Read("f", strings.NewReader(file)) == nil && run.Nodes != nil {
-			wellFormed(t, New(&run))
+func TestAnUnknownAlgorithmIsAMeshIfItsLinesSkipNeighbours(t *testing.T) {
+	for events, want := range map[string]bool{
+		"a>b X; b<a X; b>c X; c<b X; c>d X; d<c X; d>a X; a<d X": false,
+		"a>b X; b<a X; a>c X; c<a X; a>d X; d<a X":               true,
+	} {
+		run := story(false, events)
+		run.Header = trace.Header{Nodes: []string{"a", "b", "c", "d"}}
+		if New(run).mesh != want {
+			t.Errorf("%s: want mesh to be %v", events, want)
 		}
-	})
+	}
 }

@@ -2,9 +2,8 @@ package draw
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
-	"ringcat/internal/election/elect"
 	"ringcat/internal/election/trace"
 )
 
@@ -21,54 +20,64 @@ type route struct {
 
 // A mailbox holds the sends of a route.
 type mailbox struct {
-	coming int        // not yet replayed
-	unread []*message // replayed and receipted; some may have been read by the other route
-	latest *message   // receipted or not
+	coming int        // how many are yet to be replayed
+	unread []*message // replayed, with a receipt; some may have been read by the other route
+	latest *message   // the last to be replayed, with or without a receipt
 }
 
-// A turn is a step that is yet to be replayed.
-type turn struct {
+// A pending step is one that is yet to be replayed.
+type pending struct {
 	*step
-	index int        // in the run
+	index int        // of its event in the run
 	boxes []*mailbox // two for a send, one for a receive
 }
 
 // order fills in the lanes, steps and messages.
 func (d *Diagram) order(run *trace.Run) {
-	queues := d.script(run)
-	offstage := 0 // the lane without a trace that last took a line
+	queues := d.queues(run)
+	lastUntraced := 0 // the lane without a trace that last took a line
 	for {
-		next := ready(queues, run.Ordered)
-		if next == nobody {
-			next = unblock(queues, offstage)
+		lane := ready(queues, d.ordered)
+		if lane == nobody {
+			lane = unblock(queues, lastUntraced)
 		}
-		if next == nobody {
+		if lane == nobody {
 			break
 		}
-		t := queues[next][0]
-		queues[next] = queues[next][1:]
-		d.steps = append(d.steps, t.step)
-		switch m := t.message; t.what {
+		next := queues[lane][0]
+		queues[lane] = queues[lane][1:]
+		d.steps = append(d.steps, next.step)
+		switch next.what {
 		case trace.Send:
+			m := next.message
 			d.messages = append(d.messages, m)
-			t.post()
+			next.post()
 			if m.fate == arrived && !d.lanes[m.to].traced {
-				offstage = m.to
+				lastUntraced = m.to
 			}
 		case trace.Receive:
-			d.pair(t, run.Ordered)
+			d.pair(next)
 		default:
 		}
 	}
+	d.markUnmatched()
+}
+
+// markUnmatched gives a fate to the sends that no receive was paired with.
+func (d *Diagram) markUnmatched() {
 	for _, m := range d.messages {
-		if m.fate == arrived && m.received == nil && d.lanes[m.to].traced {
+		switch {
+		case m.fate != arrived || m.received != nil:
+		case d.watched:
+			m.fate = unread
+		case d.lanes[m.to].traced:
 			m.fate = lost
 		}
 	}
 }
 
-// script sorts the events into a queue for each lane.
-func (d *Diagram) script(run *trace.Run) [][]turn {
+// queues makes the lanes, and sorts the events into a queue for each.
+func (d *Diagram) queues(run *trace.Run) [][]pending {
 	lanes := map[string]int{"": nobody}
 	for i, name := range run.Nodes {
 		lanes[name] = i
@@ -81,85 +90,104 @@ func (d *Diagram) script(run *trace.Run) [][]turn {
 		}
 		return boxes[r]
 	}
-	queues, attempts := make([][]turn, len(d.lanes)), map[[2]int]*message{}
+	queues := make([][]pending, len(d.lanes))
+	attempts := map[channel]*message{} // the latest on each channel
 	for i, e := range run.Events {
 		self, peer := lanes[e.Node], lanes[e.Peer]
 		d.lanes[self].traced = true
-		t := turn{step: &step{lane: self, what: e.What, time: e.Time}, index: i}
+		p := pending{step: &step{lane: self, what: e.What, time: e.Time}, index: i}
 		switch e.What {
 		case trace.Send:
-			t.message = &message{from: self, to: peer, kind: clip(e.Kind, 20), line: e.Line, sent: t.step, count: 1}
-			attempts[[2]int{self, peer}] = t.message
-			t.boxes = []*mailbox{box(route{self, peer, e.Line}), box(route{nobody, peer, e.Line})}
-			for _, b := range t.boxes {
+			p.message = newMessage(self, peer, e)
+			p.message.sent = p.step
+			attempts[channel{self, peer}] = p.message
+			p.boxes = []*mailbox{box(route{self, peer, e.Line}), box(route{nobody, peer, e.Line})}
+			for _, b := range p.boxes {
 				b.coming++
 			}
 		case trace.Failed:
-			if m := attempts[[2]int{self, peer}]; m != nil {
-				m.fate = failed
+			attempt := attempts[channel{self, peer}]
+			if attempt != nil {
+				attempt.fate = failed
 			}
 			continue
 		case trace.Receive:
-			t.message = &message{from: peer, to: self, kind: clip(e.Kind, 20), line: e.Line, received: t.step, count: 1}
-			t.boxes = []*mailbox{box(route{peer, self, e.Line})}
+			p.message = newMessage(peer, self, e)
+			p.message.received = p.step
+			p.boxes = []*mailbox{box(route{peer, self, e.Line})}
 		case trace.Become:
-			if slices.Contains([]elect.State{elect.Asleep, elect.Leader, elect.Follower}, elect.State(e.State)) {
+			if e.State == stateAsleep || e.State == stateLeader || e.State == stateFollower {
 				continue // every node starts asleep, and its decision shows the other two
 			}
-			t.text = clip(e.State, 20)
+			p.text = clip(e.State, longestWord)
 		case trace.Decide:
 			d.lanes[peer].winner = true
-			if t.text = "follows " + d.lanes[peer].name; peer == self {
-				t.text = leader
+			p.text = "follows " + d.lanes[peer].name
+			if peer == self {
+				p.text = stateLeader
 			}
 		case trace.Cut:
-			t.text = "snapshot"
+			p.text = "snapshot"
 		case trace.Crash:
-			t.text = "crashes"
+			p.text = "crashes"
 		case trace.Restart:
-			t.text = "restarts"
+			p.text = "restarts"
 		case trace.GiveUp:
-			t.text = "gives up"
+			p.text = "gives up"
 		}
-		queues[self] = append(queues[self], t)
+		queues[self] = append(queues[self], p)
 	}
 	return queues
 }
 
-const leader = string(elect.Leader)
+// newMessage takes a line's first word as its kind, if the event names none.
+func newMessage(from, to int, e trace.Event) *message {
+	kind := e.Kind
+	if kind == "" {
+		kind, _, _ = strings.Cut(e.Line, " ")
+	}
+	return &message{from: from, to: to, kind: clip(kind, longestWord), line: e.Line, malformed: e.Malformed, count: 1}
+}
 
-// ready picks a lane whose next step has had its cause.
-func ready(queues [][]turn, ordered bool) int {
+// ready picks a lane whose next step has had its cause. In an ordered run, it
+// picks the one whose step comes first in the trace.
+func ready(queues [][]pending, ordered bool) int {
 	best := nobody
 	for lane, queue := range queues {
-		if len(queue) == 0 {
+		if len(queue) == 0 || queue[0].awaitsSend(ordered) {
 			continue
-		}
-		if t := queue[0]; t.what == trace.Receive {
-			if b := t.boxes[0]; !b.hasUnread() && (b.latest == nil || b.coming > 0 && !ordered) {
-				continue
-			}
 		}
 		if !ordered {
 			return lane
-		} else if best == nobody || queue[0].index < queues[best][0].index {
+		}
+		if best == nobody || queue[0].index < queues[best][0].index {
 			best = lane
 		}
 	}
 	return best
 }
 
+// awaitsSend reports whether this is a receive whose send may be yet to come.
+func (p pending) awaitsSend(ordered bool) bool {
+	if p.what != trace.Receive || p.boxes[0].hasUnread() {
+		return false
+	}
+	box := p.boxes[0]
+	return box.latest == nil || box.coming > 0 && !ordered
+}
+
 // unblock picks a lane when every one waits at a receive. Best is one that an
 // earlier attempt explains. Next is one whose line no trace sends: it came from
 // a node without a trace, likeliest from just before it in the ring.
-func unblock(queues [][]turn, offstage int) int {
+func unblock(queues [][]pending, lastUntraced int) int {
 	for _, fits := range []func(*mailbox) bool{
 		func(b *mailbox) bool { return b.latest != nil },
 		func(b *mailbox) bool { return b.coming == 0 },
 		func(*mailbox) bool { return true },
 	} {
 		for i := range queues {
-			if lane := (offstage + i) % len(queues); len(queues[lane]) > 0 && fits(queues[lane][0].boxes[0]) {
+			lane := (lastUntraced + i) % len(queues)
+			if len(queues[lane]) > 0 && fits(queues[lane][0].boxes[0]) {
 				return lane
 			}
 		}
@@ -167,11 +195,13 @@ func unblock(queues [][]turn, offstage int) int {
 	return nobody
 }
 
-func (t turn) post() {
-	for _, b := range t.boxes {
-		b.coming, b.latest = b.coming-1, t.message
-		if t.message.fate == arrived {
-			b.unread = append(b.unread, t.message)
+// post puts a send in its mailboxes.
+func (p pending) post() {
+	for _, b := range p.boxes {
+		b.coming--
+		b.latest = p.message
+		if p.message.fate == arrived {
+			b.unread = append(b.unread, p.message)
 		}
 	}
 }
@@ -187,28 +217,40 @@ func (b *mailbox) hasUnread() bool {
 	return len(b.unread) > 0
 }
 
-// pair joins a receive to its send. A real receipt means that the line is
-// queued, so the oldest is read first. The simulator can lose a line after its
-// receipt, and there the newest is the re-send that got through.
-func (d *Diagram) pair(t turn, ordered bool) {
-	b := t.boxes[0]
-	cause := b.latest
-	if b.hasUnread() {
-		if cause = b.unread[0]; ordered {
-			cause = b.unread[len(b.unread)-1]
-		}
+// cause is the send that a receive most likely belongs to, or nil. A real
+// receipt means that the line is queued, so the oldest is read first. In an
+// ordered run a line can be lost after its receipt, and there the newest is the
+// re-send that got through.
+func (b *mailbox) cause(ordered bool) *message {
+	switch {
+	case !b.hasUnread():
+		return b.latest
+	case ordered:
+		return b.unread[len(b.unread)-1]
 	}
+	return b.unread[0]
+}
+
+// pair joins a receive to its send, or else makes it a message of its own.
+func (d *Diagram) pair(receive pending) {
+	m, box := receive.message, receive.boxes[0]
+	cause := box.cause(d.ordered)
 	switch {
 	case cause == nil:
-		if b.coming > 0 && d.Notes == nil {
+		if box.coming > 0 && d.Notes == nil {
 			d.Notes = []string{fmt.Sprintf("%s receives %q before it can have been sent: are the traces of one run?",
-				d.lanes[t.lane].name, d.wording(t.message))}
+				d.lanes[m.to].name, d.wording(m))}
 		}
+		d.messages = append(d.messages, m)
 	case cause.received != nil:
-		t.message.from, t.message.sent, t.message.fate = cause.from, cause.sent, duplicate
+		m.from = cause.from
+		m.sent = cause.sent
+		m.fate = duplicate
+		d.messages = append(d.messages, m)
 	default:
-		t.message, cause.received, cause.fate = cause, t.step, arrived
-		return
+		cause.received = receive.step
+		cause.fate = arrived
+		cause.malformed = cause.malformed || m.malformed
+		receive.message = cause
 	}
-	d.messages = append(d.messages, t.message)
 }

@@ -4,102 +4,159 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"ringcat/internal/election/trace"
 )
 
-// Text writes the diagram in ASCII, an event to a row.
+// Text writes the space-time diagram in ASCII, an event to a row.
 //
 // An arrow is level, so it can stand for both its ends only if nothing happens
 // at the receiver in between. Otherwise it ends in a number, and the arrival
 // gets a row of its own.
 func (d *Diagram) Text(w io.Writer, colour bool) error {
-	t := &page{Diagram: d, out: bufio.NewWriter(w), tinted: colour, pitch: 4, numbers: map[*message]int{}}
+	rows := d.place(fullSpacing).rows
+	if d.watched || d.ordered && d.Times {
+		rows = d.byMoment()
+	}
+
+	t := &textWriter{Diagram: d, out: bufio.NewWriter(w), coloured: colour, laneWidth: 4}
+	t.numbers = map[*message]int{}
+	t.remaining = make([][]*step, len(d.lanes))
 	for _, l := range d.lanes {
-		t.pitch = max(t.pitch, len(l.name)+1)
-		t.rest = append(t.rest, nil)
-		t.rails = append(t.rails, map[bool]byte{true: '|', false: ':'}[l.traced])
+		t.laneWidth = max(t.laneWidth, len(l.name)+1)
+		if l.traced {
+			t.rails = append(t.rails, '|')
+		} else {
+			t.rails = append(t.rails, ':')
+		}
 	}
-	for _, s := range d.steps {
-		t.rest[s.lane] = append(t.rest[s.lane], s)
+	for _, s := range rows {
+		t.timeWidth = max(t.timeWidth, len("time"), len(timeText(s)))
+		if !s.isAnnotation() {
+			t.remaining[s.lane] = append(t.remaining[s.lane], s)
+		}
 	}
-	names := ""
-	for _, l := range d.lanes {
-		names += fmt.Sprintf("%-*s", t.pitch, l.name)
-	}
-	fmt.Fprintf(t.out, "%s\n\n%s\n", d.title(), strings.TrimRight(names, " "))
-	for _, s := range d.steps {
-		t.rest[s.lane] = t.rest[s.lane][1:]
+	t.heading()
+	for _, s := range rows {
+		if !s.isAnnotation() {
+			t.remaining[s.lane] = t.remaining[s.lane][1:]
+		}
 		t.step(s)
 	}
 	return t.out.Flush()
 }
 
-type page struct {
+type textWriter struct {
 	*Diagram
-	out     *bufio.Writer
-	tinted  bool
-	pitch   int
-	rails   []byte
-	rest    [][]*step        // by lane, what is still to be written
-	numbers map[*message]int // of those whose arrival has its own row
+	out       *bufio.Writer
+	coloured  bool
+	laneWidth int
+	timeWidth int
+	rails     []byte           // what each lane looks like at present
+	remaining [][]*step        // by lane, the events that are still to be written
+	numbers   map[*message]int // of the messages whose arrival has its own row
 }
 
-func (t *page) step(s *step) {
-	m, name := s.message, t.lanes[s.lane].name
+// timeText is a step's time, to a millionth.
+func timeText(s *step) string {
+	fixed := strconv.FormatFloat(s.time, 'f', 6, 64)
+	return clip(strings.TrimSuffix(strings.TrimRight(fixed, "0"), "."), longestWord)
+}
+
+// timeColumn begins a row, if times are wanted.
+func (t *textWriter) timeColumn(text string) string {
+	if !t.Times {
+		return ""
+	}
+	return fmt.Sprintf("%-*s  ", t.timeWidth, text)
+}
+
+func (t *textWriter) heading() {
+	names := t.timeColumn("time")
+	for _, l := range t.lanes {
+		names += fmt.Sprintf("%-*s", t.laneWidth, l.name)
+	}
+	fmt.Fprintf(t.out, "%s\n\n%s\n", t.title(), strings.TrimRight(names, " "))
+}
+
+func (t *textWriter) step(s *step) {
+	column := s.lane * t.laneWidth
+	caption := t.lanes[s.lane].name + ": " + s.text
 	switch s.what {
 	case trace.Send:
-		t.send(m)
+		t.send(s)
 	case trace.Receive:
-		if number := t.numbers[m]; number > 0 {
-			t.row(s.lane*t.pitch, "@", fmt.Sprintf("%s gets #%d, %s", name, number, t.wording(m)), m)
-		} else if m.sent == nil || m.fate == duplicate {
-			from := ""
-			if m.from != nobody {
-				from = " from " + t.lanes[m.from].name
-			}
-			t.row(s.lane*t.pitch, "@", name+" gets "+t.wording(m)+from+m.remark(), m)
-		}
+		t.receive(s)
 	case trace.Cut:
-		t.row(s.lane*t.pitch, "=", name+": "+s.text, nil)
+		t.row(s, column, "=", caption)
 	case trace.Crash, trace.GiveUp:
-		t.row(s.lane*t.pitch, "X", name+": "+s.text, nil)
+		t.row(s, column, "X", caption)
 		t.rails[s.lane] = ' '
+	case trace.Restart:
+		t.row(s, column, "^", caption)
+		t.rails[s.lane] = '|'
+	case beginsStage, countsID:
+		t.row(s, column, "+", caption)
+	case dropsID:
+		t.row(s, column, "/", caption)
 	default:
-		t.row(s.lane*t.pitch, "*", name+": "+s.text, nil)
+		t.row(s, column, "*", caption)
 	}
 }
 
-func (t *page) send(m *message) {
+func (t *textWriter) send(s *step) {
+	m := s.message
 	caption := t.wording(m) + m.remark()
 	right, left := ">", "<"
-	if m.fate != arrived {
+	if m.fellShort() {
 		right, left = "x", "x"
-	} else if m.received != nil && t.rest[m.to][0] != m.received {
+	} else if m.received != nil && t.remaining[m.to][0] != m.received {
 		t.numbers[m] = len(t.numbers) + 1
-		caption, right, left = fmt.Sprintf("#%d %s", t.numbers[m], caption), ")", "("
+		caption = fmt.Sprintf("#%d %s", t.numbers[m], caption)
+		right, left = ")", "("
 	}
-	shaft := strings.Repeat("-", max(max(m.to-m.from, m.from-m.to)*t.pitch-2, 0))
+	shaft := strings.Repeat("-", max(abs(m.to-m.from)*t.laneWidth-2, 0))
 	switch {
 	case m.to > m.from:
-		t.row(m.from*t.pitch, "o"+shaft+right, caption, m)
+		t.row(s, m.from*t.laneWidth, "o"+shaft+right, caption)
 	case m.to < m.from:
-		t.row(m.to*t.pitch+1, left+shaft+"o", caption, m)
+		t.row(s, m.to*t.laneWidth+1, left+shaft+"o", caption)
 	default:
-		t.row(m.from*t.pitch, "o"+left, caption+" to itself", m)
+		t.row(s, m.from*t.laneWidth, "o"+left, caption+" to itself")
 	}
 }
 
-// row writes the rails with a figure over them, in the colour of m if there is one.
-func (t *page) row(column int, figure, caption string, m *message) {
-	rails := []byte(strings.Repeat(" ", (len(t.lanes)-1)*t.pitch+4))
+// receive writes an arrival, unless the row of its send has shown it.
+func (t *textWriter) receive(s *step) {
+	m, name := s.message, t.lanes[s.lane].name
+	column := s.lane * t.laneWidth
+	if t.numbers[m] > 0 {
+		t.row(s, column, "@", fmt.Sprintf("%s gets #%d, %s", name, t.numbers[m], t.wording(m)))
+		return
+	}
+	if m.sent != nil && m.fate != duplicate {
+		return
+	}
+	from := ""
+	if m.from != nobody {
+		from = " from " + t.lanes[m.from].name
+	}
+	t.row(s, column, "@", name+" gets "+t.wording(m)+from+m.remark())
+}
+
+// row writes the rails with a figure over them, in the colour of the step's message.
+func (t *textWriter) row(s *step, column int, figure, caption string) {
+	rails := []byte(strings.Repeat(" ", (len(t.lanes)-1)*t.laneWidth+4))
 	for i, rail := range t.rails {
-		rails[i*t.pitch] = rail
+		rails[i*t.laneWidth] = rail
 	}
-	on, off := "", ""
-	if t.tinted && m != nil {
-		on, off = "\x1b["+palette[t.colour(m.kind)].ansi+"m", "\x1b[m"
+	before, after := string(rails[:column]), string(rails[column+len(figure):])
+	if t.coloured && s.message != nil {
+		on, off := "\x1b["+palette[t.colour(s.message)].ansi+"m", "\x1b[m"
+		figure = on + figure + off
+		caption = on + caption + off
 	}
-	fmt.Fprint(t.out, string(rails[:column]), on, figure, off, string(rails[column+len(figure):]), on, caption, off, "\n")
+	fmt.Fprint(t.out, t.timeColumn(timeText(s)), before, figure, after, caption, "\n")
 }
