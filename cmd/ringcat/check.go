@@ -4,38 +4,47 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/shlex"
 
-	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat"
-	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/stream"
 )
 
-// streamFlags mean nothing where whole lines are carried.
-const streamFlags = "u U z d N q i C t W r e c o x proxy send-only until-close no-shutdown progress idle-timeout"
+// Groups of flags, with spaces between them.
+const (
+	tlsFlags  = "tls ssl ssl-verify ssl-trustfile ssl-cert ssl-key ssl-servername ssl-alpn"
+	listFlags = "allow allow-file allowfile deny deny-file denyfile"
+	// These mean nothing where whole lines are carried.
+	streamFlags = "u U z d N q i C t W r e c o x F proxy send-only until-close no-shutdown progress idle-timeout " + tlsFlags
+	// A keyed transfer is a stream that is received whole.
+	notKeyed = "u F W t no-shutdown " + tlsFlags
+)
 
 // conflicts lists, for a flag, those that cannot go with it.
 var conflicts = [...]struct{ flag, others string }{
 	{"l", "z x proxy send"},
 	{"x", "u U s"},
 	{"proxy", "u U s"},
-	{"U", "p allow allow-file"},
-	{"u", "until-close"},
+	{"U", "p F " + listFlags},
+	{"u", "until-close strict " + tlsFlags},
 	{"z", "e c ready-fd"},
 	{"e", "c d q until-close"},
 	{"c", "d q until-close"},
+	{"F", "e c " + tlsFlags},
 	{"send-only", "d until-close"},
 	{"no-shutdown", "N"},
+	{"key", notKeyed},
+	{"job", notKeyed},
 	{"send", "ready-fd " + streamFlags},
 	{"lines", "route " + streamFlags},
 	{"route", streamFlags},
@@ -43,131 +52,75 @@ var conflicts = [...]struct{ flag, others string }{
 
 // check completes the Command. It refuses a bad one before any socket opens.
 func (o *options) check() error {
-	for _, c := range conflicts {
-		for other := range strings.FieldsSeq(c.others) {
-			if o.given(c.flag) && o.given(other) {
-				return fmt.Errorf("cannot use %s and %s", dashed(other), dashed(c.flag))
-			}
+	o.Mode = o.mode()
+	for _, step := range []func() error{o.checkCombination, o.readOperands, o.checkProxy, o.checkProgram, o.checkTLS} {
+		if err := step(); err != nil {
+			return err
 		}
-	}
-	for _, flag := range [...]string{"k", "lines", "route", "allow", "allow-file"} {
-		if o.given(flag) && o.listens == 0 {
-			return fmt.Errorf("must use -l with %s", dashed(flag))
-		}
-	}
-	operands := o.clientOperands
-	switch {
-	case o.given("route"):
-		o.Mode, operands = netcat.Route, o.listenerOperands
-	case o.given("lines"):
-		o.Mode, operands = netcat.Lines, o.listenerOperands
-	case o.given("l"):
-		o.Mode, operands = netcat.Listen, o.listenerOperands
-	case o.given("send"):
-		o.Mode, operands = netcat.Send, o.sendOperands
-	case o.given("z"):
-		o.Mode = netcat.Scan
-	case o.Socket.Datagrams && !o.Unix && o.given("retry"):
-		return errors.New("--retry with -u needs -z, since UDP makes no connection")
-	}
-	if o.Unix {
-		operands = o.pathOperand
-	}
-	if err := cmp.Or(operands(o.flags.Args()), o.checkProxy(), o.checkProgram()); err != nil {
-		return err
 	}
 	o.setRules()
 	return nil
 }
 
-func (o *options) pathOperand(operands []string) error {
+func (o *options) mode() netcat.Mode {
 	switch {
-	case len(operands) == 0 || operands[0] == "":
-		return usagef("missing socket path")
-	case len(operands) > 1:
-		return errors.New("cannot use port with -U")
+	case o.given("route"):
+		return netcat.Route
+	case o.given("lines"):
+		return netcat.Lines
+	case o.given("l"):
+		return netcat.Listen
+	case o.given("send"):
+		return netcat.Send
+	case o.given("z") && !o.given("F"):
+		return netcat.Scan
 	}
-	o.Host = operands[0]
+	return netcat.Connect
+}
+
+func (o *options) checkCombination() error {
+	for _, c := range conflicts {
+		if !o.given(c.flag) {
+			continue
+		}
+		if other := o.firstGiven(c.others); other != "" {
+			return fmt.Errorf("cannot use %s and %s", dashed(other), dashed(c.flag))
+		}
+	}
+	needsListener := o.firstGiven("k lines route max-conns " + listFlags)
+	isUDPClient := o.Mode == netcat.Connect && o.Socket.Datagrams && !o.Unix
+	switch {
+	case needsListener != "" && o.listens == 0:
+		return fmt.Errorf("must use -l with %s", dashed(needsListener))
+	case o.given("proxy-type") && o.listens > 0:
+		return errors.New("--proxy-type with -l (a proxy server) is not supported")
+	case o.given("call-from") && o.firstGiven("send lines route") == "":
+		return errors.New("--call-from is for --send and --route\nhint: -s ADDRESS is the local address of a stream")
+	case o.Confirm && o.Mode != netcat.Route:
+		return errors.New("must use --route with --confirm")
+	case isUDPClient && o.given("retry"):
+		return errors.New("--retry with -u needs -z, since UDP makes no connection")
+	}
 	return nil
 }
 
-// listenerOperands takes the host and the port from operands, -s or -p.
-func (o *options) listenerOperands(operands []string) error {
-	if o.given("p") {
-		operands = append(operands, o.port)
-	}
-	if o.given("s") {
-		operands, o.Socket.Source = append([]string{o.Socket.Source}, operands...), ""
-	}
-	switch {
-	case len(operands) == 0, len(operands) == 1 && o.given("s"):
-		return errors.New("missing port number")
-	case len(operands) > 2:
-		return usagef("a listener takes one address and one port, not %s", text.Excerpt(strings.Join(operands, " ")))
-	case len(operands) == 2:
-		o.Host = operands[0]
-	}
-	port, err := o.Socket.Port(operands[len(operands)-1])
-	o.Ports = []uint16{port}
-	return err
-}
-
-func (o *options) clientOperands(operands []string) error {
-	if len(operands) == 0 {
-		return usageError{netcat.ErrQuiet}
-	} else if len(operands) == 1 {
-		return errors.New("missing port number")
-	}
-	o.Host = operands[0]
-	for _, operand := range operands[1:] {
-		ports, err := o.Socket.Ports(operand)
-		if err != nil {
-			return err
-		}
-		if o.given("r") {
-			rand.Shuffle(len(ports), func(i, j int) { ports[i], ports[j] = ports[j], ports[i] })
-		}
-		o.Ports = append(o.Ports, ports...)
-	}
-	return o.sourcePort()
-}
-
-func (o *options) sendOperands(operands []string) error {
-	if len(operands) == 0 || len(operands)%2 != 0 {
-		return errors.New("--send takes pairs of HOST PORT")
-	}
-	for ; len(operands) > 0; operands = operands[2:] {
-		port, err := arg.Port(operands[1])
-		if err != nil {
-			return err
-		}
-		o.Targets = append(o.Targets, lines.Target{Host: operands[0], Port: port})
-	}
-	return o.sourcePort()
-}
-
-func (o *options) sourcePort() (err error) {
-	if o.given("p") {
-		o.Socket.SourcePort, err = o.Socket.Port(o.port)
-	}
-	return err
-}
-
 func (o *options) checkProxy() error {
-	if !o.given("x") && !o.given("proxy") {
+	if o.firstGiven("x proxy") == "" {
 		return nil
 	}
-	if o.given("proxy") && !o.given("X") {
+	if o.given("proxy") && o.firstGiven("X proxy-type") == "" {
 		o.protocol = proxy.HTTP // the long name is ncat's, and so is its default
 	}
-	p := &netcat.Proxy{Protocol: o.protocol, Host: strings.Trim(o.proxy, "[]"), Port: o.protocol.Port()}
+	p := &netcat.Proxy{Protocol: o.protocol, Host: strings.Trim(o.proxy, "[]"), Port: o.protocol.Port(), DNS: o.proxyDNS}
 	if host, port, err := net.SplitHostPort(o.proxy); err == nil {
 		p.Host = host
-		if p.Port, err = o.Socket.Port(port); err != nil {
+		p.Port, err = o.Socket.Port(port)
+		if err != nil {
 			return fmt.Errorf("proxy %w", err)
 		}
 	}
-	if login := cmp.Or(o.login, os.Getenv("RINGCAT_PROXY_AUTH")); login != "" {
+	login := cmp.Or(o.login, os.Getenv("RINGCAT_PROXY_AUTH"), os.Getenv("NCAT_PROXY_AUTH"))
+	if login != "" {
 		p.Login.User, p.Login.Password, _ = strings.Cut(login, ":")
 	} else {
 		p.AskFor = o.proxyUser
@@ -176,45 +129,81 @@ func (o *options) checkProxy() error {
 	return nil
 }
 
-func (o *options) checkProgram() (err error) {
+func (o *options) checkProgram() error {
 	switch {
 	case o.given("c"):
 		o.Program = []string{"/bin/sh", "-c", o.shell}
 	case o.given("e"):
-		if o.Program, err = shlex.Split(o.exec); err != nil {
-			return fmt.Errorf("-e %s: a quote or a backslash is left open", text.Excerpt(o.exec))
-		} else if len(o.Program) == 0 {
-			return errors.New("-e names no program")
-		} else if _, err := exec.LookPath(o.Program[0]); err != nil {
-			return fmt.Errorf("cannot run %s: %w", text.Excerpt(o.Program[0]), errors.Unwrap(err))
+		words, err := splitProgram(o.exec)
+		if err != nil {
+			return err
 		}
+		o.Program = slices.Concat(words, o.execArgs)
 	default:
 		return nil
 	}
-	o.Keep = o.Keep || o.listens > 1 // busybox's -ll
+	o.Keep = o.Keep || o.listens > 1 // BusyBox's -ll
 	if o.Keep && o.Socket.Datagrams {
 		return errors.New("cannot run a program with -u and -k, since datagrams have no caller to tell apart")
 	}
 	return nil
 }
 
+func splitProgram(command string) ([]string, error) {
+	words, err := shlex.Split(command)
+	if err != nil {
+		return nil, fmt.Errorf("-e %s: a quote or a backslash is left open", text.Excerpt(command))
+	}
+	if len(words) == 0 {
+		return nil, errors.New("-e names no program")
+	}
+	if _, err := exec.LookPath(words[0]); err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", text.Excerpt(words[0]), errors.Unwrap(err))
+	}
+	return words, nil
+}
+
+func (o *options) checkTLS() error {
+	verifies := o.firstGiven("tls ssl-verify ssl-trustfile")
+	switch {
+	case verifies != "" && o.listens > 0:
+		return fmt.Errorf("%s with -l (verifying callers) is not supported\nhint: -l --ssl serves TLS to anybody, and -l --key FILE hears only callers with the key", dashed(verifies))
+	case o.given("ssl-key") && !o.given("ssl-cert"):
+		return errors.New("must use --ssl-cert with --ssl-key")
+	case verifies != "" && o.Unix && !o.given("ssl-servername"):
+		return fmt.Errorf("must use --ssl-servername with %s and -U", dashed(verifies))
+	case verifies == "tls":
+		o.tls.Check = secure.CheckAll
+	case verifies != "":
+		o.tls.Check = secure.CheckLikeNcat
+	}
+	return nil
+}
+
 // setRules turns the flags into nc's table of what ends a conversation.
 func (o *options) setRules() {
-	r, listener, quits := &o.Rules, o.Mode == netcat.Listen, o.Quit != stream.Never
-	if o.given("w") {
-		if !o.given("G") {
-			o.ConnectLimit = cmp.Or(o.wait, time.Second) // with no time at all, only loopback could answer
-		}
-		if !o.given("idle-timeout") {
-			r.Idle = o.wait
-		}
+	r := &o.Rules
+	if o.given("w") && !o.given("G") {
+		o.ConnectLimit = cmp.Or(o.wait, time.Second) // with no time at all, only loopback could answer
 	}
-	r.Datagrams, r.NoInput, r.Discard = o.Socket.Datagrams, o.given("d"), o.given("send-only")
-	r.AwaitInput = r.Datagrams && !listener && r.Idle == 0
+	if o.given("w") && !o.given("idle-timeout") {
+		r.Idle = o.wait
+	}
+	r.Listener = o.Mode == netcat.Listen
+	r.Datagrams = o.Socket.Datagrams
+	r.Unix = o.Unix
+	r.NoInput = o.given("d")
+	r.Discard = o.given("send-only")
+	r.MustDeliver = r.Discard && o.Program == nil
+	r.AwaitInput = r.Datagrams && !r.Listener && r.Idle == 0
+	o.PassSocket = o.given("F") && !r.Listener // nc's listener ignores -F
 
+	quits := o.Quit != stream.Never
 	oneWay := r.Discard || o.Program != nil // the input's end is the end
-	r.HalfClose = oneWay || (o.given("N") || quits || o.given("until-close")) && !o.given("no-shutdown")
-	r.EndWithInput = oneWay || quits && (listener || r.Datagrams)
-	r.Settle = oneWay && !r.Datagrams && !o.Unix
-	r.EndWithPeer = !oneWay && (listener || o.given("until-close"))
+	wantsHalfClose := o.given("N") || quits || o.given("until-close") || o.keyed()
+	quitsAtOnce := quits && (r.Listener || r.Datagrams) && !o.keyed()
+	r.HalfClose = oneWay || wantsHalfClose && !o.given("no-shutdown")
+	r.EndWithInput = oneWay || quitsAtOnce
+	r.Settle = oneWay
+	r.EndWithPeer = !oneWay && (r.Listener || o.given("until-close"))
 }

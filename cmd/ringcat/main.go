@@ -18,8 +18,6 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/netcat"
-	"ringcat/internal/netcat/secure"
-	"ringcat/internal/netcat/sock"
 	"ringcat/internal/netcat/stream"
 )
 
@@ -28,20 +26,9 @@ const statusDeadline = 124 // as timeout(1)
 func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
 
 func run(name string, args []string) int {
-	o := newOptions(name)
-	err := o.parse(args)
-	switch {
-	case err != nil:
-	case o.given("h"):
-		fmt.Fprint(os.Stderr, help(name))
-	case o.given("help"):
-		_, err = fmt.Print(help(name))
-	case o.given("version"):
-		_, err = fmt.Println("ringcat", arg.Version)
-	default:
-		if err = o.check(); err == nil {
-			err = o.start()
-		}
+	o, err := read(name, args)
+	if err == nil {
+		err = o.do()
 	}
 	if err == nil {
 		return 0
@@ -55,6 +42,21 @@ func run(name string, args []string) int {
 	return 1
 }
 
+func (o *options) do() error {
+	var err error
+	switch {
+	case o.given("h"):
+		fmt.Fprint(os.Stderr, help(o.Name))
+	case o.given("help"):
+		_, err = fmt.Print(help(o.Name))
+	case o.given("version"):
+		_, err = fmt.Println("ringcat", arg.Version)
+	default:
+		err = o.start()
+	}
+	return err
+}
+
 // start opens the files that the options name, and runs the command.
 func (o *options) start() error {
 	if o.Program == nil {
@@ -62,54 +64,24 @@ func (o *options) start() error {
 	} else {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a program would inherit Ignore
 	}
-	finish := func() {}
+	stopMeter := func() {}
 	if o.given("progress") {
 		o.Rules.Meter = &stream.Meter{Out: os.Stderr, InPlace: term.IsTerminal(syscall.Stderr)}
-		finish = o.Rules.Meter.Stop
+		stopMeter = o.Rules.Meter.Stop
 	}
-	defer finish()
+	defer stopMeter()
 	if o.deadline > 0 {
 		time.AfterFunc(o.deadline, func() {
 			o.Halt()
-			finish()
+			stopMeter()
 			if o.Verbose {
 				o.Note("the deadline of %v s has passed", arg.Seconds(o.deadline))
 			}
 			os.Exit(statusDeadline)
 		})
 	}
-	// The lists are read even under --allow-any: a FIFO's writer waits for that.
-	allow := new(sock.Allow)
-	for _, add := range o.allowed {
-		if err := add(allow); err != nil {
-			return err
-		}
-	}
-	if len(o.allowed) > 0 && !o.given("allow-any") {
-		o.Allow = allow
-	}
-	if o.given("key") || o.given("job") {
-		if o.Mode != netcat.Send && o.Mode != netcat.Lines && o.Mode != netcat.Route {
-			return errors.New("--key and --job need --send, --lines or --route")
-		}
-		var secret []byte
-		var err error
-		if o.given("key") {
-			if secret, err = secure.ReadSecret(o.keyFile); err != nil {
-				return err
-			}
-		}
-		if o.Key, err = secure.NewKey(secret, o.job); err != nil {
-			return err
-		}
-	}
-	if o.given("output") {
-		record, err := os.Create(o.record)
-		if err != nil {
-			return err
-		}
-		defer record.Close()
-		o.Rules.Record = record
+	if err := o.openFiles(); err != nil {
+		return err
 	}
 	return o.Run()
 }

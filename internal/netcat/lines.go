@@ -18,7 +18,7 @@ func (c *Command) sender() *lines.Sender {
 	if c.CallFrom != "" {
 		dialer.Prepare(c.CallFrom)
 	}
-	return &lines.Sender{Dialer: dialer, Key: c.Key, Wait: wait, Strict: c.Strict}
+	return &lines.Sender{Dialer: dialer, Key: c.Key, Wait: wait, Strict: c.Rules.Strict}
 }
 
 func (c *Command) send() error { return c.sender().Send(os.Stdin, c.Targets, c.Retry) }
@@ -38,11 +38,11 @@ func (c *Command) collect() error {
 		return err
 	}
 	listener := &lines.Listener{
-		Socket: socket.(net.Listener), Output: output,
-		Key: c.Key, Strict: c.Strict, Admit: c.welcome, Note: c.Note,
+		Socket: socket.(net.Listener), Output: output, MaxCallers: c.MaxCallers,
+		Key: c.Key, Strict: c.Rules.Strict, Admit: c.welcome, Note: c.Note,
 	}
 	if c.Mode == Route {
-		return listener.Route(c.sender(), os.Stdin)
+		return listener.Route(c.sender(), os.Stdin, c.Confirm)
 	}
 	return listener.Collect(c.Keep)
 }

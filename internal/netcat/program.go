@@ -1,79 +1,130 @@
 package netcat
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
-	"sync"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/netcat/child"
 	"ringcat/internal/netcat/sock"
 	"ringcat/internal/netcat/stream"
 )
 
+const (
+	// maxPrograms is how many callers a kept listener runs a program for at once, by default.
+	maxPrograms = 100
+	// A program keeps five descriptors open, and needs more to start and to be ended.
+	descriptorsPerProgram = 8
+	spareDescriptors      = 16
+	// programGrace is how long a program may go on after its caller has gone.
+	programGrace = time.Second
+)
+
 // environment tells a program who is at each end, under ncat's names.
-func environment(local, remote net.Addr) []string {
-	here, there := addrPort(local), addrPort(remote)
-	if !there.IsValid() {
+func (c *Command) environment(local, remote net.Addr) []string {
+	here, there := sock.AddrPort(local), sock.AddrPort(remote)
+	if c.Program == nil || !there.IsValid() {
 		return nil
 	}
 	return []string{
 		fmt.Sprint("NCAT_LOCAL_ADDR=", here.Addr()), fmt.Sprint("NCAT_LOCAL_PORT=", here.Port()),
 		fmt.Sprint("NCAT_REMOTE_ADDR=", there.Addr()), fmt.Sprint("NCAT_REMOTE_PORT=", there.Port()),
+		"NCAT_PROTO=" + strings.ToUpper(c.Socket.Protocol()),
 	}
 }
 
-// runProgram joins a socket to a new process, closes it, and waits for the
-// process. Going through pipes lets every stream rule apply.
-func (c *Command) runProgram(socket int, environment []string) error {
-	hangUp := sync.OnceFunc(func() { unix.Close(socket) })
-	defer hangUp()
-	stdin, feed, err := os.Pipe()
+// runProgram joins a socket to a new process, closes it, and waits for the process.
+func (c *Command) runProgram(socket int, layer stream.Layer, variables []string) error {
+	program, err := child.Start(c.Program, variables)
 	if err != nil {
+		unix.Close(socket)
 		return err
 	}
-	defer stdin.Close()
-	toProgram, err := sock.Detach(feed)
-	if err != nil {
-		return err
-	}
-	endInput := sync.OnceFunc(func() { unix.Close(toProgram) })
-	defer endInput()
-	results, stdout, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer stdout.Close()
-	fromProgram, err := sock.Detach(results)
-	if err != nil {
-		return err
-	}
-	endOutput := sync.OnceFunc(func() { unix.Close(fromProgram) })
-	defer endOutput()
+	return c.attend(program, socket, layer)
+}
 
-	program := exec.Command(c.Program[0], c.Program[1:]...)
-	program.Stdin, program.Stdout, program.Stderr = stdin, stdout, os.Stderr
-	program.Env, program.SysProcAttr = append(os.Environ(), environment...), sock.EndsWithUs()
-	if err := program.Start(); err != nil {
-		return err
+// attend goes through pipes, so that every stream rule applies. It closes the socket.
+func (c *Command) attend(program *child.Program, socket int, layer stream.Layer) error {
+	if c.Keep {
+		sock.KeepAlive(socket, sock.ProgramSilence) // a quiet program would never notice its caller's close
 	}
-	stdin.Close()
-	exited := make(chan struct{})
-	go func() {
-		_ = program.Wait() // the status is about the connection, as in nc
-		stdout.Close()     // only now, or `cat >file` would look finished at once
-		close(exited)
-	}()
-
-	ending, err := stream.ForProgram(c.Rules, fromProgram, toProgram, endInput).Converse(socket)
-	hangUp()
-	endInput()
-	endOutput()
-	if ending == stream.WentIdle {
-		_ = program.Process.Signal(unix.SIGTERM)
+	session := stream.ForProgram(c.Rules, program.Output, program.Input, program.CloseInput)
+	ending, err := session.Converse(socket, layer)
+	unix.Close(socket)
+	if err != nil && layer != nil {
+		program.EndAfter(0) // before it can take what it has read for the whole
 	}
-	<-exited
+	program.CloseInput()
+	program.CloseOutput()
+	switch {
+	case ending == stream.WentIdle:
+		program.EndAfter(0)
+	case c.Keep:
+		program.EndAfter(programGrace)
+	default:
+		program.Wait()
+	}
 	return err
+}
+
+// servePrograms outlives any one caller's trouble. Callers past the limits wait their turn.
+func (c *Command) servePrograms(callers *gate) error {
+	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/descriptorsPerProgram)
+	running := make(chan struct{}, min(cmp.Or(c.MaxCallers, maxPrograms), affordable))
+	for {
+		running <- struct{}{}
+		conn, err := callers.next()
+		if err != nil {
+			return err
+		}
+		othersRun := func() bool { return len(running) > 1 }
+		program, socket, err := c.startInTurn(conn, othersRun)
+		if err != nil {
+			c.Note("%v", err)
+			<-running
+			continue
+		}
+		go func() {
+			if err := c.attend(program, socket, conn.layer); err != nil {
+				c.Note("%v", err)
+			}
+			<-running
+		}()
+	}
+}
+
+// startInTurn starts a caller's program and detaches its socket. If the system
+// is out of descriptors or processes, it waits for other programs to end.
+func (c *Command) startInTurn(conn connection, othersRun func() bool) (*child.Program, int, error) {
+	defer conn.Close()
+	variables := c.environment(conn.LocalAddr(), conn.RemoteAddr())
+	socket := -1
+	for {
+		mayWait := othersRun()
+		var program *child.Program
+		var err error
+		if socket < 0 {
+			socket, err = sock.Detach(conn)
+		}
+		if err == nil {
+			program, err = child.Start(c.Program, variables)
+		}
+		if err == nil {
+			return program, socket, nil
+		}
+		if !mayWait || !isShortage(err) {
+			unix.Close(socket)
+			return nil, -1, err
+		}
+		time.Sleep(retryPause)
+	}
+}
+
+func isShortage(err error) bool {
+	return sock.OutOfDescriptors(err) || errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM)
 }

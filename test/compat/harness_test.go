@@ -153,6 +153,22 @@ func (p *play) sh(script string) {
 	p.Cleanup(func() { stopGroup(cmd.Process, exited) })
 }
 
+// another starts a second script beside this one, in the same folder and on the same ports.
+func (p *play) another(script string) *play {
+	other := &play{T: p.T, program: p.program, dir: p.dir, port: p.port}
+	other.sh(script)
+	return other
+}
+
+func (p *play) signal(s syscall.Signal) { p.must(p.process.Signal(s)) }
+
+// keys writes two key files, key and other.
+func (p *play) keys() {
+	for _, name := range []string{"key", "other"} {
+		p.must(os.WriteFile(p.path(name), []byte(strings.Repeat(name, 12)+"\n"), 0o600))
+	}
+}
+
 // daemon starts a real server, and waits until it listens on port.
 func (p *play) daemon(port int, script string) {
 	cmd := p.command("exec " + script)

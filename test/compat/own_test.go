@@ -123,7 +123,7 @@ func TestOtherSpellings(t *testing.T) {
 			p.printed("all")
 		},
 	}
-	for _, flag := range []string{"-F", "-S", "-V", "-Z", "--ssl", "--ssl-verify"} {
+	for _, flag := range []string{"-S", "-V", "-Z", "-g", "--sctp", "--ssl-ciphers"} {
 		all[flag+" is refused"] = func(p *play) {
 			p.nc(flag + " 127.0.0.1 $P")
 			p.ends(1)

@@ -25,16 +25,18 @@ const (
 
 // A Listener hears many callers at once.
 type Listener struct {
-	Socket net.Listener
-	Output *Output
-	Key    *secure.Key                      // nil for plain lines
-	Strict bool                             // a last line needs its line ending too
-	Admit  func(net.Addr) bool              // whether to hear a caller; may be slow
-	Note   func(format string, args ...any) // reports a dropped caller or line
+	Socket     net.Listener
+	Output     *Output
+	Key        *secure.Key                      // nil for plain lines
+	MaxCallers int                              // heard at once, if that is fewer than our own limit; 0 for no wish
+	Strict     bool                             // a last line needs its line ending too
+	Admit      func(net.Addr) bool              // whether to hear a caller; may be slow
+	Note       func(format string, args ...any) // reports a dropped caller or line
 
-	prefix  string // goes before each line
-	refused func(address string, why secure.Refusal)
-	budget  budget
+	prefix    string // goes before each line
+	refused   func(address string, why secure.Refusal)
+	budget    budget
+	undecided *undecided // nil unless a program decides on each receipt
 }
 
 // Collect writes the callers' lines, each one whole. It returns after the first
@@ -55,6 +57,9 @@ func (l *Listener) serve() error {
 	crowd := &sock.Crowd{Listener: l.Socket, Limit: maxCallers}
 	if l.Key != nil {
 		crowd.Limit = maxKeyedCallers
+	}
+	if l.MaxCallers > 0 {
+		crowd.Limit = min(crowd.Limit, l.MaxCallers)
 	}
 	for {
 		conn, err := crowd.Accept()
@@ -93,10 +98,7 @@ func (l *Listener) hear(conn *sock.Caller) {
 func (l *Listener) turnDown(conn *sock.Caller, err error) {
 	address := sock.AddrPort(conn.RemoteAddr()).Addr().String()
 	refusal, isRefusal := errors.AsType[secure.Refusal](err)
-	// A plain caller would take a clean close for a receipt. A keyed one does
-	// not, and needs it to learn the reason.
-	keyedCaller := err == errKeyedCaller || err == secure.ErrProbe || isRefusal && refusal.IsOtherJob()
-	sock.ResetOnClose(conn.Conn, !keyedCaller)
+	sock.ResetOnClose(conn.Conn, err != errKeyedCaller && !secure.OwedCleanClose(err))
 	if isRefusal {
 		l.refused(address, refusal)
 	}
@@ -113,8 +115,18 @@ func (l *Listener) passLine(c *caller) error {
 	if err != nil {
 		return err
 	}
-	if !c.Keep() || !l.Output.write(l.prefix, line, c) {
+	if !c.Keep() || !l.write(line, c) {
 		return os.ErrClosed
 	}
 	return nil
+}
+
+// write reports whether the caller got its receipt.
+func (l *Listener) write(line string, c *caller) bool {
+	if l.undecided == nil {
+		return l.Output.pass(l.prefix, line, c)
+	}
+	taken := l.Output.show(line, c, l.undecided)
+	l.budget.release(c)
+	return taken != nil && <-taken
 }

@@ -64,11 +64,32 @@ func (o *Output) poll(events int16) int16 {
 }
 
 // report writes a line of our own.
-func (o *Output) report(words ...string) { o.write("", strings.Join(words, " "), nil) }
+func (o *Output) report(words ...string) {
+	o.inTurn(nil, func() error { return o.writeLine("", strings.Join(words, " "), nil) })
+}
 
-// write reports whether it passed a line on. If so, its caller has been given
-// the receipt. from is nil for a line without a caller.
-func (o *Output) write(prefix, line string, from *caller) bool {
+// pass writes a caller's line and gives the receipt, or reports false.
+func (o *Output) pass(prefix, line string, from *caller) bool {
+	return o.inTurn(from, func() error { return o.writeLine(prefix, line, from) })
+}
+
+// show writes a caller's line as "call N TEXT", and leaves the receipt to
+// calls. It returns nil if the line was not written.
+func (o *Output) show(line string, from *caller, calls *undecided) (taken <-chan bool) {
+	written := o.inTurn(from, func() error {
+		var number string
+		number, taken = calls.add(from)
+		return o.writeLine("call "+number+" ", line, nil)
+	})
+	if !written {
+		return nil
+	}
+	return taken
+}
+
+// inTurn waits until the output is free and has room, and reports whether write
+// then succeeded. It does not write for a caller that has given up meanwhile.
+func (o *Output) inTurn(from *caller, write func() error) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
@@ -78,7 +99,7 @@ func (o *Output) write(prefix, line string, from *caller) bool {
 	if from != nil && from.withdrew() {
 		return false
 	}
-	err := o.writeLine(prefix, line, from)
+	err := write()
 	if err != nil || o.single {
 		o.closed = true
 		o.end(err)

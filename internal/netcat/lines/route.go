@@ -3,12 +3,15 @@ package lines
 import (
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat/secure"
+	"ringcat/internal/netcat/sock"
 )
 
 // Route sends and collects at once, for a program. It reads orders, "ID HOST
@@ -16,27 +19,60 @@ import (
 // writes "line TEXT" or "refused ADDRESS REASON". It returns when the orders have
 // ended and all are answered, or when the output's reader has gone.
 //
+// With confirm, a caller's line is written as "call N TEXT". The caller then
+// waits until the order "take N" gives it the receipt, or "drop N" resets it.
+//
 // Orders are read however slowly the output is, so a program that blocks while
 // writing one cannot deadlock with us.
-func (l *Listener) Route(s *Sender, orders io.Reader) error {
+func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
 	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
 	l.prefix = "line "
 	l.refused = func(address string, why secure.Refusal) { r.out.report("refused", address, why.Error()) }
+	if confirm {
+		l.undecided = &undecided{byNumber: map[string]*undecidedCall{}}
+	}
 	go func() { r.out.end(l.serve()) }()
+	ordersRead := make(chan struct{})
 	go func() {
-		err := text.Stream(orders, func(line string, err error) {
-			if err != nil {
-				l.Note("ignored an order: %v", err)
-				return
-			}
-			if strings.TrimSpace(line) != "" {
-				r.take(parseOrder(line))
-			}
-		})
+		err := l.readOrders(orders, r)
+		close(ordersRead)
 		r.busy.Wait()
 		r.out.end(err)
 	}()
-	return r.out.wait()
+	err := r.out.wait()
+	if confirm {
+		awaitLastOrders(orders, ordersRead)
+	}
+	return err
+}
+
+func (l *Listener) readOrders(orders io.Reader, r *router) error {
+	return text.Stream(orders, func(line string, err error) {
+		switch {
+		case err != nil:
+			l.Note("ignored an order: %v", err)
+		case strings.TrimSpace(line) == "":
+		case l.undecided != nil && l.undecided.decide(line):
+		default:
+			r.enqueue(parseOrder(line))
+		}
+	})
+}
+
+// awaitLastOrders lets the last "take" of a program that has just exited be
+// read. It does not wait for an input that is open and has nothing to say.
+func awaitLastOrders(orders *os.File, ordersRead <-chan struct{}) {
+	const pause, tries = 50 * time.Millisecond, 40
+	for range tries {
+		select {
+		case <-ordersRead:
+			return
+		case <-time.After(pause):
+		}
+		if !sock.Readable(orders) {
+			return
+		}
+	}
 }
 
 type order struct {
@@ -69,7 +105,7 @@ type router struct {
 	queues map[Target][]order // a target is present while a goroutine serves it
 }
 
-func (r *router) take(o order) {
+func (r *router) enqueue(o order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	queue, served := r.queues[o.target]

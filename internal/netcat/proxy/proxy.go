@@ -56,7 +56,7 @@ type Login struct{ User, Password string }
 // Connect asks the proxy on conn for host and port. For SOCKS 4 the host must
 // be an IPv4 address.
 func (p Protocol) Connect(conn io.ReadWriter, host string, port uint16, login Login) error {
-	if _, err := netip.ParseAddr(host); strings.Contains(host, "%") || err != nil && (!text.IsHostName(host) || len(host) > 255) {
+	if !canAskFor(host) {
 		return fmt.Errorf("%s is not a host name or an address that a proxy takes", text.Excerpt(host))
 	}
 	var err error
@@ -72,6 +72,13 @@ func (p Protocol) Connect(conn io.ReadWriter, host string, port uint16, login Lo
 		return errors.New("the proxy closed the connection before it had answered")
 	}
 	return err
+}
+
+func canAskFor(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.Zone() == ""
+	}
+	return text.IsHostName(host) && len(host) <= 255
 }
 
 // ask sends a request and reads exactly size bytes of the reply.
@@ -112,32 +119,52 @@ func socks5(conn io.ReadWriter, host string, port uint16, login Login) error {
 	if err := socks5Login(conn, login); err != nil {
 		return err
 	}
-	request := []byte{5, 1, 0}
-	if address, err := netip.ParseAddr(host); err != nil {
-		request = appendCounted(append(request, typeName), host)
-	} else if address.Is4() {
-		request = append(append(request, typeIPv4), address.AsSlice()...)
-	} else {
-		request = append(append(request, typeIPv6), address.AsSlice()...)
-	}
+	request := appendAddress([]byte{5, 1, 0}, host)
 	reply, err := ask(conn, binary.BigEndian.AppendUint16(request, port), 2)
 	if err != nil {
 		return err
-	} else if reply[1] != 0 {
+	}
+	if reply[1] != 0 {
 		return refusal(5, reply[1], 1,
 			"General SOCKS server failure", "Connection not allowed by ruleset", "Network unreachable",
 			"Host unreachable", "Connection refused", "TTL expired", "Command not supported",
 			"Address type not supported")
 	}
-	var bound [3]byte // reserved, the address type, the address's first byte
-	if _, err := io.ReadFull(conn, bound[:]); err != nil {
+	return skipBoundAddress(conn)
+}
+
+func appendAddress(request []byte, host string) []byte {
+	address, err := netip.ParseAddr(host)
+	switch {
+	case err != nil:
+		return appendCounted(append(request, typeName), host)
+	case address.Is4():
+		request = append(request, typeIPv4)
+	default:
+		request = append(request, typeIPv6)
+	}
+	return append(request, address.AsSlice()...)
+}
+
+// skipBoundAddress reads the end of a SOCKS 5 reply: the proxy's own address and port.
+func skipBoundAddress(conn io.Reader) error {
+	var start [3]byte // reserved, the address type, the address's first byte
+	if _, err := io.ReadFull(conn, start[:]); err != nil {
 		return err
 	}
-	rest, known := map[byte]int64{typeIPv4: 3, typeIPv6: 15, typeName: int64(bound[2])}[bound[1]]
-	if !known {
-		return fmt.Errorf("connection failed, unsupported address type %d", bound[1])
+	var rest int64
+	switch start[1] {
+	case typeIPv4:
+		rest = net.IPv4len - 1
+	case typeIPv6:
+		rest = net.IPv6len - 1
+	case typeName:
+		rest = int64(start[2])
+	default:
+		return fmt.Errorf("connection failed, unsupported address type %d", start[1])
 	}
-	_, err = io.CopyN(io.Discard, conn, rest+2)
+	const portSize = 2
+	_, err := io.CopyN(io.Discard, conn, rest+portSize)
 	return err
 }
 
@@ -217,9 +244,12 @@ func connect(conn io.ReadWriter, host string, port uint16, login Login) error {
 
 func readLine(r io.Reader) (string, error) {
 	var line []byte
-	for b := make([]byte, 1); ; line = append(line, b[0]) {
-		if _, err := io.ReadFull(r, b); err != nil || b[0] == '\n' {
+	next := make([]byte, 1)
+	for {
+		_, err := io.ReadFull(r, next)
+		if err != nil || next[0] == '\n' {
 			return strings.TrimSuffix(string(line), "\r"), err
 		}
+		line = append(line, next[0])
 	}
 }

@@ -11,19 +11,18 @@ import (
 	"syscall"
 )
 
-// A Refusal is why two ends will not talk. Programs read these words.
+// A Refusal is why two ends will not talk. Trying again would not help.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// The refusals, besides "other job TEXT".
+// The refusals of a keyed end, besides "other job TEXT". Programs read these words.
 const (
 	ErrNoKey    Refusal = "no key"
 	ErrWrongKey Refusal = "wrong key"
-)
 
-// IsOtherJob reports whether the peer had the key, and only its job differed.
-func (r Refusal) IsOtherJob() bool { return r != ErrNoKey && r != ErrWrongKey }
+	otherJob = "other job"
+)
 
 // ErrProbe is a caller that had the key, and only wanted to test the port.
 var ErrProbe = errors.New("the caller only tested the port")
@@ -77,7 +76,7 @@ func (k *Key) handshake(session *tls.Conn, wire *transport, greeting frameKind) 
 		return nil, 0, err
 	}
 	if theirJob != k.job {
-		return nil, 0, Refusal(strings.TrimSuffix("other job "+theirJob, " "))
+		return nil, 0, Refusal(strings.TrimSuffix(otherJob+" "+theirJob, " "))
 	}
 	return conn, theirGreeting, nil
 }
@@ -99,4 +98,12 @@ func classify(err error) error {
 // IsKeyedCall reports whether the first bytes of a call are a keyed handshake.
 func IsKeyedCall(first []byte) bool {
 	return bytes.HasPrefix(first, []byte{recordHandshake, 3}) && bytes.Contains(first, []byte(protocol))
+}
+
+// OwedCleanClose reports whether a caller that Answer turned away needs a clean
+// close, to read our greeting. Any other must be reset, since a plain caller
+// would take a clean close for a receipt.
+func OwedCleanClose(err error) bool {
+	refusal, isRefusal := errors.AsType[Refusal](err)
+	return err == ErrProbe || isRefusal && strings.HasPrefix(string(refusal), otherJob)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
@@ -38,10 +39,14 @@ func literal(host string) (netip.Addr, bool) {
 	return netip.AddrFrom4([4]byte{byte(value >> 24), byte(value >> 16), byte(value >> 8), byte(value)}), true
 }
 
+// hostNameLimit bounds a look-up that only adorns a message.
+const hostNameLimit = 2 * time.Second
+
 // HostName is an address's name, or the address if it has none or under Numeric.
 func (o *Options) HostName(address netip.Addr) string {
-	if address = address.Unmap(); !o.Numeric && !address.IsUnspecified() {
-		ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	address = address.Unmap()
+	if !o.Numeric && !address.IsUnspecified() {
+		ctx, cancel := context.WithTimeout(context.Background(), hostNameLimit)
 		defer cancel()
 		if names, _ := net.DefaultResolver.LookupAddr(ctx, address.String()); len(names) > 0 {
 			return strings.TrimSuffix(names[0], ".")
@@ -78,9 +83,11 @@ func (o *Options) Ports(s string) ([]uint16, error) {
 	var ends [2]uint16
 	for i, end := range []string{from, to} {
 		var err error
-		if ends[i], err = o.Port(end); err != nil {
+		ends[i], err = o.Port(end)
+		if err != nil {
 			return nil, err
-		} else if ends[i] == 0 {
+		}
+		if ends[i] == 0 {
 			return nil, fmt.Errorf("port number too small: %.40s", end)
 		}
 	}
@@ -105,7 +112,8 @@ var services = sync.OnceValue(func() map[string]string {
 	names := map[string]string{}
 	table, _ := os.ReadFile("/etc/services") // without it no port has a name
 	for line := range strings.Lines(string(table)) {
-		if words := strings.Fields(line); len(words) > 1 && line[0] != '#' && names[words[1]] == "" {
+		words := strings.Fields(line)
+		if len(words) > 1 && line[0] != '#' && names[words[1]] == "" {
 			names[words[1]] = words[0]
 		}
 	}

@@ -82,3 +82,9 @@ func (n *cachedName) store(found []netip.Addr, err error) {
 	}
 	n.err, n.answered, n.pending = err, time.Now(), nil
 }
+
+func (n *cachedName) answeredAfter(t time.Time) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.answered.After(t)
+}

@@ -1,13 +1,10 @@
 package sock
 
 import (
-	"errors"
 	"net"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -60,11 +57,6 @@ func (c *Crowd) Accept() (*Caller, error) {
 		c.mu.Unlock()
 		return caller, nil
 	}
-}
-
-// OutOfDescriptors reports whether closing some descriptor would cure an error.
-func OutOfDescriptors(err error) bool {
-	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
 }
 
 func (c *Crowd) isFull() bool {

@@ -53,51 +53,47 @@ func (o *Options) Protocol() string {
 // control sets the options on a socket that is not yet bound or connected.
 func (o *Options) control(network, _ string, raw syscall.RawConn) error {
 	var failure error
-	err := raw.Control(func(fd uintptr) {
-		set := func(wanted bool, name string, level, option, value int) {
-			if wanted && failure == nil {
-				if err := unix.SetsockoptInt(int(fd), level, option, value); err != nil {
-					failure = &LocalError{"cannot set " + name, err}
-				}
-			}
-		}
-		set(o.Debug, "the debug option", unix.SOL_SOCKET, unix.SO_DEBUG, 1)
-		set(o.ReceiveBuffer > 0, "the receive buffer size", unix.SOL_SOCKET, unix.SO_RCVBUF, o.ReceiveBuffer)
-		set(o.SendBuffer > 0, "the send buffer size", unix.SOL_SOCKET, unix.SO_SNDBUF, o.SendBuffer)
-		if strings.HasPrefix(network, "unix") {
-			return
-		}
-		// Go allows broadcasts on every UDP socket.
-		set(o.Datagrams && !o.Broadcast, "the broadcast option", unix.SOL_SOCKET, unix.SO_BROADCAST, 0)
-		// A closed connection keeps its local port in TIME_WAIT, and others may
-		// bind that port meanwhile only if both sockets allow it.
-		set(!o.Datagrams, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-		if o.Source != "" && o.SourcePort == 0 && !o.Datagrams {
-			delayPortChoice(int(fd))
-		}
-		six := strings.HasSuffix(network, "6")
-		if six {
-			set(o.TTL > 0, "the hop limit", unix.IPPROTO_IPV6, unix.IPV6_UNICAST_HOPS, o.TTL)
-			set(o.MinTTL > 0, "the minimum hop limit", unix.IPPROTO_IPV6, ipv6MinHops, o.MinTTL)
-			set(o.TOS > 0, "the traffic class", unix.IPPROTO_IPV6, unix.IPV6_TCLASS, o.TOS)
-		}
-		if !six || dualStackOptions {
-			set(o.TTL > 0, "the TTL", unix.IPPROTO_IP, unix.IP_TTL, o.TTL)
-			set(o.MinTTL > 0, "the minimum TTL", unix.IPPROTO_IP, ipMinTTL, o.MinTTL)
-			set(o.TOS > 0, "the type of service", unix.IPPROTO_IP, unix.IP_TOS, o.TOS)
-		}
-	})
+	err := raw.Control(func(fd uintptr) { failure = o.setOptions(network, int(fd)) })
 	return cmp.Or(err, failure)
 }
 
-// A LocalError is a socket option or source address that this host refused. It
-// says nothing about the peer.
-type LocalError struct {
-	step string
-	err  error
+func (o *Options) setOptions(network string, fd int) error {
+	var failure error
+	set := func(wanted bool, name string, level, option, value int) {
+		if !wanted || failure != nil {
+			return
+		}
+		if err := unix.SetsockoptInt(fd, level, option, value); err != nil {
+			failure = &LocalError{"cannot set " + name, err}
+		}
+	}
+	set(o.Debug, "the debug option", unix.SOL_SOCKET, unix.SO_DEBUG, 1)
+	set(o.ReceiveBuffer > 0, "the receive buffer size", unix.SOL_SOCKET, unix.SO_RCVBUF, o.ReceiveBuffer)
+	set(o.SendBuffer > 0, "the send buffer size", unix.SOL_SOCKET, unix.SO_SNDBUF, o.SendBuffer)
+	if strings.HasPrefix(network, "unix") {
+		return failure
+	}
+	// Go allows broadcasts on every UDP socket.
+	set(o.Datagrams && !o.Broadcast, "the broadcast option", unix.SOL_SOCKET, unix.SO_BROADCAST, 0)
+	// A closed connection keeps its local port in TIME_WAIT, and others may
+	// bind that port meanwhile only if both sockets allow it.
+	set(!o.Datagrams, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+	if o.Source != "" && o.SourcePort == 0 && !o.Datagrams {
+		delayPortChoice(fd)
+	}
+	six := strings.HasSuffix(network, "6")
+	if six {
+		set(o.TTL > 0, "the hop limit", unix.IPPROTO_IPV6, unix.IPV6_UNICAST_HOPS, o.TTL)
+		set(o.MinTTL > 0, "the minimum hop limit", unix.IPPROTO_IPV6, ipv6MinHops, o.MinTTL)
+		set(o.TOS > 0, "the traffic class", unix.IPPROTO_IPV6, unix.IPV6_TCLASS, o.TOS)
+	}
+	if !six || dualStackOptions {
+		set(o.TTL > 0, "the TTL", unix.IPPROTO_IP, unix.IP_TTL, o.TTL)
+		set(o.MinTTL > 0, "the minimum TTL", unix.IPPROTO_IP, ipMinTTL, o.MinTTL)
+		set(o.TOS > 0, "the type of service", unix.IPPROTO_IP, unix.IP_TOS, o.TOS)
+	}
+	return failure
 }
-
-func (e *LocalError) Error() string { return e.step + ": " + Reason(e.err) }
 
 // ParseTOS reads a type of service: a number, a keyword or a DiffServ code point.
 func ParseTOS(s string) (int, error) {

@@ -1,4 +1,3 @@
-// Package sock opens sockets, and decides whom a listener hears.
 package sock
 
 import "time"
@@ -10,7 +9,8 @@ func Retry(patience, longest time.Duration, attempt func() error) error {
 	end := time.Now().Add(patience)
 	for pause := time.Millisecond; ; pause = min(2*pause, longest) {
 		last := !time.Now().Before(end)
-		if err := attempt(); err == nil || last {
+		err := attempt()
+		if err == nil || last {
 			return err
 		}
 		time.Sleep(min(pause, time.Until(end)))

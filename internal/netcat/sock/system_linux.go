@@ -1,6 +1,10 @@
 package sock
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 const (
 	ipMinTTL    = unix.IP_MINTTL
@@ -29,3 +33,16 @@ func delayPortChoice(socket int) {
 
 // EndsWithUs has a child process sent TERM however this process ends.
 func EndsWithUs() *unix.SysProcAttr { return &unix.SysProcAttr{Pdeathsig: unix.SIGTERM} }
+
+// Unanswered reports whether the kernel has been asking the peer's host in vain
+// for this long. KeepAlive does not cover a connection with bytes on their way,
+// which Linux would retry for a quarter of an hour. A peer that merely does not
+// read still answers.
+func Unanswered(socket int, silence time.Duration) bool {
+	info, err := unix.GetsockoptTCPInfo(socket, unix.IPPROTO_TCP, unix.TCP_INFO)
+	if err != nil {
+		return false
+	}
+	asked := info.Retransmits >= 2 || info.Probes >= 2
+	return asked && time.Duration(info.Last_ack_recv)*time.Millisecond > silence
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 const (
@@ -25,3 +26,6 @@ func delayPortChoice(int) {}
 
 // EndsWithUs does nothing here, where a child learns of our end only from its pipes.
 func EndsWithUs() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+
+// Unanswered leaves it to the kernel to give up on a silent host.
+func Unanswered(int, time.Duration) bool { return false }

@@ -8,12 +8,12 @@ import (
 
 const (
 	batchAfter = 2 << 20
-	batchSize  = 512 << 10
-	batchWait  = time.Millisecond // the most that batching delays a byte
+	batchSize  = 2 << 20
+	batchWait  = 5 * time.Millisecond // the most that batching delays a byte
 )
 
-// A batch has a socket poll as readable only when much has arrived. Once bytes
-// are spliced, waking up for each packet is most of a download's cost.
+// A batch has a socket poll as readable only when much has arrived. Waking up for
+// each packet is a large part of a download's cost.
 //
 // It is for long one-way runs only: sending anything stops it, as does a pause.
 type batch struct {
@@ -27,7 +27,8 @@ func (b *batch) received(n int) {
 	if b.on() {
 		return
 	}
-	if b.run = min(b.run+n, batchAfter); b.on() {
+	b.run = min(b.run+n, batchAfter)
+	if b.on() {
 		b.wakeAt(batchSize)
 	}
 }

@@ -8,7 +8,8 @@ func toCRLF(p []byte, afterCR bool) []byte {
 		if b == '\n' && !afterCR {
 			out = append(out, '\r')
 		}
-		out, afterCR = append(out, b), b == '\r'
+		out = append(out, b)
+		afterCR = b == '\r'
 	}
 	return out
 }

@@ -1,51 +1,96 @@
 package stream
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
 
 const (
 	pipeRoom = 4096    // what a pipe that polls as writable is sure to take
 	pipeSize = 1 << 20 // the most that Linux grants a user by default
+
+	// The copied end of a file is at least this long, which leaves room for the
+	// pipes and sockets of other programs on the way.
+	minCopiedEnd = 64 << 20
 )
 
-// A kernelPipe carries pages from one descriptor to another by reference. From
-// a file to a socket, that is what sendfile does.
-type kernelPipe struct{ out, in int }
-
-// newKernelPipe also enlarges either end that is a pipe, so that its other user
-// is woken less often. It returns nil if a large pipe is not to be had.
-func newKernelPipe(from, to int) *kernelPipe {
-	var fds [2]int
-	if unix.Pipe2(fds[:], unix.O_CLOEXEC|unix.O_NONBLOCK) != nil {
-		return nil
-	}
-	if !enlarge(fds[0]) {
-		unix.Close(fds[0])
-		unix.Close(fds[1])
-		return nil
-	}
-	enlarge(from)
-	enlarge(to)
-	return &kernelPipe{out: fds[0], in: fds[1]}
-}
-
-func enlarge(fd int) bool {
+// enlargePipe has the other user of a pipe woken less often. It does nothing to
+// any other descriptor.
+func enlargePipe(fd int) {
 	size, err := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0)
 	if err == nil && size < pipeSize {
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeSize)
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeSize) // a refusal costs only speed
 	}
-	return err == nil
 }
 
-func (p *kernelPipe) fill(from int) (int, error) { return splice(from, p.in, pipeSize) }
+// A pipeWriter writes to a ready pipe without blocking, and without changing
+// the blocking mode that the pipe's other users rely on.
+type pipeWriter struct{ lacksNoWait bool }
 
-func (p *kernelPipe) drain(to, size int) (int, error) { return splice(p.out, to, size) }
-
-func splice(from, to, size int) (int, error) {
-	n, err := unix.Splice(from, nil, to, nil, size, unix.SPLICE_F_NONBLOCK)
-	return int(n), err
+func (w *pipeWriter) write(fd int, p []byte) (int, error) {
+	if len(p) <= pipeRoom {
+		return unix.Write(fd, p)
+	}
+	if !w.lacksNoWait {
+		n, err := unix.Pwritev2(fd, [][]byte{p}, -1, unix.RWF_NOWAIT)
+		if err == nil || again(err) || err == unix.EPIPE {
+			return n, err
+		}
+		w.lacksNoWait = true // an older kernel, or a named pipe
+	}
+	return unix.Write(fd, p[:min(len(p), freeRoom(fd))])
 }
 
-func unacknowledged(socket int) int {
-	n, _ := unix.IoctlGetInt(socket, unix.SIOCOUTQ) // a socket that cannot say has nothing to wait for
+// freeRoom is how much a ready pipe takes at once. Only an empty pipe is known
+// to take more than a page, because a page that holds one byte may count as full.
+func freeRoom(fd int) int {
+	queued, err := unix.IoctlGetInt(fd, unix.TIOCINQ)
+	if err != nil || queued > 0 {
+		return pipeRoom
+	}
+	size, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0)
+	return max(size, pipeRoom)
+}
+
+// maySkipCopy reports whether a piece of a file is far enough from the end to
+// be sent by reference. rest is how much of the file follows it.
+func maySkipCopy(rest int64) bool { return rest >= minCopiedEnd && rest >= socketBuffers() }
+
+// socketBuffers is the most that can wait in a connection between two programs
+// of this host, with half as much again for safety.
+var socketBuffers = sync.OnceValue(func() int64 {
+	// A program that sets a buffer's size gets twice what it asks for.
+	sending := max(lastNumber("ipv4/tcp_wmem"), 2*lastNumber("core/wmem_max"))
+	receiving := max(lastNumber("ipv4/tcp_rmem"), 2*lastNumber("core/rmem_max"))
+	return (sending + receiving) * 3 / 2
+})
+
+// lastNumber is 0 for a setting that cannot be read.
+func lastNumber(setting string) int64 {
+	content, _ := os.ReadFile("/proc/sys/net/" + setting)
+	fields := strings.Fields(string(content))
+	if len(fields) == 0 {
+		return 0
+	}
+	n, _ := strconv.ParseInt(fields[len(fields)-1], 10, 64)
 	return n
+}
+
+// spliceable is how much waits in a socket, less enough to fill the pipe.
+func spliceable(socket, pipe int) int {
+	size, err := unix.FcntlInt(uintptr(pipe), unix.F_GETPIPE_SZ, 0)
+	if err != nil {
+		return 0
+	}
+	queued, _ := unix.IoctlGetInt(socket, unix.SIOCINQ)
+	return max(0, queued-max(size, pipeSize))
+}
+
+func splice(socket, pipe, size int) (int, error) {
+	n, err := unix.Splice(socket, nil, pipe, nil, size, unix.SPLICE_F_NONBLOCK)
+	return int(n), err
 }

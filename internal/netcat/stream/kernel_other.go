@@ -4,17 +4,20 @@ package stream
 
 import "golang.org/x/sys/unix"
 
+func enlargePipe(int) {}
+
+type pipeWriter struct{}
+
 // A ready pipe promises only 512 bytes here, too few to be quick. So write as
 // much as nc does, and like it risk a short wait.
-const pipeRoom = ncRead
+func (*pipeWriter) write(fd int, p []byte) (int, error) {
+	return unix.Write(fd, p[:min(len(p), ncRead)])
+}
 
-// Only Linux can splice. Elsewhere every flow copies.
-type kernelPipe struct{ out int }
+// Here every byte of a file is copied.
+func maySkipCopy(int64) bool { return false }
 
-func newKernelPipe(int, int) *kernelPipe { return nil }
+// Only Linux can splice.
+func spliceable(int, int) int { return 0 }
 
-func (*kernelPipe) fill(int) (int, error) { return 0, unix.EINVAL }
-
-func (*kernelPipe) drain(int, int) (int, error) { return 0, unix.EINVAL }
-
-func unacknowledged(int) int { return 0 }
+func splice(int, int, int) (int, error) { return 0, unix.EINVAL }

@@ -28,8 +28,10 @@ func (m *Meter) count(sent, received int) {
 	defer m.mu.Unlock()
 	m.sent += int64(sent)
 	m.received += int64(received)
-	if m.last = time.Now(); m.timer == nil {
-		m.first, m.timer = m.last, time.AfterFunc(time.Second, m.tick)
+	m.last = time.Now()
+	if m.timer == nil {
+		m.first = m.last
+		m.timer = time.AfterFunc(time.Second, m.tick)
 	}
 }
 
@@ -73,7 +75,9 @@ func size(bytes float64) string {
 		return fmt.Sprintf("%.0f B", bytes)
 	}
 	prefixes := "KMGTPE"
-	for bytes /= 1024; bytes >= 1024; bytes /= 1024 {
+	bytes /= 1024
+	for bytes >= 1024 {
+		bytes /= 1024
 		prefixes = prefixes[1:]
 	}
 	return fmt.Sprintf("%.1f %ciB", bytes, prefixes[0])

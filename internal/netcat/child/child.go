@@ -1,0 +1,129 @@
+// Package child runs a program behind two pipes, and can end it together with
+// the processes that it has started.
+package child
+
+import (
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ringcat/internal/netcat/sock"
+)
+
+// killDelay is how long a program has to obey TERM.
+const killDelay = 2 * time.Second
+
+// A Program is a running process. Its descriptors do not block.
+type Program struct {
+	Input  int // what is written here is its standard input
+	Output int // its standard output, which ends only once it has exited
+
+	CloseInput, CloseOutput func() // each may be called more than once
+
+	process *os.Process
+	exited  chan struct{}
+}
+
+// Start runs a command with more variables in its environment. If that fails,
+// nothing is left open.
+func Start(command, variables []string) (*Program, error) {
+	stdin, input, err := pipeTo()
+	if err != nil {
+		return nil, err
+	}
+	defer stdin.Close()
+	output, stdout, err := pipeFrom()
+	if err != nil {
+		unix.Close(input)
+		return nil, err
+	}
+	p := &Program{
+		Input: input, CloseInput: sync.OnceFunc(func() { unix.Close(input) }),
+		Output: output, CloseOutput: sync.OnceFunc(func() { unix.Close(output) }),
+		exited: make(chan struct{}),
+	}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, os.Stderr
+	cmd.Env = append(os.Environ(), variables...)
+	cmd.SysProcAttr = sock.EndsWithUs()
+	if err := cmd.Start(); err != nil {
+		p.CloseInput()
+		p.CloseOutput()
+		stdout.Close()
+		return nil, err
+	}
+	p.process = cmd.Process
+	go func() {
+		_ = cmd.Wait() // ringcat's status is about the connection, as in nc
+		stdout.Close() // only now, or `cat >file` would look finished at once
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func pipeTo() (theirs *os.File, ours int, err error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, -1, err
+	}
+	ours, err = detach(writer, reader)
+	return reader, ours, err
+}
+
+func pipeFrom() (ours int, theirs *os.File, err error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return -1, nil, err
+	}
+	ours, err = detach(reader, writer)
+	return ours, writer, err
+}
+
+// detach closes both ends of a pipe if it fails.
+func detach(ours, theirs *os.File) (int, error) {
+	fd, err := sock.Detach(ours)
+	if err != nil {
+		ours.Close()
+		theirs.Close()
+	}
+	return fd, err
+}
+
+// Wait returns when the program has exited.
+func (p *Program) Wait() { <-p.exited }
+
+// EndAfter gives the program a time to exit by itself. Then it sends TERM to the
+// program and its descendants, and later KILL to those that are left.
+func (p *Program) EndAfter(grace time.Duration) {
+	select {
+	case <-p.exited:
+		return
+	case <-time.After(grace):
+	}
+	family := append([]*os.Process{p.process}, descendants(p.process.Pid)...)
+	end := time.Now().Add(killDelay)
+	alive := signalAll(family, unix.SIGTERM)
+	for alive && time.Now().Before(end) {
+		time.Sleep(sock.RoomPause)
+		alive = signalAll(family, 0)
+	}
+	signalAll(family, unix.SIGKILL)
+	for _, descendant := range family[1:] {
+		_ = descendant.Release()
+	}
+	p.Wait()
+}
+
+// signalAll reports whether any of the processes was still there.
+func signalAll(processes []*os.Process, signal unix.Signal) bool {
+	alive := false
+	for _, process := range processes {
+		if process.Signal(signal) == nil {
+			alive = true
+		}
+	}
+	return alive
+}

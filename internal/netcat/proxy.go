@@ -1,0 +1,92 @@
+package netcat
+
+import (
+	"errors"
+	"net/netip"
+	"time"
+
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/sock"
+)
+
+// A Proxy is the way to the host.
+type Proxy struct {
+	Protocol proxy.Protocol
+	Host     string
+	Port     uint16
+	Login    proxy.Login
+	AskFor   string // a user whose password is asked for if the proxy wants a login
+	DNS      ProxyDNS
+}
+
+// ProxyDNS says who looks up the name of the host behind a proxy.
+type ProxyDNS string
+
+// The choices, under ncat's names. SOCKS 4 cannot look names up.
+const (
+	DNSRemote ProxyDNS = "remote"
+	DNSLocal  ProxyDNS = "local"
+	DNSBoth   ProxyDNS = "both" // we try first
+	DNSNone   ProxyDNS = "none"
+)
+
+func (c *client) viaProxy(port uint16, limit time.Duration) call {
+	host, err := c.hostForProxy()
+	if err != nil {
+		return call{fatal: lookupError(c.Host, port, err)}
+	}
+	k, err := c.askProxy(host, port, limit, c.Proxy.Login)
+	if errors.Is(err, proxy.ErrLogin) && c.Proxy.AskFor != "" {
+		password, passwordErr := c.password()
+		if passwordErr != nil {
+			return call{fatal: passwordErr}
+		}
+		k, err = c.askProxy(host, port, limit, proxy.Login{User: c.Proxy.AskFor, Password: password})
+	}
+	if sock.TimedOut(err) {
+		err = errors.New("the proxy did not answer in time")
+	}
+	if err != nil {
+		k.report = append(k.report, c.signed(sock.Reason(err)))
+	}
+	return k
+}
+
+// hostForProxy is the host's name or its address, whichever the proxy is to get.
+func (c *client) hostForProxy() (string, error) {
+	isSOCKS4 := c.Proxy.Protocol == proxy.SOCKS4
+	_, notLiteral := netip.ParseAddr(c.Host)
+	if !isSOCKS4 && (c.Proxy.DNS == DNSRemote || notLiteral == nil) {
+		return c.Host, nil
+	}
+	resolver := sock.Options{Family: c.Socket.Family, Numeric: c.Socket.Numeric}
+	if c.Proxy.DNS != DNSRemote {
+		resolver.Numeric = c.Proxy.DNS == DNSNone
+	}
+	if isSOCKS4 {
+		resolver.Family = sock.IPv4
+	}
+	found, err := resolver.Lookup(c.Host)
+	switch {
+	case err == nil:
+		return found[0].String(), nil
+	case c.Proxy.DNS == DNSBoth && !isSOCKS4:
+		return c.Host, nil
+	}
+	return "", err
+}
+
+func (c *client) askProxy(host string, port uint16, limit time.Duration, login proxy.Login) (call, error) {
+	k, _ := c.dial(c.Proxy.Host, c.Proxy.Port, limit)
+	if !k.answered() {
+		return k, nil
+	}
+	if limit > 0 {
+		_ = k.SetDeadline(time.Now().Add(limit))
+	}
+	err := c.Proxy.Protocol.Connect(k.Conn, host, port, login)
+	if err != nil {
+		k.hangUp()
+	}
+	return k, err
+}

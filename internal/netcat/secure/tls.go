@@ -1,0 +1,170 @@
+package secure
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"ringcat/internal/common/text"
+)
+
+// What a peer can make us hold before the handshake is done. A listener asks
+// for no certificates, and may have many callers at once.
+const (
+	maxServerHandshake = 1 << 20
+	maxClientHandshake = 32 << 10
+)
+
+// A Check is how much a client verifies of its server's certificate.
+type Check int
+
+// The checks.
+const (
+	CheckNothing Check = iota
+	// CheckLikeNcat is CheckAll, but a certificate that lists no names may give
+	// its name as the subject's common name.
+	CheckLikeNcat
+	CheckAll // the chain, the dates and the name
+)
+
+// TLSOptions describe ordinary TLS, with certificates.
+type TLSOptions struct {
+	Check      Check
+	TrustFile  string // takes the place of the system's authorities
+	CertFile   string
+	KeyFile    string // by default, the key is in CertFile
+	ServerName string // by default, the host that is called
+	Protocols  []string
+}
+
+// TLS is one end's side of ordinary TLS.
+type TLS struct{ config *tls.Config }
+
+func (o *TLSOptions) config() (*tls.Config, error) {
+	config := &tls.Config{NextProtos: o.Protocols}
+	if o.CertFile == "" {
+		return config, nil
+	}
+	certificate, err := loadCertificate(o.CertFile, o.KeyFile)
+	config.Certificates = []tls.Certificate{certificate}
+	return config, err
+}
+
+// Server reads the files that a listener needs. Without a certificate it makes one.
+func (o *TLSOptions) Server() (*TLS, error) {
+	config, err := o.config()
+	if err != nil {
+		return nil, err
+	}
+	// A ticket that a one-way sender never reads would turn its close into a reset.
+	config.SessionTicketsDisabled = true
+	if o.CertFile == "" {
+		certificate, err := temporaryCertificate()
+		if err != nil {
+			return nil, err
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return &TLS{config}, nil
+}
+
+// Client reads the files that a client of host needs.
+func (o *TLSOptions) Client(host string) (*TLS, error) {
+	config, err := o.config()
+	if err != nil {
+		return nil, err
+	}
+	if o.TrustFile != "" {
+		config.RootCAs, err = loadTrusted(o.TrustFile)
+		if err != nil {
+			return nil, err
+		}
+	}
+	config.ServerName = cmp.Or(o.ServerName, host)
+	config.InsecureSkipVerify = o.Check != CheckAll
+	if o.Check == CheckLikeNcat {
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			return verifyLikeNcat(state.PeerCertificates, config.ServerName, config.RootCAs)
+		}
+	}
+	return &TLS{config}, nil
+}
+
+func verifyLikeNcat(chain []*x509.Certificate, name string, trusted *x509.CertPool) error {
+	leaf := chain[0]
+	options := x509.VerifyOptions{DNSName: name, Roots: trusted, Intermediates: x509.NewCertPool()}
+	for _, certificate := range chain[1:] {
+		options.Intermediates.AddCert(certificate)
+	}
+	listsNames := len(leaf.DNSNames) > 0 || len(leaf.IPAddresses) > 0
+	if !listsNames && strings.EqualFold(leaf.Subject.CommonName, name) {
+		options.DNSName = ""
+	}
+	if _, err := leaf.Verify(options); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
+}
+
+// Call does the client's half of the handshake, within conn's deadline.
+func (t *TLS) Call(conn net.Conn) (*Conn, error) {
+	wire := &transport{Conn: conn, allowance: maxServerHandshake}
+	return handshake(tls.Client(wire, t.config), wire)
+}
+
+// Answer does the server's half of the handshake, within conn's deadline.
+func (t *TLS) Answer(conn net.Conn) (*Conn, error) {
+	wire := &transport{Conn: conn, allowance: maxClientHandshake}
+	return handshake(tls.Server(wire, t.config), wire)
+}
+
+func handshake(session *tls.Conn, wire *transport) (*Conn, error) {
+	err := session.Handshake()
+	_ = wire.Flush() // our last message, or an alert; if the peer has gone, the next read says so
+	if err != nil {
+		return nil, explain(err)
+	}
+	wire.allowance = unlimited
+	return &Conn{session, wire}, nil
+}
+
+// explain words a failed handshake. Text from a certificate is made safe to print.
+func explain(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return ErrCut
+	}
+	failure, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	if !ok {
+		return err
+	}
+	why := strings.Trim(fmt.Sprintf("%q", strings.TrimPrefix(failure.Err.Error(), "x509: ")), `"`)
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		why += "\nhint: --ssl-trustfile FILE names the certificates to trust"
+	}
+	return Refusal("the server's certificate is refused: " + why)
+}
+
+// Describe says what was agreed, and what the server's certificate is if we are the client.
+func (c *Conn) Describe() string {
+	state := c.session.ConnectionState()
+	description := tls.VersionName(state.Version) + " with " + tls.CipherSuiteName(state.CipherSuite)
+	if state.NegotiatedProtocol != "" {
+		description += ", protocol " + text.Excerpt(state.NegotiatedProtocol)
+	}
+	if len(state.PeerCertificates) > 0 {
+		leaf := state.PeerCertificates[0]
+		description += fmt.Sprintf("\nCertificate for %s from %s, valid until %s",
+			text.Excerpt(leaf.Subject.String()), text.Excerpt(leaf.Issuer.String()), leaf.NotAfter.UTC().Format(time.RFC3339))
+	}
+	return description
+}
+
+// SocketEnded reports whether the peer's side of the socket has closed. If that
+// is what ended its stream, the stream may have been cut short.
+func (c *Conn) SocketEnded() bool { return c.wire.ended }

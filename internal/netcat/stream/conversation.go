@@ -1,0 +1,245 @@
+package stream
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ringcat/internal/netcat/sock"
+)
+
+const (
+	maxAnswers = 64 << 10 // of telnet, waiting to be sent
+	// How often a waiting conversation asks whether the peer's host still answers.
+	pathCheckPause = 2 * time.Second
+)
+
+type conversation struct {
+	*Session
+	link     link
+	receipts ReceiptLayer // the link's layer, if it is one
+
+	// Which of the four ends are still in use.
+	reading, sending, receiving, writing bool
+
+	ending     Ending
+	inputEnded bool  // its end was read, or there is none to read
+	peerEnded  bool  // the end of its stream was read
+	peerLeft   bool  // it closed after giving its receipt
+	confirmed  bool  // it has been given our receipt
+	broken     error // the first failure of the connection
+
+	sent, received, written uint64
+	reads                   int
+
+	active   time.Time // when bytes last moved
+	nextLine time.Time // Interval holds the input back until then
+	batch    batch
+	telnet   telnet
+	answers  []byte // to the peer's telnet requests, not yet sent
+}
+
+// Converse holds one conversation on a non-blocking socket, which it leaves
+// open. layer may be nil. Any error but an IncompleteError is a failure of the
+// input or the output. After an error, closing the socket resets it.
+func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
+	c := conversation{
+		Session: s, link: link{socket: socket, layer: layer, hear: s.Hear},
+		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.Discard,
+		active: time.Now(), batch: batch{socket: socket},
+	}
+	c.receipts, _ = layer.(ReceiptLayer)
+	if layer != nil {
+		layer.UseDescriptor(socket)
+		c.link.buffered = true // data may have come with the handshake
+	}
+	if c.isStrict() && !c.Unix {
+		c.link.resetOnClose(true)
+		sock.KeepAlive(socket, sock.TransferSilence)
+	}
+	err := c.run()
+	if err == nil {
+		err = c.finish()
+	}
+	if !c.Datagrams && !c.Unix {
+		c.link.resetOnClose(err != nil)
+	}
+	return c.ending, err
+}
+
+func (c *conversation) isStrict() bool { return c.Strict || c.receipts != nil }
+
+func (c *conversation) run() error {
+	if c.receipts != nil {
+		c.passOnEnds() // without input, our stream is complete already
+	}
+	for !c.over() {
+		if err := c.step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conversation) over() bool {
+	if c.ending == WentIdle {
+		return true
+	}
+	if c.receiving || c.holdsOutput() || c.sending && c.holdsInput() {
+		return false
+	}
+	return !c.reading || c.endsWithPeer()
+}
+
+// endsWithPeer reports whether to stop waiting for input, now that the peer has ended.
+func (c *conversation) endsWithPeer() bool {
+	if c.inputIsFile {
+		return false
+	}
+	if c.receipts == nil {
+		return c.EndWithPeer
+	}
+	// Stopping would pass a part of the input off as the whole. So it takes a
+	// sign that nothing was meant to be sent, or that nobody is left to send it to.
+	onlyReceived := c.sent == 0 && c.received > 0
+	if c.inputIsTerminal {
+		return onlyReceived || c.peerLeft || c.Listener
+	}
+	return c.EndWithPeer && (c.Listener && onlyReceived || c.peerLeft)
+}
+
+// ready says which ends can be used without waiting.
+type ready struct {
+	input, toPeer, fromPeer, output bool
+	hungUp                          bool // the socket can take nothing more
+}
+
+// step waits until some ends are ready, and serves each of them once.
+func (c *conversation) step() error {
+	pause := c.linePause()
+	r, err := c.wait(pause)
+	if err != nil {
+		return err
+	}
+	if r == (ready{}) {
+		c.timePassed(pause)
+		return nil
+	}
+	if err := c.upload(r, pause); err != nil {
+		return err
+	}
+	if err := c.download(r); err != nil {
+		return err
+	}
+	c.answerTelnet()
+	c.passOnEnds()
+	if err := c.link.flush(); err != nil {
+		c.sendingFailed(err)
+	}
+	c.active = time.Now()
+	return nil
+}
+
+// linePause is how much longer Interval holds the input back.
+func (c *conversation) linePause() time.Duration {
+	if c.Interval == 0 || !c.sending || !c.up.holds() {
+		return 0
+	}
+	return max(0, time.Until(c.nextLine))
+}
+
+func (c *conversation) wait(pause time.Duration) (ready, error) {
+	toSend := c.sending && c.holdsInput() && pause == 0 || len(c.answers) > 0 || c.link.unflushed()
+	toReceive := c.receiving && !c.holdsOutput() && len(c.answers) < maxAnswers || c.awaitsReceipt()
+	// An end with nothing to write is still watched, to learn when it goes. With
+	// receipts, the output's going matters only if more arrives for it.
+	ends := [...]unix.PollFd{
+		watch(c.input, c.reading && !c.holdsInput(), unix.POLLIN),
+		watch(c.link.socket, c.sending || toSend, writable(toSend)),
+		watch(c.link.socket, toReceive, unix.POLLIN),
+		watch(c.output, c.writing && (c.holdsOutput() || c.receipts == nil), writable(c.holdsOutput())),
+	}
+	buffered := toReceive && c.link.buffered
+	limit := c.waitLimit(pause)
+	if buffered {
+		limit = 0
+	}
+	_, err := poll(ends[:], limit)
+	return ready{
+		input:    ends[0].Revents != 0,
+		toPeer:   ends[1].Revents != 0 && toSend,
+		hungUp:   ends[1].Revents != 0 && !toSend,
+		fromPeer: ends[2].Revents != 0 || buffered,
+		output:   ends[3].Revents != 0,
+	}, err
+}
+
+func (c *conversation) waitLimit(pause time.Duration) time.Duration {
+	limit := c.patience()
+	if pause > 0 {
+		limit = pause
+	}
+	if c.batch.on() {
+		limit = sooner(limit, batchWait)
+	}
+	if c.isStrict() {
+		limit = sooner(limit, pathCheckPause)
+	}
+	return limit
+}
+
+// timePassed follows a wait in which no end became ready.
+func (c *conversation) timePassed(pause time.Duration) {
+	switch {
+	case c.batch.on():
+		c.batch.stop()
+	case pause == 0 && c.patience() == 0:
+		c.ending = WentIdle
+	case c.pathIsDead():
+		c.sendingFailed(unix.ETIMEDOUT)
+		c.receiving = false
+	}
+}
+
+func (c *conversation) pathIsDead() bool {
+	return c.isStrict() && sock.Unanswered(c.link.socket, sock.TransferSilence)
+}
+
+// patience is how much longer the conversation may stay silent. Waiting for a
+// slow reader of the output is not silence.
+func (c *conversation) patience() time.Duration {
+	awaitsInput := c.AwaitInput && c.sending && (c.reading || c.holdsInput())
+	if c.Idle == Never || c.holdsOutput() || awaitsInput {
+		return Never
+	}
+	return max(0, c.Idle-time.Since(c.active))
+}
+
+// passOnEnds tells each side once the other has ended and all it said is through.
+func (c *conversation) passOnEnds() {
+	if c.sending && !c.reading && !c.holdsInput() && len(c.answers) == 0 {
+		halfClose := c.HalfClose && !c.Datagrams
+		if halfClose {
+			c.link.closeWrite()
+		}
+		if c.EndWithInput {
+			c.receiving, c.ending = false, InputEnded
+		}
+		// Without a half-close, telnet requests can still be answered.
+		c.sending = c.Telnet && !c.HalfClose
+	}
+	// A program must not take a failure of TLS for the end of its input.
+	cutShort := c.broken != nil && c.link.layer != nil
+	if c.closeOutput != nil && c.writing && !c.receiving && !c.holdsOutput() && !cutShort {
+		c.writing = false
+		c.closeOutput()
+	}
+}
+
+func (c *conversation) record(p []byte) error {
+	if c.Record == nil {
+		return nil
+	}
+	_, err := c.Record.Write(p)
+	return err
+}

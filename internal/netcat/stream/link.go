@@ -1,0 +1,131 @@
+package stream
+
+import (
+	"io"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Layer, such as TLS, lies between a conversation and its socket. It never
+// blocks: Read and Flush return EAGAIN when the socket is not ready.
+type Layer interface {
+	// UseDescriptor names the socket.
+	UseDescriptor(socket int)
+	// Read returns io.EOF at the end of the peer's stream.
+	Read(p []byte) (int, error)
+	// Write and CloseWrite only queue their bytes, for Flush.
+	Write(p []byte) (int, error)
+	CloseWrite() error
+	Flush() error
+	Unflushed() bool
+}
+
+// A ReceiptLayer also tells each end how much the other has written out. Over
+// such a layer, a conversation succeeds only if that is everything.
+type ReceiptLayer interface {
+	Layer
+	// Confirm queues a receipt for the peer.
+	Confirm(written uint64) error
+	// Confirmed reports whether the peer has given a receipt for all that we sent.
+	Confirmed() bool
+	// Skip reads a little further in search of a receipt, and drops any data.
+	Skip() error
+}
+
+// A link is a non-blocking socket, and the layer on it if there is one. Like the
+// system call, its read returns 0 and no error at the end of the stream.
+type link struct {
+	socket int
+	layer  Layer
+	hear   func(unix.Sockaddr) bool
+
+	buffered bool  // the layer may have more to read, although the socket is not ready
+	deferred error // what ended the layer's last read, which also returned bytes
+	sentFIN  bool
+}
+
+func (l *link) read(p []byte) (int, error) {
+	if l.layer != nil {
+		return l.readLayer(p)
+	}
+	if l.hear == nil {
+		return unix.Read(l.socket, p)
+	}
+	n, sender, err := unix.Recvfrom(l.socket, p, 0)
+	if err == nil && !l.hear(sender) {
+		return 0, unix.EAGAIN
+	}
+	return n, err
+}
+
+// readLayer gathers as many of the layer's small records as are at hand.
+func (l *link) readLayer(p []byte) (int, error) {
+	total, err := 0, l.deferred
+	for err == nil && total < len(p) {
+		var n int
+		n, err = l.layer.Read(p[total:])
+		total += n
+	}
+	l.buffered = err != unix.EAGAIN
+	if !again(err) {
+		l.deferred = err
+	}
+	if total > 0 || err == io.EOF {
+		return total, nil
+	}
+	return 0, err
+}
+
+func (l *link) write(p []byte) (int, error) {
+	if l.layer == nil {
+		return unix.Write(l.socket, p)
+	}
+	if err := l.layer.Flush(); err != nil {
+		return 0, err
+	}
+	if _, err := l.layer.Write(p); err != nil {
+		return 0, err
+	}
+	return len(p), l.flush()
+}
+
+func (l *link) unflushed() bool { return l.layer != nil && l.layer.Unflushed() }
+
+// flush sends as much of the layer's queue as the socket takes.
+func (l *link) flush() error {
+	if !l.unflushed() {
+		return nil
+	}
+	if err := l.layer.Flush(); !again(err) {
+		return err
+	}
+	return nil
+}
+
+// closeWrite ignores failures: if the peer has reset, the next read says so.
+func (l *link) closeWrite() {
+	if l.layer != nil {
+		_ = l.layer.CloseWrite()
+		return
+	}
+	l.sentFIN = unix.Shutdown(l.socket, unix.SHUT_WR) == nil
+}
+
+// resetOnClose chooses whether closing the socket, even by this process's death,
+// resets the connection.
+func (l *link) resetOnClose(reset bool) {
+	var linger unix.Linger
+	if reset {
+		linger.Onoff = 1
+	}
+	_ = unix.SetsockoptLinger(l.socket, unix.SOL_SOCKET, unix.SO_LINGER, &linger)
+}
+
+// pendingError is the socket's failure, if no call has returned it yet.
+func (l *link) pendingError() error {
+	code, err := unix.GetsockoptInt(l.socket, unix.SOL_SOCKET, unix.SO_ERROR)
+	if err != nil || code == 0 {
+		return nil
+	}
+	return unix.Errno(code)
+}

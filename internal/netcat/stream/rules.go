@@ -1,0 +1,67 @@
+// Package stream joins a socket to an input and an output, and ends the way nc
+// does.
+//
+// One loop polls all four ends and touches only those that are ready. So
+// neither direction holds up the other, the input and output keep their
+// blocking mode, and nothing reads the input once a conversation is over.
+package stream
+
+import (
+	"io"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Never is a time limit that does not run out.
+const Never time.Duration = -1
+
+// Rules say what happens to the bytes, and when a conversation ends. At the
+// latest it ends when both the input and the peer have.
+type Rules struct {
+	Datagrams bool
+	Unix      bool
+	Listener  bool
+	NoInput   bool // never read the input
+	Discard   bool // drop what arrives
+
+	HalfClose    bool          // tell the peer when the input has ended
+	EndWithInput bool          // do not wait for the peer then
+	Settle       bool          // but do wait until its host has every byte
+	EndWithPeer  bool          // do not wait for more input after the peer's end, unless it is a file
+	MaxReads     int           // end after this many reads from the socket; 0 for no limit
+	Idle         time.Duration // end after this long without traffic, or Never
+	AwaitInput   bool          // Idle counts only once the input has ended
+
+	MustDeliver bool // it is a failure if some input did not reach the peer's host
+	Strict      bool // so is a reset, or an end by Idle
+
+	Interval time.Duration // between lines sent
+	CRLF     bool          // send a bare LF as CRLF
+	Telnet   bool          // refuse the peer's telnet options
+
+	Record io.Writer                // if set, gets a copy of both directions
+	Meter  *Meter                   // if set, counts both directions
+	Hear   func(unix.Sockaddr) bool // if set, picks datagrams by their sender
+}
+
+// An Ending is why a conversation ended.
+type Ending int
+
+// The endings.
+const (
+	PeerEnded  Ending = iota // it closed or reset, or MaxReads was reached
+	InputEnded               // under EndWithInput
+	OutputGone               // nobody reads the output any more
+	WentIdle
+)
+
+// An IncompleteError is a conversation that the peer or the network cut short.
+// The input and the output are still usable.
+type IncompleteError struct {
+	Cause error
+	// TookInput means that some input is gone, so the next peer would get only the rest.
+	TookInput bool
+}
+
+func (e *IncompleteError) Error() string { return "the transfer is incomplete: " + e.Cause.Error() }

@@ -1,0 +1,96 @@
+package stream
+
+import (
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// ncRead is the most that nc reads at once, which shows in -u and -W.
+const ncRead = 16 << 10
+
+// A Session holds conversations one after another. Input that one of them has
+// read but could not send goes to the next.
+type Session struct {
+	Rules
+	input, output int
+	up, down      flow // input to socket, socket to output
+	file          *fileSender
+	splicer       *splicer
+	write         func(fd int, p []byte) (int, error) // the way to write to the output without blocking
+
+	inputIsFile, inputIsTerminal, outputIsFile bool
+
+	afterCR     bool   // the input so far ends in CR
+	closeOutput func() // set when the output is a program's
+}
+
+// New makes a session on two descriptors, which stay the caller's.
+func New(rules Rules, input, output int) *Session {
+	s := newSession(rules, input, output)
+	if rules.Datagrams || rules.MaxReads > 0 {
+		return s
+	}
+	s.up.growFor(input)
+	s.down.growFor(output)
+	// The bytes must need no looking at, and no rule may end the transfer early.
+	plain := rules.Record == nil && !rules.CRLF && rules.Interval == 0 && rules.Idle == Never
+	if s.inputIsFile && plain {
+		s.file = &fileSender{file: input}
+	}
+	unseen := rules.Record == nil && !rules.Telnet && !rules.Discard && !rules.Unix
+	if fileType(output) == unix.S_IFIFO && unseen {
+		s.splicer = &splicer{pipe: output}
+	}
+	return s
+}
+
+// ForProgram makes a session on a program's pipes. It calls closeOutput, at
+// most once, when the peer has no more to say. Many such sessions may run at
+// once, so their buffers and pipes stay small.
+func ForProgram(rules Rules, input, output int, closeOutput func()) *Session {
+	s := newSession(rules, input, output)
+	s.closeOutput = closeOutput
+	return s
+}
+
+func newSession(rules Rules, input, output int) *Session {
+	s := &Session{Rules: rules, input: input, output: output, write: unix.Write}
+	s.up, s.down = newFlow(bufferSize), newFlow(bufferSize)
+	if rules.Datagrams {
+		s.up = newFlow(ncRead)
+	}
+	if rules.MaxReads > 0 && !rules.Datagrams {
+		s.down = newFlow(ncRead)
+	}
+	switch fileType(input) {
+	case unix.S_IFREG, unix.S_IFDIR:
+		s.inputIsFile = true
+	case unix.S_IFCHR:
+		s.inputIsTerminal = term.IsTerminal(input)
+	}
+	switch fileType(output) {
+	case unix.S_IFIFO:
+		s.write = new(pipeWriter).write
+	case unix.S_IFSOCK:
+		s.write = writeSocket
+	case unix.S_IFREG:
+		s.outputIsFile = true
+	}
+	return s
+}
+
+func fileType(fd int) uint32 {
+	var info unix.Stat_t
+	_ = unix.Fstat(fd, &info)              // the first read or write reports a bad descriptor
+	return uint32(info.Mode) & unix.S_IFMT //nolint:unconvert // Mode is narrower on the BSDs
+}
+
+func writeSocket(fd int, p []byte) (int, error) {
+	return unix.SendmsgN(fd, p, nil, nil, unix.MSG_DONTWAIT)
+}
+
+// holdsInput reports whether input has been taken and not yet sent.
+func (s *Session) holdsInput() bool { return s.up.holds() || s.file.holds() }
+
+// holdsOutput reports whether bytes from the peer are waiting for the output.
+func (s *Session) holdsOutput() bool { return s.down.holds() || s.splicer.holds() }

@@ -1,0 +1,122 @@
+package stream
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// upload serves the direction from the input to the peer.
+func (c *conversation) upload(r ready, pause time.Duration) error {
+	if r.hungUp {
+		c.stopSending()
+		return nil
+	}
+	if r.input {
+		if err := c.readInput(); err != nil {
+			return err
+		}
+	}
+	if c.sending && (r.input || r.toPeer) && pause == 0 {
+		return c.send()
+	}
+	return nil
+}
+
+func (c *conversation) readInput() error {
+	if c.link.layer == nil && c.up.isBulk() && c.file.take() {
+		return nil
+	}
+	return c.copyInput(func(p []byte) (int, error) { return unix.Read(c.input, p) })
+}
+
+func (c *conversation) copyInput(read func([]byte) (int, error)) error {
+	n, err := c.up.fill(read)
+	// Not every error is one: a terminal may have hung up, and nohup's input is unreadable.
+	harmless := err == unix.EBADF || c.inputIsTerminal || !c.inputIsFile && !c.isStrict() && !c.MustDeliver
+	switch {
+	case again(err):
+	case err != nil && !harmless:
+		return fmt.Errorf("cannot read standard input: %w", err)
+	case n <= 0:
+		c.reading, c.inputEnded = false, true
+	case c.CRLF:
+		endsInCR := c.up.held[n-1] == '\r'
+		c.up.held = toCRLF(c.up.held, c.afterCR)
+		c.afterCR = endsInCR
+	}
+	return nil
+}
+
+func (c *conversation) send() error {
+	if c.file.holds() && !c.up.holds() {
+		if !c.file.stopped {
+			c.countSent(c.file.send(c.link.socket))
+			return nil
+		}
+		if err := c.copyInput(c.file.read); err != nil {
+			return err
+		}
+	}
+	if !c.up.holds() {
+		return nil
+	}
+	part := c.up.held
+	if c.Interval > 0 {
+		part = firstLine(part)
+	}
+	n, err := c.up.drain(c.link.write, len(part))
+	switch {
+	case err == nil:
+		c.countSent(n)
+		if c.Interval > 0 && bytes.HasSuffix(part[:n], []byte("\n")) {
+			c.nextLine = time.Now().Add(c.Interval)
+		}
+		return c.record(part[:n])
+	case again(err), err == unix.ENOBUFS:
+	case !c.Datagrams, err == unix.EDESTADDRREQ, err == unix.ENOTCONN:
+		c.sendingFailed(err) // what the peer said before it went can still be read
+	case err == unix.ECONNREFUSED:
+		c.stopSending()
+		c.receiving = false
+	default:
+		return fmt.Errorf("cannot send: %w", err)
+	}
+	return nil
+}
+
+func firstLine(p []byte) []byte {
+	end := bytes.IndexByte(p, '\n')
+	if end < 0 {
+		return p
+	}
+	return p[:end+1]
+}
+
+func (c *conversation) countSent(n int) {
+	c.sent += uint64(n)
+	c.Meter.count(n, 0)
+	c.batch.stop()
+}
+
+func (c *conversation) stopSending() { c.reading, c.sending, c.answers = false, false, nil }
+
+func (c *conversation) sendingFailed(err error) {
+	c.broken = cmp.Or(c.broken, err)
+	c.stopSending()
+}
+
+func (c *conversation) answerTelnet() {
+	if len(c.answers) == 0 {
+		return
+	}
+	n, err := c.link.write(c.answers)
+	if err == nil {
+		c.answers = c.answers[n:]
+	} else if !again(err) {
+		c.answers = nil
+	}
+}
