@@ -1,0 +1,99 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"ringcat/internal/election/failover/lease"
+)
+
+// An election is a follower's view of who leads, and its plan if nobody does.
+//
+// The library's own election timer is never ticked, because it draws from a
+// random source that cannot be seeded and knows nothing of rank.
+type election struct {
+	leader      ID
+	leaderHeard lease.Time
+	since       lease.Time // when the node was left without a leader
+	notBefore   lease.Time // no campaign comes earlier than this
+	campaignAt  lease.Time
+	backoff     time.Duration
+}
+
+// planFirstCampaign campaigns at once, unless the command may still be running.
+// Then its holder gets the usual time to be heard, or else followers that
+// restart together would depose it.
+func (n *Node) planFirstCampaign() {
+	n.election.notBefore = n.now
+	if n.state.lastGrant().Term > n.state.Stopped && len(n.peers) > 1 {
+		n.election.notBefore += n.patience()
+	}
+	n.loseLeader()
+}
+
+// loseLeader frees this node to vote, and plans its own campaign.
+func (n *Node) loseLeader() {
+	_ = n.raft.ForgetLeader() // it cannot fail
+	n.election.leader = Nobody
+	n.election.since = n.now
+	n.election.campaignAt = Never
+	n.hastenCampaign()
+}
+
+// hastenCampaign plans a campaign for now, but lets better nodes go first.
+func (n *Node) hastenCampaign() {
+	e := &n.election
+	turn := time.Duration(slices.Index(n.Ranking, n.Self)) * stagger
+	e.campaignAt = min(e.campaignAt, max(n.now, e.notBefore)+turn)
+	e.backoff = firstBackoff
+}
+
+// postponeCampaign gives the election that is under way the time to finish.
+func (n *Node) postponeCampaign() {
+	e := &n.election
+	jitter := time.Duration(n.Random.Int64N(int64(e.backoff)))
+	e.campaignAt = max(n.now, e.notBefore) + e.backoff + jitter
+}
+
+// noteLeader learns from a line whether its sender leads.
+func (n *Node) noteLeader(line *Line) {
+	e := &n.election
+	switch {
+	case line.RaftTerm < n.state.RaftTerm:
+	case line.Leads:
+		e.leader = line.From
+		e.leaderHeard = n.now
+		e.notBefore = n.now
+	case line.From == e.leader:
+		n.loseLeader()
+	}
+}
+
+// follow campaigns when there is no leader to follow.
+func (n *Node) follow() {
+	e := &n.election
+	if e.leader != Nobody {
+		if !n.reached(e.leaderHeard + n.patience()) {
+			return
+		}
+		n.loseLeader()
+	}
+	if n.leaving || !n.reached(e.campaignAt) {
+		return
+	}
+	_ = n.raft.Campaign() // it cannot fail
+	n.postponeCampaign()
+	e.backoff = min(2*e.backoff, n.beat())
+}
+
+// CutOff reports whether this node is without a majority, and since when.
+func (n *Node) CutOff() (since lease.Time, cutOff bool) {
+	e := &n.election
+	if n.withdrawn || n.leadership != nil || e.leader != Nobody {
+		return 0, false
+	}
+	if n.now < e.notBefore && len(n.Up()) >= n.majority() {
+		return 0, false
+	}
+	return e.since, true
+}

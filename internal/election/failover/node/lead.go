@@ -1,0 +1,185 @@
+package node
+
+import (
+	"slices"
+
+	"go.etcd.io/raft/v3"
+
+	"ringcat/internal/election/failover/lease"
+)
+
+// A leadership is one spell as Raft's leader.
+type leadership struct {
+	since    lease.Time
+	nextBeat lease.Time
+	proposed bool // a grant is in the log, and not yet committed
+
+	successor  ID // the node that has been offered the leadership, or Nobody
+	offerUntil lease.Time
+}
+
+func (n *Node) changeRole(role raft.StateType) {
+	leads := role == raft.StateLeader
+	if leads && n.leadership == nil {
+		n.leadership = &leadership{since: n.now, nextBeat: n.now + n.beat(), successor: Nobody}
+	}
+	if !leads && n.leadership != nil {
+		n.endLeadership()
+	}
+}
+
+// resign steps down without waiting for Raft to notice that it should.
+func (n *Node) resign() {
+	n.restartRaft()
+	n.endLeadership()
+}
+
+func (n *Node) endLeadership() {
+	n.leadership = nil
+	n.election.notBefore = n.now
+	n.loseLeader()
+	n.postponeCampaign()
+	n.wakeAt(n.election.campaignAt)
+	n.tellEveryone()
+}
+
+// caughtUp reports whether this leader has applied every entry that any leader
+// has committed. Raft ensures that once an entry of its own term is applied.
+func (n *Node) caughtUp() bool { return n.state.Applied.RaftTerm == n.state.RaftTerm }
+
+func (n *Node) lead() {
+	l := n.leadership
+	if n.reached(n.majorityHeard() + n.patience()) {
+		n.resign()
+		return
+	}
+	if n.reached(l.nextBeat) {
+		l.nextBeat = n.now + n.beat()
+		n.wakeAt(l.nextBeat)
+		n.raft.Tick()
+		n.sendRound()
+	}
+	if n.holding == nil && !l.proposed {
+		n.fillVacancy()
+	}
+}
+
+// fillVacancy moves the leadership to the node that should run the command. If
+// that is this node, it proposes a grant as soon as one is safe.
+func (n *Node) fillVacancy() {
+	if n.awaitsSuccessor() || !n.caughtUp() {
+		return
+	}
+	switch choice := n.choose(); {
+	case choice == Nobody:
+	case choice != n.Self:
+		n.offer(choice)
+	case n.leaving:
+		n.resign()
+	case n.reached(n.earliestStart()):
+		n.propose()
+	}
+}
+
+// choose gives the most preferred node that is up and willing, or this node if
+// there is none. It gives Nobody while a better one may still answer.
+func (n *Node) choose() ID {
+	answersBy := max(n.leadership.since+n.roundTrip(), n.started+n.startSkew())
+	for _, id := range n.preference() {
+		p := &n.peers[id]
+		switch {
+		case id == n.Self:
+			if !n.leaving {
+				return id
+			}
+		case p.offered > n.state.Applied.Grant.Term:
+			// One offer is enough: a node that can reach no majority would take
+			// every offer, and lose every election.
+		case n.isUp(id):
+			if !p.leaving {
+				return id
+			}
+		case n.leaving:
+		case p.failed >= n.leadership.since && n.reached(n.started+n.startSkew()):
+		case !n.reached(answersBy):
+			return Nobody
+		}
+	}
+	return n.Self
+}
+
+// preference is the ranking, turned so that it begins with the best choice.
+func (n *Node) preference() []ID {
+	grant := n.state.Applied.Grant
+	place := slices.Index(n.Ranking, grant.Holder)
+	switch {
+	case grant.Term > n.state.Stopped && n.peers[grant.Holder].holds == grant.Term:
+		// The holder has lost the leadership, but its command can still be saved.
+		return slices.Concat(n.Ranking[place:place+1], n.Ranking)
+	case n.exit == nil || n.exit.Term != grant.Term:
+		return n.Ranking
+	case n.exit.Status != 0:
+		place++ // each node has its turn at a command that keeps failing
+	}
+	return slices.Concat(n.Ranking[place:], n.Ranking[:place])
+}
+
+func (n *Node) offer(successor ID) {
+	n.peers[successor].offered = n.state.Applied.Grant.Term + 1
+	n.leadership.successor = successor
+	n.leadership.offerUntil = n.now + n.beat()
+	n.wakeAt(n.leadership.offerUntil)
+	n.raft.TransferLeader(raftID(successor))
+}
+
+// awaitsSuccessor reports whether an offer is open, and withdraws one that has failed.
+func (n *Node) awaitsSuccessor() bool {
+	l := n.leadership
+	if l.successor == Nobody {
+		return false
+	}
+	if n.isUp(l.successor) && !n.peers[l.successor].leaving && !n.reached(l.offerUntil) {
+		return true
+	}
+	l.successor = Nobody
+	n.raft.TransferLeader(raftID(n.Self)) // this cancels the transfer
+	return false
+}
+
+// earliestStart is when the last grant's command is surely dead, and any pause
+// after it is over. The leader has caught up, so no later grant can be in use,
+// and every earlier command was dead before the last grant was made.
+func (n *Node) earliestStart() lease.Time {
+	last := n.state.Applied.Grant
+	if last.Term > n.state.Stopped {
+		return n.expiry(&n.witness, last.Lease)
+	}
+	if n.exit != nil && n.exit.Term == last.Term {
+		return n.exit.at + n.exit.Pause
+	}
+	return n.now
+}
+
+func (n *Node) propose() {
+	grant := Grant{Term: n.lastTerm + 1, Holder: n.Self, Lease: n.Lease}
+	if n.exit != nil && n.exit.Term == n.state.Applied.Grant.Term {
+		grant.Pause = n.exit.Pause
+	}
+	n.leadership.proposed = n.raft.Propose(encodeGrant(grant)) == nil
+}
+
+// apply acts on a committed entry. A node takes up only the grant that it
+// proposed in its present leadership, never one of its own that it finds in the
+// log. That is why no term is started twice.
+func (n *Node) apply(entry Entry) {
+	if n.leadership == nil || entry.RaftTerm != n.state.RaftTerm {
+		return
+	}
+	if entry.Grant.Term != 0 {
+		n.leadership.proposed = false
+		n.hold(entry.Grant)
+	}
+	if n.holding != nil {
+		n.leadership.nextBeat = n.now // the command needs a round at once
+	}
+}

@@ -1,0 +1,213 @@
+package node
+
+import (
+	"errors"
+	"slices"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"ringcat/internal/election/failover/lease"
+)
+
+// A peer is what a node knows of another.
+type peer struct {
+	heard    lease.Time // when its last line came
+	leaving  bool
+	finished bool   // it knows that the job is over
+	holds    uint64 // the term that it said it holds, or 0
+	offered  uint64 // it has been offered the leadership for the grants below this term
+
+	queued  []*pb.Message
+	sending bool       // a line is under way
+	failed  lease.Time // when a delivery last failed
+	news    newsState
+	answer  bool // it has asked for a line
+}
+
+// A newsState says how far this node's latest news has got to a peer.
+type newsState int
+
+const (
+	delivered newsState = iota
+	unsent
+	underWay
+	missed
+)
+
+// others yields every node but this one.
+func (n *Node) others(yield func(ID) bool) {
+	for id := range ID(len(n.peers)) {
+		if id != n.Self && !yield(id) {
+			return
+		}
+	}
+}
+
+func (n *Node) majority() int { return len(n.peers)/2 + 1 }
+
+func (n *Node) isUp(id ID) bool {
+	p := &n.peers[id]
+	return p.heard > p.failed && n.now-p.heard < n.patience()
+}
+
+// Up lists this node and the peers that it is in touch with.
+func (n *Node) Up() []ID {
+	up := []ID{n.Self}
+	for id := range n.others {
+		if n.isUp(id) && !n.peers[id].leaving {
+			up = append(up, id)
+		}
+	}
+	return up
+}
+
+// majorityHeard is the latest time since which a majority has been heard.
+func (n *Node) majorityHeard() lease.Time {
+	heard := append(make([]lease.Time, 0, MaxNodes), n.now)
+	for id := range n.others {
+		heard = append(heard, n.peers[id].heard)
+	}
+	slices.Sort(heard)
+	return heard[len(heard)-n.majority()]
+}
+
+// ErrStateLost means that a peer remembers another state file for this node.
+var ErrStateLost = errors.New("this node has lost its state")
+
+// ErrStranger refuses a line between two nodes of which one has not kept its
+// state file. It may have forgotten a vote or a grant that the other relies on,
+// so the two must not count towards one majority.
+var ErrStranger = errors.New("the state files do not belong together")
+
+// Receive takes in a line that has passed Line.Check. It returns ErrStranger if
+// the line cannot be used.
+func (n *Node) Receive(now lease.Time, line *Line) (err error) {
+	n.handle(now, func() {
+		if line.Hello {
+			n.peers[line.From].answer = true
+		}
+		err = n.recognise(line)
+		if err == nil {
+			n.hear(line)
+		}
+	})
+	return err
+}
+
+func (n *Node) recognise(line *Line) error {
+	serials := n.state.Serials
+	if line.YourSerial != 0 && line.YourSerial != serials[n.Self] {
+		// If this node has a log, it is the peer that was left out of a fresh start.
+		if n.state.lastIndex() == 0 {
+			n.fail(ErrStateLost)
+		}
+		return ErrStranger
+	}
+	if serials[line.From] == 0 {
+		serials[line.From] = line.Serial
+		n.unsaved = true
+	}
+	if serials[line.From] != line.Serial {
+		return ErrStranger
+	}
+	return nil
+}
+
+func (n *Node) hear(line *Line) {
+	p := &n.peers[line.From]
+	arrived := !n.isUp(line.From)
+	p.heard = n.now
+	p.leaving = line.Leaving
+	p.holds = line.Holds
+	p.finished = line.Exit != nil && line.Exit.Pause == 0
+
+	n.lastTerm = max(n.lastTerm, line.LastTerm)
+	n.learnOf(line.From, line.Holds)
+	n.noteStopped(line.Stopped)
+	if line.Exit != nil {
+		n.noteExit(*line.Exit)
+	}
+	if n.withdrawn {
+		return
+	}
+	if arrived {
+		n.hastenCampaign() // the newcomer may complete a majority
+	}
+	if line.From == n.election.leader {
+		n.noteLeader(line) // a leader that has resigned may be asking for this node's vote
+	}
+	n.step(line)
+	if !n.withdrawn {
+		n.noteLeader(line)
+	}
+}
+
+// Delivered reports whether the line that was under way reached its peer.
+func (n *Node) Delivered(now lease.Time, to ID, reached bool) {
+	n.handle(now, func() {
+		p := &n.peers[to]
+		p.sending = false
+		if !reached {
+			p.failed = now
+		}
+		if p.news == underWay && reached {
+			p.news = delivered
+		}
+		if p.news == underWay {
+			p.news = missed
+		}
+	})
+}
+
+// tellEveryone sends a line to each peer, even if Raft has nothing to say.
+func (n *Node) tellEveryone() {
+	for id := range n.others {
+		n.peers[id].news = unsent
+	}
+}
+
+func (n *Node) sendLines() {
+	for id := range n.others {
+		p := &n.peers[id]
+		if p.sending {
+			continue
+		}
+		// Other news is repeated by the lines that Raft goes on sending.
+		repeat := p.news == missed && n.Leaving() && !p.finished && n.reached(p.failed+resend)
+		if len(p.queued) == 0 && p.news != unsent && !p.answer && !repeat {
+			continue
+		}
+		n.host.Send(id, n.lineFor(id))
+		p.queued = nil
+		p.answer = false
+		p.sending = true
+		if p.news != delivered {
+			p.news = underWay
+		}
+	}
+}
+
+func (n *Node) lineFor(id ID) *Line {
+	line := &Line{
+		From:       n.Self,
+		Serial:     n.state.Serials[n.Self],
+		YourSerial: n.state.Serials[id],
+		// An answer never asks for another, or two strangers would never stop.
+		Hello:    !n.isUp(id) && !n.peers[id].answer,
+		RaftTerm: n.state.RaftTerm,
+		Leads:    n.leadership != nil,
+		Leaving:  n.Leaving(),
+		Silence:  n.witness.Silence(n.now),
+		LastTerm: n.lastTerm,
+		Stopped:  n.state.Stopped,
+		Messages: n.peers[id].queued,
+	}
+	if h := n.holding; h != nil && !h.stopping {
+		line.Holds = h.Term
+	}
+	if n.exit != nil && n.exit.Term >= n.newest.Term {
+		line.Exit = new(n.exit.Exit)
+		line.Exit.Ago = n.now - n.exit.at
+	}
+	return line
+}
