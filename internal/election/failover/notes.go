@@ -78,7 +78,7 @@ func (d *driver) noteExit(status int) {
 func (d *driver) noteStop(outcome guard.Outcome) {
 	switch {
 	case outcome.GuardLost:
-		d.Note("killed the command, because its guard was killed or stopped")
+		d.Note("killed the command, because its guard was killed, stopped or late")
 	case d.node.Leaving():
 		d.narrate("stopped the command")
 	default:

@@ -55,6 +55,12 @@ func (n *Node) postponeCampaign() {
 	e.campaignAt = max(n.now, e.notBefore) + e.backoff + jitter
 }
 
+// awaitCount keeps this node from spoiling an election in which it has voted.
+func (n *Node) awaitCount() {
+	n.election.notBefore = n.now + n.roundTrip()
+	n.postponeCampaign()
+}
+
 // noteLeader learns from a line whether its sender leads.
 func (n *Node) noteLeader(line *Line) {
 	e := &n.election

@@ -21,6 +21,10 @@ type holding struct {
 
 func (n *Node) hold(grant Grant) {
 	n.holding = &holding{Grant: grant, permit: lease.Confirmed(n.now, n.Lease)}
+	if n.leaving {
+		n.release() // it was told to leave after it had proposed the grant
+		return
+	}
 	n.learnOf(n.Self, grant.Term)
 }
 

@@ -84,7 +84,6 @@ func (n *Node) fillVacancy() {
 // choose gives the most preferred node that is up and willing, or this node if
 // there is none. It gives Nobody while a better one may still answer.
 func (n *Node) choose() ID {
-	answersBy := max(n.leadership.since+n.roundTrip(), n.started+n.startSkew())
 	for _, id := range n.preference() {
 		p := &n.peers[id]
 		switch {
@@ -99,13 +98,27 @@ func (n *Node) choose() ID {
 			if !p.leaving {
 				return id
 			}
-		case n.leaving:
-		case p.failed >= n.leadership.since && n.reached(n.started+n.startSkew()):
-		case !n.reached(answersBy):
+		case n.mayStillAnswer(id):
 			return Nobody
 		}
 	}
 	return n.Self
+}
+
+// mayStillAnswer reports whether a peer that is not known to be up is worth waiting for.
+func (n *Node) mayStillAnswer(id ID) bool {
+	if n.leaving {
+		return false
+	}
+	if !n.reached(n.started + n.startSkew()) {
+		return true
+	}
+	last := n.state.Applied.Grant
+	silentHolder := id == last.Holder && last.Term > n.state.Stopped
+	if silentHolder || n.peers[id].failed >= n.leadership.since {
+		return false
+	}
+	return !n.reached(n.leadership.since + n.roundTrip())
 }
 
 // preference is the ranking, turned so that it begins with the best choice.
@@ -128,8 +141,10 @@ func (n *Node) offer(successor ID) {
 	n.peers[successor].offered = n.state.Applied.Grant.Term + 1
 	n.leadership.successor = successor
 	n.leadership.offerUntil = n.now + n.beat()
-	n.wakeAt(n.leadership.offerUntil)
 	n.raft.TransferLeader(raftID(successor))
+	// A successor that lacks entries is sent them when it answers a heartbeat.
+	n.leadership.nextBeat = n.now
+	n.wakeAt(n.now)
 }
 
 // awaitsSuccessor reports whether an offer is open, and withdraws one that has failed.

@@ -149,9 +149,13 @@ func (n *Node) queue(m *pb.Message) {
 	case pb.MsgSnap:
 		// If it is lost, the peer's answer to the next heartbeat asks for another.
 		n.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFinish)
-	case pb.MsgVote, pb.MsgVoteResp, pb.MsgPreVoteResp:
+	case pb.MsgPreVoteResp:
 		if !m.GetReject() {
 			n.postponeCampaign()
+		}
+	case pb.MsgVote, pb.MsgVoteResp:
+		if !m.GetReject() {
+			n.awaitCount()
 		}
 	}
 }

@@ -1,0 +1,435 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"ringcat/internal/election/failover/lease"
+)
+
+// A world runs real nodes on simulated time, disks, networks and processes. It
+// checks at every start that no other command is alive and that the term grew.
+type world struct {
+	random   *rand.Rand
+	now      time.Duration // true time
+	events   eventQueue
+	machines []*machine
+	ranking  []ID
+
+	lease   time.Duration
+	restart bool
+	noWait  bool // the sabotage: a new leader does not wait for the lease
+
+	statesLost bool // so nodes may refuse each other
+
+	blocked     [][]bool // by sender and receiver
+	loss        float64
+	duplication float64
+	delay       time.Duration // the most that a line is held up, beyond latency
+
+	starts    []start
+	disturbed time.Duration // the last time that a fault was felt
+	broken    error         // the first promise that was broken
+	trace     func(format string, args ...any)
+}
+
+type start struct {
+	at   time.Duration
+	host ID
+	term uint64
+}
+
+const (
+	latency     = 2 * time.Millisecond // the most that a line takes on a healthy network
+	killLatency = 0.06                 // leases that KILL may take to work
+)
+
+var (
+	errOverlap  = errors.New("two at once")
+	errDiskFull = errors.New("the disk is full")
+)
+
+func newWorld(seed uint64, size int, length time.Duration) *world {
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), lease: length}
+	for id := range ID(size) {
+		m := &machine{world: w, id: id, disk: *NewState(size, id, uint64(id)+1)}
+		// The extremes of drift are the dangerous ones, so most clocks have them.
+		m.rate = 1 + lease.MaxDrift*[]float64{-1, -1, 0, 1, 1}[w.random.IntN(5)]
+		m.origin = w.upTo(time.Hour)
+		w.machines = append(w.machines, m)
+		w.blocked = append(w.blocked, make([]bool, size))
+		w.ranking = append(w.ranking, id)
+	}
+	w.random.Shuffle(size, func(i, j int) { w.ranking[i], w.ranking[j] = w.ranking[j], w.ranking[i] })
+	return w
+}
+
+func (w *world) upTo(limit time.Duration) time.Duration {
+	return time.Duration(w.random.Int64N(int64(limit) + 1))
+}
+
+func (w *world) leases(count float64) time.Duration { return time.Duration(count * float64(w.lease)) }
+
+func (w *world) chance(p float64) bool { return p > 0 && w.random.Float64() < p }
+
+func (w *world) after(delay time.Duration, do func()) { w.events.push(event{w.now + delay, do}) }
+
+func (w *world) log(what string, id ID) {
+	if w.trace != nil {
+		w.trace("%v: node %d: %s", w.now, id, what)
+	}
+}
+
+func (w *world) breaks(err error) {
+	if w.broken == nil {
+		w.broken = fmt.Errorf("at %v: %w", w.now, err)
+	}
+}
+
+// runFor lets time pass.
+func (w *world) runFor(length time.Duration) { w.runUntil(length, func() bool { return false }) }
+
+// runUntil reports whether a condition comes true within a limit.
+func (w *world) runUntil(limit time.Duration, condition func() bool) bool {
+	end := w.now + limit
+	for !condition() {
+		if w.broken != nil || len(w.events) == 0 || w.events[0].at > end {
+			w.now = end
+			return false
+		}
+		e := w.events.pop()
+		w.now = e.at
+		e.do()
+	}
+	return true
+}
+
+// holder is the machine whose command is running and has not had TERM, or nil.
+func (w *world) holder() *machine {
+	for _, m := range w.machines {
+		if m.command != nil && !m.command.dying {
+			return m
+		}
+	}
+	return nil
+}
+
+func (w *world) hasHolder() bool { return w.holder() != nil }
+
+// isolate blocks or unblocks a node's lines in each direction.
+func (w *world) isolate(id ID, outgoing, incoming bool) {
+	for other := range w.machines {
+		w.blocked[id][other] = outgoing
+		w.blocked[other][id] = incoming
+	}
+}
+
+// A machine is a host, with a clock and a disk that outlast its node.
+type machine struct {
+	*world
+	id     ID
+	rate   float64
+	origin lease.Time
+	disk   State
+
+	node      *Node // nil while the node is not running
+	alarm     lease.Time
+	paused    bool
+	held      []func(*Node) // the events that came during the pause
+	command   *command
+	diskFull  bool
+	dieInSave bool
+	retired   bool // it never boots again
+
+	announced []uint64
+	status    int
+	err       error
+	onDone    func()
+}
+
+// A command is a process tree, and the guard that keeps its time.
+type command struct {
+	owner  *Node
+	permit lease.Permit
+	dying  bool
+}
+
+func (m *machine) clock() lease.Time { return m.origin + time.Duration(float64(m.now)*m.rate) }
+
+// when schedules something for a reading of this machine's clock.
+func (m *machine) when(t lease.Time, do func()) {
+	m.after(max(0, time.Duration(float64(t-m.clock())/m.rate)+2), do)
+}
+
+func (s State) clone() *State {
+	s.Serials = slices.Clone(s.Serials)
+	s.Log = slices.Clone(s.Log)
+	return &s
+}
+
+func (m *machine) boot() {
+	if m.node != nil || m.retired {
+		return
+	}
+	m.log("boots", m.id)
+	m.disturbed = max(m.disturbed, m.now)
+	config := Config{Self: m.id, Ranking: m.ranking, Lease: m.lease, Restart: m.restart, Random: m.random}
+	h := &simulatedHost{machine: m}
+	m.node = New(config, m.disk.clone(), h, m.clock())
+	h.owner = m.node
+	if m.noWait {
+		m.node.expiry = func(*lease.Witness, time.Duration) lease.Time { return 0 }
+	}
+	m.alarm = Never
+	m.announced = nil
+	m.tell(m.node, func(n *Node) { n.Tick(m.clock()) })
+}
+
+// tell gives a node an event, unless that node has ended.
+func (m *machine) tell(n *Node, event func(*Node)) {
+	if n == nil || n != m.node {
+		return
+	}
+	if m.paused {
+		m.held = append(m.held, event)
+		return
+	}
+	event(n)
+	if n != m.node {
+		return
+	}
+	if n.Done() {
+		m.end()
+		return
+	}
+	if next := n.Next(); next < m.alarm {
+		m.alarm = next
+		m.when(next, func() {
+			if n == m.node && m.alarm == next {
+				m.alarm = Never
+				m.tell(n, func(n *Node) { n.Tick(m.clock()) })
+			}
+		})
+	}
+}
+
+func (m *machine) end() {
+	m.log("ends", m.id)
+	m.status, m.err = m.node.Result()
+	if m.err != nil && m.err != ErrLeft && m.err != errDiskFull && !m.statesLost {
+		m.breaks(fmt.Errorf("node %d failed: %w", m.id, m.err))
+	}
+	if m.command != nil && m.command.owner == m.node {
+		m.breaks(fmt.Errorf("node %d ended before its command", m.id))
+	}
+	m.killNode()
+	if m.onDone != nil {
+		m.onDone()
+	}
+}
+
+// killNode leaves the guard to stop the command.
+func (m *machine) killNode() {
+	m.disturbed = max(m.disturbed, m.now)
+	m.node = nil
+	m.paused = false
+	m.held = nil
+	m.dieInSave = false
+	m.terminate(m.command)
+}
+
+func (m *machine) crash() {
+	m.log("crashes", m.id)
+	m.command = nil
+	m.killNode()
+}
+
+func (m *machine) leave() { m.tell(m.node, func(n *Node) { n.Leave(m.clock()) }) }
+
+func (m *machine) resume() {
+	held := m.held
+	m.paused = false
+	m.held = nil
+	for _, event := range held {
+		m.tell(m.node, event)
+	}
+}
+
+// terminate is the guard's TERM. Half of all commands ignore it, and KILL takes
+// as long to work as it may.
+func (m *machine) terminate(c *command) {
+	if c == nil || c.dying {
+		return
+	}
+	m.log("its command gets TERM", m.id)
+	c.dying = true
+	gone := func() { m.remove(c, func(n *Node) { n.Stopped(m.clock()) }) }
+	if m.chance(0.5) {
+		m.after(time.Millisecond, gone)
+		return
+	}
+	killTakes := time.Duration(killLatency * float64(c.owner.Lease))
+	m.when(min(c.permit.Kill, m.clock()+c.permit.Grace()), func() { m.after(killTakes, gone) })
+}
+
+func (m *machine) exitCommand(status int) {
+	if c := m.command; c != nil && !c.dying {
+		m.remove(c, func(n *Node) { n.Exited(m.clock(), status) })
+	}
+}
+
+func (m *machine) remove(c *command, report func(*Node)) {
+	if m.command == c {
+		m.log("its command is gone", m.id)
+		m.command = nil
+		m.tell(c.owner, report)
+	}
+}
+
+// A simulatedHost is the Host of one life of a node. If the machine crashes in
+// the middle of an event, the rest of that event has no effect.
+type simulatedHost struct {
+	*machine
+	owner *Node
+}
+
+func (h *simulatedHost) dead() bool { return h.node != h.owner }
+
+func (h *simulatedHost) Save(s *State) error {
+	if h.dead() {
+		return nil
+	}
+	if h.diskFull {
+		return errDiskFull
+	}
+	if !h.dieInSave || h.chance(0.5) {
+		h.disk = *s.clone()
+	}
+	if h.dieInSave {
+		h.crash()
+		h.onDone()
+	}
+	return nil
+}
+
+// Send behaves as ringcat does, but worse: a line may also come late or twice,
+// and its report may be wrong.
+func (h *simulatedHost) Send(to ID, line *Line) {
+	if h.dead() {
+		return
+	}
+	if err := line.Check(to, len(h.machines)); err != nil {
+		h.breaks(err)
+	}
+	if h.trace != nil {
+		h.log(fmt.Sprintf("sends to %d: %+v", to, *line), h.id)
+	}
+	report := func(reached bool) {
+		h.tell(h.owner, func(n *Node) { n.Delivered(h.clock(), to, reached) })
+	}
+	peer := h.machines[to]
+	arrive := func() {
+		peer.tell(peer.node, func(n *Node) {
+			if err := n.Receive(peer.clock(), line); err != nil && !h.statesLost {
+				h.breaks(err)
+			}
+		})
+	}
+	timeout := h.lease / 10
+	if h.blocked[h.id][to] || h.chance(h.loss) {
+		h.after(timeout, func() { report(false) })
+		return
+	}
+	if h.chance(h.duplication) {
+		h.late(arrive)
+	}
+	if h.delay > 0 && h.chance(0.5) {
+		h.late(arrive)
+		h.after(h.upTo(timeout), func() { report(h.chance(0.5)) })
+		return
+	}
+	h.after(latency/10+h.upTo(latency), func() {
+		listening := peer.node != nil
+		arrive()
+		report(listening)
+	})
+}
+
+func (w *world) late(do func()) {
+	delay := latency + w.upTo(w.delay)
+	w.disturbed = max(w.disturbed, w.now+delay)
+	w.after(delay, do)
+}
+
+func (h *simulatedHost) Announce(_ ID, term uint64) {
+	if !h.dead() {
+		h.announced = append(h.announced, term)
+	}
+}
+
+func (h *simulatedHost) Start(term uint64, permit lease.Permit) {
+	if h.dead() {
+		return
+	}
+	h.log(fmt.Sprint("starts term ", term), h.id)
+	for _, other := range h.machines {
+		if other.command != nil {
+			h.breaks(fmt.Errorf("%w: node %d starts while node %d still runs", errOverlap, h.id, other.id))
+		}
+	}
+	if len(h.starts) > 0 && term <= h.starts[len(h.starts)-1].term {
+		h.breaks(fmt.Errorf("the term did not grow: %d after %+v", term, h.starts))
+	}
+	h.starts = append(h.starts, start{h.now, h.id, term})
+	h.command = &command{owner: h.owner, permit: permit}
+	h.keepTime(h.command)
+}
+
+func (m *machine) keepTime(c *command) {
+	m.when(c.permit.Term, func() {
+		switch {
+		case m.command != c:
+		case m.clock() >= c.permit.Term:
+			m.terminate(c)
+		default:
+			m.keepTime(c)
+		}
+	})
+}
+
+func (h *simulatedHost) Renew(permit lease.Permit) {
+	if !h.dead() && h.command != nil && !h.command.dying {
+		h.command.permit = permit
+	}
+}
+
+func (h *simulatedHost) Stop() {
+	if !h.dead() {
+		h.terminate(h.command)
+	}
+}
+
+type event struct {
+	at time.Duration
+	do func()
+}
+
+// An eventQueue is sorted by time. It is short, so a heap would gain nothing.
+type eventQueue []event
+
+func (q *eventQueue) push(e event) {
+	place := 0
+	for place < len(*q) && (*q)[place].at <= e.at {
+		place++
+	}
+	*q = slices.Insert(*q, place, e)
+}
+
+func (q *eventQueue) pop() event {
+	e := (*q)[0]
+	*q = slices.Delete(*q, 0, 1)
+	return e
+}
