@@ -1,20 +1,27 @@
 SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' ! -path '*/testdata/*')
+PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
 SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/tutorial/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PREFIX ?= /usr/local
 
-.PHONY: build test lint dist install uninstall pictures bench scale test-slurm clean
+.PHONY: build test race cover lint dist install uninstall pictures bench scale test-slurm clean
 
-build: bin/ringctl
+build: $(PROGRAMS)
 
 # One run makes every program.
-bin/ringctl: $(SOURCES)
+$(PROGRAMS): $(SOURCES)
 	tools/build.sh
 
 # go test says nothing of skipped tests, so they sign a list.
 test: build
 	@export RIG_SKIPS="$$(mktemp)"; go test -count=1 -parallel 6 -timeout 30m ./...; status=$$?; \
 		sort "$$RIG_SKIPS" | uniq -c; rm "$$RIG_SKIPS"; exit $$status
+
+race:
+	tools/race.sh
+
+cover:
+	tools/cover.sh
 
 lint:
 	go vet -tags scale ./...
@@ -47,4 +54,4 @@ test-slurm: build
 	tools/slurm-test.sh
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist cover.out

@@ -4,7 +4,7 @@
 #   build.sh [FOLDER [PROGRAM...]]   an absolute path; by default bin, and every program
 #
 # Hosts that share the checkout may all run this at once. Each builds in a
-# folder of its own and renames the results, so nobody runs half a program.
+# folder of its own and then links the results, so nobody runs half a program.
 set -eu
 cd "$(dirname "$0")/.."
 out=${1:-$PWD/bin}
@@ -26,4 +26,12 @@ GOTMPDIR=$private CGO_ENABLED=0 go build -trimpath -buildvcs=false -o "$private/
 compiler=$!
 wait "$compiler"
 compiler=
-mv -f "$private"/new/* "$out/"
+
+# On NFS a program that is replaced crashes on the hosts that are running it. So
+# the first build to finish is kept, and a later one replaces it only if it differs.
+for new in "$private"/new/*; do
+	old=$out/${new##*/}
+	if ln "$new" "$old" 2>/dev/null; then continue; fi
+	if cmp -s "$new" "$old" && touch "$old" 2>/dev/null; then continue; fi
+	mv -f "$new" "$old"
+done

@@ -1,19 +1,31 @@
 #!/bin/sh
 # Make the folder that runs without Go, as archives or under a prefix.
 #
-#   dist.sh archives [DIR]     for each of $PLATFORMS, with SHA256SUMS; needs GNU tar
+#   dist.sh archives [DIR]     for each of $PLATFORMS, with SHA256SUMS and, for
+#                              linux-amd64, the one-file homework4.sh; needs GNU tar
 #   dist.sh install PREFIX [DESTDIR]
 #   dist.sh uninstall PREFIX [DESTDIR]
 set -eu
 cd "$(dirname "$0")/.."
 umask 022
 
+# programs_for SYSTEM lists the programs that run there.
+programs_for() {
+	echo ringcat ringctl ringlead
+	case $1 in [Ll]inux) echo ringlab ;; esac
+}
+
 # stage DIR copies all but the programs.
 stage() {
-	mkdir -p "$1/bin" "$1/scripts"
-	cp -R homework4.sh nodes port README.md docs man completions "$1/"
-	for script in common ring loop local elect; do cp "scripts/$script.sh" "$1/scripts/"; done
+	mkdir -p "$1/bin"
+	cp -R homework4.sh scripts nodes port README.md docs man completions "$1/"
 	chmod -R u+w,go-w,a+rX "$1"
+}
+
+# pack FILE OPERAND... writes FILE.gz, with the same bytes whoever runs it and whenever.
+pack() {
+	"${TAR:-tar}" --sort=name --mtime="@$stamp" --owner=0 --group=0 --numeric-owner --format=ustar -cf "$@"
+	gzip -n "$1"
 }
 
 archives() {
@@ -26,28 +38,36 @@ archives() {
 	set --
 	for platform in ${PLATFORMS:-linux-amd64 linux-arm64 darwin-arm64}; do
 		name=ringcat-$platform
-		GOOS=${platform%-*} GOARCH=${platform#*-} tools/build.sh "$work/$name/bin"
+		# shellcheck disable=SC2046 # a list of names
+		GOOS=${platform%-*} GOARCH=${platform#*-} tools/build.sh "$work/$name/bin" $(programs_for "${platform%-*}")
 		stage "$work/$name"
-		"${TAR:-tar}" -C "$work" --sort=name --mtime="@$stamp" --owner=0 --group=0 --numeric-owner --format=ustar \
-			-cf "$work/$name.tar" "$name"
-		gzip -n <"$work/$name.tar" >"$out/$name.tar.gz"
+		pack "$work/$name.tar" -C "$work" "$name"
+		mv "$work/$name.tar.gz" "$out/"
 		set -- "$@" "$name.tar.gz"
+		if [ "$platform" = linux-amd64 ]; then
+			pack "$work/programs.tar" -C "$work/$name" bin/ringcat bin/ringctl bin/ringlead
+			tools/one-file.sh "$work/programs.tar.gz" >"$out/homework4.sh"
+			chmod 755 "$out/homework4.sh"
+			set -- "$@" homework4.sh
+		fi
 	done
 	(cd "$out" && sha256sum "$@" | tee SHA256SUMS)
 }
 
 # links lists where each installed file is expected, and the way from there to it.
 links() {
-	for file in homework4.sh bin/ringcat bin/ringctl; do
-		echo "bin/${file##*/} ../lib/ringcat/$file"
+	kit=lib/ringcat
+	for name in homework4.sh ringrun; do
+		echo "bin/$name ../$kit/homework4.sh"
+		echo "share/man/man1/$name.1 ../../../$kit/man/homework4.sh.1"
+		echo "share/bash-completion/completions/$name ../../../$kit/completions/ringctl.bash"
 	done
-	for name in homework4.sh ringcat ringctl; do
-		case $name in ringcat) completion=ringcat ;; *) completion=ringctl ;; esac
-		echo "share/man/man1/$name.1 ../../../lib/ringcat/man/$name.1"
-		echo "share/bash-completion/completions/$name ../../../lib/ringcat/completions/$completion.bash"
-	done
-	for name in _ringcat _ringctl; do
-		echo "share/zsh/site-functions/$name ../../../lib/ringcat/completions/$name"
+	for name in $(programs_for "$(uname -s)"); do
+		echo "bin/$name ../$kit/bin/$name"
+		echo "share/man/man1/$name.1 ../../../$kit/man/$name.1"
+		[ -f "completions/$name.bash" ] || continue # nobody types ringlead
+		echo "share/bash-completion/completions/$name ../../../$kit/completions/$name.bash"
+		echo "share/zsh/site-functions/_$name ../../../$kit/completions/_$name"
 	done
 }
 
@@ -59,7 +79,7 @@ uninstall() {
 install() {
 	uninstall
 	stage "$prefix/lib/ringcat"
-	cp bin/ringcat bin/ringctl "$prefix/lib/ringcat/bin/"
+	for program in $(programs_for "$(uname -s)"); do cp "bin/$program" "$prefix/lib/ringcat/bin/"; done
 	chmod 755 "$prefix/lib/ringcat/bin/"*
 	links | while read -r link target; do
 		mkdir -p "$prefix/${link%/*}"

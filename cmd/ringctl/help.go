@@ -9,11 +9,16 @@ import (
 )
 
 func overview() string {
-	list := "usage: ringctl VERB [OPTION...] [OPERAND...]\n\n"
+	var typed, plumbing string
 	for _, v := range verbs {
-		list += fmt.Sprintf("  %-12s %s\n", v.name, v.summary)
+		row := fmt.Sprintf("  %-12s %s\n", v.name, v.summary)
+		if v.plumbing {
+			plumbing += row
+		} else {
+			typed += row
+		}
 	}
-	return list
+	return "usage: ringctl VERB [OPTION...] [OPERAND...]\n\n" + typed + "\nPlumbing, for scripts:\n" + plumbing
 }
 
 func (v *verb) help(flags *pflag.FlagSet) string {
@@ -33,6 +38,9 @@ func options(flags *pflag.FlagSet) string {
 	const indent, width = 26, 80
 	var lines []string
 	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Hidden {
+			return
+		}
 		value, usage := pflag.UnquoteUsage(f)
 		line := "  --" + f.Name
 		if f.Shorthand != "" {
@@ -46,7 +54,8 @@ func options(flags *pflag.FlagSet) string {
 		}
 		for _, word := range strings.Fields(usage) {
 			if len(line)+len(word) >= width {
-				lines, line = append(lines, line), ""
+				lines = append(lines, line)
+				line = ""
 			}
 			line = fmt.Sprintf("%-*s %s", indent-1, line, word)
 		}

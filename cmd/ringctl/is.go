@@ -44,7 +44,8 @@ func (c *call) is(question string, operands []string) (bool, error) {
 	_, line, err := c.line(operands)
 	if err != nil {
 		return false, err
-	} else if question == "returned" {
+	}
+	if question == "returned" {
 		return ring.AwaitReturn.Wants(line, self), nil
 	}
 	return line.Winner() == self, nil

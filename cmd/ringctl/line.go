@@ -77,7 +77,8 @@ var coordinatorVerb = &verb{
 			r, line, err := c.line(operands)
 			if err != nil {
 				return err
-			} else if line.Len() == 0 {
+			}
+			if line.Len() == 0 {
 				return errors.New("the line names no node")
 			}
 			return c.print(r.Name(line.Winner()))
@@ -105,7 +106,8 @@ var nextVerb = &verb{
 			_, line, err := c.line(operands)
 			if err != nil {
 				return err
-			} else if line.Letter == ring.C && !line.Has(self) {
+			}
+			if line.Letter == ring.C && !line.Has(self) {
 				return fmt.Errorf("the line does not name %s, so it is not this node's to pass on", r.Name(self))
 			}
 			var targets []string
@@ -124,7 +126,8 @@ func endpoint(n ring.Node) string { return fmt.Sprint(n.Host(), " ", n.Port) }
 func (c *call) line(operands []string) (*ring.Ring, ring.Line, error) {
 	if err := atMost(1, operands); err != nil {
 		return nil, ring.Line{}, err
-	} else if len(operands) == 1 && operands[0] != "-" {
+	}
+	if len(operands) == 1 && operands[0] != "-" {
 		return c.config.Parse(operands[0])
 	}
 	in := bufio.NewReader(text.Decode(c.stdin))

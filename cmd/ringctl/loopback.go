@@ -13,8 +13,9 @@ import (
 
 var loopbackVerb = &verb{
 	name: "loopback", summary: "Print a nodes file that puts every node on a free local port",
-	details: "With --hold, no other run of this verb gets those ports until stdin ends.",
-	example: "ringctl loopback >nodes.here",
+	details:  "With --hold, no other run of this verb gets those ports until stdin ends.",
+	example:  "ringctl loopback >nodes.here",
+	plumbing: true,
 	define: func(c *call) func([]string) error {
 		cfg := c.configure(config.Rules)
 		hold := c.flags.Bool("hold", false, "end the file with an empty line, and stay until stdin ends")
@@ -32,13 +33,14 @@ var loopbackVerb = &verb{
 			if len(ports) < r.Size() {
 				return errors.New("too few free ports on 127.0.0.1; is the loopback interface up?")
 			}
-			var lines []string
-			for id, node := range r.Nodes {
-				lines = append(lines, fmt.Sprintf("%s 127.0.0.1:%d", node.Name, ports[id]))
+			for id := range r.Nodes {
+				r.Nodes[id].Address = "127.0.0.1"
+				r.Nodes[id].Port = uint16(ports[id])
 			}
 			if !*hold {
-				return c.print(lines...)
-			} else if err := c.print(append(lines, "")...); err != nil {
+				return c.print(nodesFile(r))
+			}
+			if err := c.print(nodesFile(r), ""); err != nil {
 				return err
 			}
 			_, err = io.Copy(io.Discard, c.stdin)

@@ -25,14 +25,15 @@ import (
 // verbs drives both dispatch and help.
 var verbs = []*verb{
 	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb, keygenVerb,
-	inboxVerb, nodeVerb, settingsVerb, loopbackVerb, outcomeVerb,
 	simVerb, drawVerb,
+	setupVerb, nodeVerb, loopbackVerb, inboxVerb, settingsVerb, outcomeVerb,
 }
 
 // A verb is one thing that ringctl does.
 type verb struct {
 	name, operands, summary string
 	details, example        string
+	plumbing                bool // scripts use it, and people need not
 	// define declares the verb's flags and returns what to run once they are parsed.
 	define func(c *call) func(operands []string) error
 }
@@ -57,11 +58,18 @@ var errNo = errors.New("no")
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &call{pflag.NewFlagSet("ringctl", pflag.ContinueOnError), stdin, stdout, stderr, cmp.Or(os.Getenv("RING_PROGRAM"), "ringctl"), nil}
+	c := &call{
+		flags:   pflag.NewFlagSet("ringctl", pflag.ContinueOnError),
+		stdin:   stdin,
+		stdout:  stdout,
+		stderr:  stderr,
+		program: cmp.Or(os.Getenv("RING_PROGRAM"), "ringctl"),
+	}
 	err := c.dispatch(args)
 	if err == nil {
 		return 0
-	} else if err != errNo && !errors.Is(err, context.Canceled) {
+	}
+	if err != errNo && !errors.Is(err, context.Canceled) {
 		c.note(err.Error())
 	}
 	if errors.As(err, &badUsage{}) || errors.As(err, &config.Error{}) {
@@ -86,15 +94,18 @@ func (c *call) dispatch(args []string) error {
 	i := slices.IndexFunc(verbs, func(v *verb) bool { return v.name == args[0] })
 	if i < 0 && strings.HasPrefix(args[0], "-") {
 		return usagef("%s comes before any verb\nhint: put the verb first, and its options after it", text.Excerpt(args[0]))
-	} else if i < 0 {
+	}
+	if i < 0 {
 		return usagef("no verb %s\nhint: ringctl help lists them", text.Excerpt(args[0]))
 	}
 	c.flags.SortFlags = false
 	c.flags.Usage = func() {}
 	action := verbs[i].define(c)
-	if err := c.flags.Parse(args[1:]); err == pflag.ErrHelp {
+	err := c.flags.Parse(args[1:])
+	if err == pflag.ErrHelp {
 		return c.print(verbs[i].help(c.flags))
-	} else if err != nil {
+	}
+	if err != nil {
 		return usagef("%w\nhint: --help lists the options", err)
 	}
 	if c.config != nil {
@@ -125,8 +136,12 @@ func (c *call) print(lines ...string) error {
 	return err
 }
 
-// note tells the user something, with one write so that nodes can share a terminal.
+// note tells the user something, with one write so that nodes can share a
+// terminal. A file's name in the message cannot send that terminal a command.
 func (c *call) note(message string) {
-	prefix := c.program + ": "
-	fmt.Fprintln(c.stderr, prefix+strings.ReplaceAll(message, "\n", "\n"+prefix))
+	var lines strings.Builder
+	for line := range strings.SplitSeq(message, "\n") {
+		lines.WriteString(text.Printable(c.program+": "+line) + "\n")
+	}
+	fmt.Fprint(c.stderr, lines.String())
 }

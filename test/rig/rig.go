@@ -3,13 +3,16 @@
 package rig
 
 import (
+	"flag"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 )
@@ -20,8 +23,22 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Bin is the path of ringcat or ringctl.
-func Bin(name string) string { return filepath.Join(Root(), "bin", name) }
+// Bin is the path of one of our programs.
+func Bin(name string) string {
+	if flag.Parsed() { // the tests have begun, so go test is watching what they read
+		dependOnTheProduct()
+	}
+	return filepath.Join(Root(), "bin", name)
+}
+
+// dependOnTheProduct looks at every file that the programs and scripts come
+// from. go test does not see what a subprocess reads, and would otherwise answer
+// from its cache after a change to any of them.
+var dependOnTheProduct = sync.OnceFunc(func() {
+	for _, top := range []string{"bin", "cmd", "internal", "scripts", "tools", "completions", "docs", "man", "homework4.sh", "Makefile", "go.mod"} {
+		_ = filepath.Walk(filepath.Join(Root(), top), func(string, fs.FileInfo, error) error { return nil })
+	}
+})
 
 // Main is a TestMain that first brings the binaries up to date.
 func Main(m *testing.M) {

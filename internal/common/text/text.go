@@ -9,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -57,7 +58,8 @@ func Stream(r io.Reader, each func(line string, err error)) error {
 		line, err := ReadLine(in, MaxLine+framing, nil)
 		if err == io.EOF {
 			return nil
-		} else if err != nil && err != ErrTooLong {
+		}
+		if err != nil && err != ErrTooLong {
 			return err
 		}
 		each(line, err)
@@ -80,7 +82,8 @@ func Lines(name string, r io.Reader, each func(line string) error) error {
 		line, err := ReadLine(in, MaxLine, nil)
 		if err == io.EOF {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 		for row := range strings.SplitSeq(strings.TrimRight(line, "\r"), "\r") {
@@ -111,4 +114,20 @@ func Excerpt(s string) string {
 		return strconv.Quote(s[:most]) + "..."
 	}
 	return strconv.Quote(s)
+}
+
+// Printable spells out, as Go would, each character that a terminal would obey
+// or hide, and each byte that is not UTF-8. The rest of the text stays as it is.
+func Printable(s string) string {
+	var out strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if strconv.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+			out.WriteString(s[:size])
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
+		}
+		s = s[size:]
+	}
+	return out.String()
 }

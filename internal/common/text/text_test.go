@@ -143,3 +143,10 @@ func TestIsHostName(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintable(t *testing.T) {
+	const hostile, want = "é \"a\\b\"\x1b[2J\r\xff\u202e", `é "a\b"\x1b[2J\r\xff\u202e`
+	if got := Printable(hostile); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

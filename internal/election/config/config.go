@@ -69,8 +69,8 @@ func New(flags *pflag.FlagSet, scope Scope) *Config {
 		Order:     ring.Highest,
 		Wait:      arg.Seconds(300 * time.Second),
 		Hop:       arg.Seconds(time.Second),
-		Algorithm: elect.Algorithms[0],
-		Mode:      elect.Modes[0],
+		Algorithm: elect.Ring,
+		Mode:      elect.Announce,
 		Lease:     arg.Seconds(10 * time.Second),
 		flags:     f,
 	}
@@ -153,8 +153,8 @@ func (c *Config) check() error {
 	if c.Hop < arg.Seconds(time.Millisecond) {
 		return errorf("--hop %s is too short for any delivery: use 0.001 or more", c.Hop)
 	}
-	if c.Lease < arg.Seconds(time.Second) {
-		return errorf("--lease %s is too short: use 1 or more", c.Lease)
+	if c.Lease < arg.Seconds(time.Second) || c.Lease > arg.Seconds(time.Hour) {
+		return errorf("--lease %s is out of range: use 1 to 3600 seconds", c.Lease)
 	}
 	return c.checkJob()
 }

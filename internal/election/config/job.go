@@ -41,10 +41,50 @@ func (c *Config) Identity(r *ring.Ring) string {
 	for _, node := range r.Nodes {
 		fmt.Fprintln(digest, node.Name, node.Priority)
 	}
-	settings := fmt.Sprintf("algorithm=%s snapshot=%s", c.Algorithm.Name, c.Mode.Name)
+	algorithm := c.Algorithm.Name
 	if c.Failover {
-		settings = fmt.Sprintf("lease=%s restart=%t", c.Lease, c.Restart)
+		algorithm = "failover"
 	}
-	identity := fmt.Sprintf("%s nodes=%016x elect=%s %s quorum=%d", c.Job, digest.Sum64(), c.Order, settings, r.Quorum)
+	identity := fmt.Sprintf("%s nodes=%016x elect=%s algorithm=%s snapshot=%s quorum=%d",
+		c.Job, digest.Sum64(), c.Order, algorithm, c.Mode.Name, r.Quorum)
 	return strings.TrimSpace(identity)
+}
+
+// ExplainRefusal puts in a user's words why ringcat would not talk to a peer.
+// It reports whether the reason is one of those that mark an outsider.
+func ExplainRefusal(reason, identity string) (why string, isOutsider bool) {
+	switch reason {
+	case "wrong key":
+		return "it does not have the same --key", true
+	case "no key":
+		return "it runs without this node's --key or --job", true
+	}
+	theirs, found := strings.CutPrefix(reason, "other job")
+	if !found {
+		return text.Printable(reason), false
+	}
+	theirJob, theirSettings := splitIdentity(theirs)
+	ourJob, ourSettings := splitIdentity(identity)
+	if theirJob != ourJob || len(theirSettings) != len(ourSettings) {
+		return fmt.Sprintf("its --job is %s, and this node's is %s", text.Excerpt(theirJob), text.Excerpt(ourJob)), true
+	}
+	var differences []string
+	for i, ours := range ourSettings {
+		switch {
+		case theirSettings[i] == ours:
+		case strings.HasPrefix(ours, "nodes="):
+			differences = append(differences, "other nodes, or another order or priority of them")
+		default:
+			differences = append(differences, fmt.Sprintf("%s where this node has %s", text.Printable(theirSettings[i]), ours))
+		}
+	}
+	return "it has " + strings.Join(differences, ", and "), true
+}
+
+func splitIdentity(identity string) (job string, settings []string) {
+	start := strings.LastIndex(identity, "nodes=")
+	if start < 0 {
+		return strings.TrimSpace(identity), nil
+	}
+	return strings.TrimSpace(identity[:start]), strings.Fields(identity[start:])
 }

@@ -21,3 +21,23 @@ func Callers(r *ring.Ring, self ring.ID) []string {
 	}
 	return append(hosts, r.Nodes[self].Host())
 }
+
+// CallFrom is the host whose address a node must call from, or "" to leave the
+// choice to the kernel. On a machine with several addresses the kernel may pick
+// one that the nodes file does not list, and that the peers would not hear.
+func CallFrom(node ring.Node) string {
+	var four, six int
+	for _, address := range localAddresses() {
+		switch {
+		case address.IsLoopback():
+		case address.Is4():
+			four++
+		default:
+			six++
+		}
+	}
+	if four > 1 || six > 1 {
+		return node.Host()
+	}
+	return ""
+}

@@ -10,7 +10,7 @@ import (
 // and nothing needs announcing.
 
 // The successor still needs the last ids after this node has decided.
-var allElection = &Kind{Word: "ELECTION", Fields: []*Field{fieldID, fieldHops}, Check: checkHops, Lasting: true}
+var allElection = &Kind{Word: "ELECTION", Fields: []*Field{fieldID, fieldHops}, Check: checkHops, SendAfterDecision: true}
 
 // Awake is the state of a node that has not yet seen every id.
 const Awake State = "awake"
@@ -52,7 +52,8 @@ func (a *allTheWay) Receive(m Message, out *Effects) {
 }
 
 func checkHops(env *Env, self ring.ID, m Message) error {
-	if (int(m.From-m.ID)+env.Size())%env.Size()+1 != int(m.N) {
+	distanceToSender := (int(m.From-m.ID) + env.Size()) % env.Size()
+	if int(m.N) != distanceToSender+1 {
 		return errors.New("its hops are not the distance from its id; do all nodes have the same nodes file?")
 	}
 	return fromNeighbour(env, self, m)

@@ -33,7 +33,8 @@ func (a *asFar) Receive(m Message, out *Effects) {
 			a.win(out)
 		}
 	case a.Beats(m.ID, a.best):
-		a.state, a.best = Defeated, m.ID
+		a.state = Defeated
+		a.best = m.ID
 		a.pass(m, out)
 	default:
 		a.Wake(out)

@@ -16,7 +16,7 @@ var (
 	bullyOK          = &Kind{Word: "OK", Check: fromSuperior}
 	bullyClaim       = &Kind{Word: "CLAIM", Check: fromSuperior}
 	bullyVote        = &Kind{Word: "VOTE", Check: fromInferior}
-	bullyCoordinator = &Kind{Word: "COORDINATOR", Check: fromSuperior, Lasting: true}
+	bullyCoordinator = &Kind{Word: "COORDINATOR", Check: fromSuperior, SendAfterDecision: true}
 )
 
 // The states of bully.
@@ -33,7 +33,8 @@ type bully struct {
 	asking     int  // ELECTIONs not yet resolved
 	taken      bool // a superior took one
 	settled    bool
-	voted      bool // once, ever; a claimant votes for itself
+	askedAgain bool
+	votedFor   ring.ID // one node, ever; a claimant votes for itself
 	answered   set
 	votes      set
 	voters     int // nodes whose vote may still come, this one included
@@ -41,16 +42,24 @@ type bully struct {
 	missed     []ring.ID
 }
 
-func newBully(env *Env, self ring.ID) Machine { return &bully{base: newBase(env, self)} }
+func newBully(env *Env, self ring.ID) Machine {
+	return &bully{base: newBase(env, self), votedFor: ring.Nobody}
+}
 
 func (b *bully) Wake(out *Effects) {
 	if b.state != Asleep {
 		return
 	}
 	b.state = Electing
-	if b.asking = b.tell(b.superiors(b.self), bullyElection, out); b.asking == 0 {
+	b.ask(out)
+	if b.asking == 0 {
 		b.claim(out)
 	}
+}
+
+func (b *bully) ask(out *Effects) {
+	b.taken = false
+	b.asking = b.tell(b.superiors(b.self), bullyElection, out)
 }
 
 func (b *bully) Receive(m Message, out *Effects) {
@@ -64,8 +73,9 @@ func (b *bully) Receive(m Message, out *Effects) {
 		b.yield(out)
 	case bullyClaim:
 		b.yield(out)
-		if !b.voted {
-			b.voted = true
+		// A claimant that has been restarted has lost its votes, and gets them again.
+		if b.votedFor == ring.Nobody || b.votedFor == m.From {
+			b.votedFor = m.From
 			b.send(m.From, Message{Kind: bullyVote}, out)
 		}
 	case bullyVote:
@@ -73,14 +83,16 @@ func (b *bully) Receive(m Message, out *Effects) {
 	case bullyCoordinator:
 		if !b.decided() {
 			b.decide(m.From, out)
-			out.Roll.Absent, out.Done = b.superiors(m.From), true
+			out.Attendance.Absent = b.superiors(m.From)
+			out.Done = true
 		}
 	}
 }
 
 func (b *bully) yield(out *Effects) {
 	if b.state == Asleep || b.state == Electing {
-		b.state, out.Withdraw = Waiting, bullyElection
+		b.state = Waiting
+		out.Withdraw = bullyElection
 	}
 }
 
@@ -115,6 +127,11 @@ func (b *bully) Timer(t Timer, out *Effects) {
 func (b *bully) consider(out *Effects) {
 	switch {
 	case b.state != Electing || !b.settled || b.asking > 0:
+	case b.taken && !b.askedAgain:
+		// The superior that took the ELECTION may have been restarted before it
+		// answered. A claim now would split the vote with it.
+		b.askedAgain = true
+		b.ask(out)
 	case b.taken:
 		out.Alarms = append(out.Alarms, Alarm{Timer{Purpose: noAnswer}, time.Duration(2*b.Size()+2) * b.Hop})
 	default:
@@ -124,7 +141,9 @@ func (b *bully) consider(out *Effects) {
 
 func (b *bully) claim(out *Effects) {
 	inferiors := b.inferiors()
-	b.state, b.voted, b.voters = Claiming, true, 1+len(inferiors)
+	b.state = Claiming
+	b.votedFor = b.self
+	b.voters = 1 + len(inferiors)
 	if b.NoVotes {
 		b.win(out)
 	} else if b.viable(out) {
@@ -133,10 +152,11 @@ func (b *bully) claim(out *Effects) {
 	}
 }
 
+// viable reports whether a majority can still vote, and gives up if not.
 func (b *bully) viable(out *Effects) bool {
 	err := b.CheckQuorum(b.voters)
 	if err != nil {
-		out.Failure = &Remark{Phrase: "at best " + err.Error()}
+		out.Failure = &Explanation{Phrase: "at best " + err.Error()}
 	}
 	return err == nil
 }
@@ -149,7 +169,7 @@ func (b *bully) count(voter ring.ID, out *Effects) {
 
 func (b *bully) win(out *Effects) {
 	b.decide(b.self, out)
-	out.Roll = nil // who took part is known only once all have been told
+	out.Attendance = nil // who took part is known only once all have been told
 	b.announcing = b.tell(b.inferiors(), bullyCoordinator, out)
 	b.finish(out)
 }
@@ -158,7 +178,8 @@ func (b *bully) finish(out *Effects) {
 	if b.announcing == 0 {
 		absent := append(b.superiors(b.self), b.missed...)
 		slices.Sort(absent)
-		out.Roll, out.Done = &Roll{absent}, true
+		out.Attendance = &Attendance{absent}
+		out.Done = true
 	}
 }
 
@@ -177,14 +198,14 @@ func (b *bully) inferiors() []ring.ID {
 	return b.Where(func(id ring.ID) bool { return b.Beats(b.self, id) })
 }
 
-func (b *bully) Awaits() Remark {
+func (b *bully) Awaits() Explanation {
 	switch b.state {
 	case Claiming:
-		return remark("the votes of a majority")
+		return explain("the votes of a majority")
 	case Electing:
-		return remark("an OK from %s", b.superiors(b.self)...)
+		return explain("an OK from %s", b.superiors(b.self)...)
 	default:
-		return remark("the winner, who needs the votes of a majority")
+		return explain("the winner, who needs the votes of a majority")
 	}
 }
 

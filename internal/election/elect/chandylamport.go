@@ -9,11 +9,11 @@ import (
 
 // Chandy and Lamport's snapshot: save on the first marker, send a marker on
 // every channel, and record each incoming channel until its marker. It needs
-// FIFO channels, which Node provides, and no failures.
+// FIFO channels, which a Process provides, and no failures.
 
 // Marker can overtake the announcement, so it carries what a node needs to
 // know its channels: the coordinator, and who took no part.
-var Marker = &Kind{Word: "MARKER", Fields: []*Field{fieldCoordinator, fieldAbsent}, Check: checkMarker, Lasting: true}
+var Marker = &Kind{Word: "MARKER", Fields: []*Field{fieldCoordinator, fieldAbsent}, Check: checkMarker, SendAfterDecision: true}
 
 type chandyLamport struct {
 	saver
@@ -37,7 +37,8 @@ func (c *chandyLamport) cut(marker Message, out *Effects) {
 	if c.snapshot != nil {
 		return
 	}
-	c.snapshot, c.open = &Snapshot{State: c.State()}, map[ring.ID]int{}
+	c.snapshot = &Snapshot{State: c.State()}
+	c.open = map[ring.ID]int{}
 	out.Cut = true
 	incoming, outgoing := c.links.channels(&c.base.Circle, marker.List, c.base.self)
 	for i, id := range incoming {
@@ -62,8 +63,9 @@ func (c *chandyLamport) intercept(m Message, out *Effects) bool {
 	if !open {
 		return false
 	}
-	if c.recorded++; c.recorded > c.base.backlog() {
-		out.Failure = &Remark{"more lines in flight from %s than an election can have", []ring.ID{m.From}}
+	c.recorded++
+	if c.recorded > c.base.backlog() {
+		out.Failure = &Explanation{"more lines in flight from %s than an election can have", []ring.ID{m.From}}
 	} else {
 		c.snapshot.Channels[i].Messages = append(c.snapshot.Channels[i].Messages, m)
 	}
@@ -77,11 +79,11 @@ func (c *chandyLamport) ready() *Snapshot {
 	return c.snapshot
 }
 
-func (c *chandyLamport) awaits() Remark {
+func (c *chandyLamport) awaits() Explanation {
 	if c.snapshot == nil {
-		return remark("the first marker, which %s starts", c.decision.Coordinator)
+		return explain("the first marker, which %s starts", c.decision.Coordinator)
 	}
-	return remark("a marker from %s", c.base.Where(func(id ring.ID) bool {
+	return explain("a marker from %s", c.base.Where(func(id ring.ID) bool {
 		_, open := c.open[id]
 		return open
 	})...)

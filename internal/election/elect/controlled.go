@@ -28,7 +28,8 @@ func (c *controlled) Wake(out *Effects) {
 }
 
 func (c *controlled) probe(distance int32, out *Effects) {
-	c.distance, c.returned = distance, [2]bool{}
+	c.distance = distance
+	c.returned = [2]bool{}
 	c.pass(Message{Kind: Forth, ID: c.self, N: distance, Way: Forward}, out)
 	c.pass(Message{Kind: Forth, ID: c.self, N: distance, Way: Backward}, out)
 }
@@ -57,7 +58,8 @@ func (c *controlled) Receive(m Message, out *Effects) {
 func (c *controlled) own(m Message, out *Effects) {
 	if c.state != Candidate {
 		return
-	} else if m.Kind == Forth {
+	}
+	if m.Kind == Forth {
 		c.win(out)
 		return
 	}
@@ -68,9 +70,9 @@ func (c *controlled) own(m Message, out *Effects) {
 	}
 }
 
-func (c *controlled) Awaits() Remark {
+func (c *controlled) Awaits() Explanation {
 	if c.Size() < 3 {
 		return c.labelled.Awaits()
 	}
-	return remark("the neighbours %s", c.Previous(c.self), c.Next(c.self))
+	return explain("the neighbours %s", c.Previous(c.self), c.Next(c.self))
 }

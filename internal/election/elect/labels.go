@@ -5,7 +5,7 @@ import "ringcat/internal/election/ring"
 // What the three algorithms on a ring of labels share. They assume that every
 // node starts and that none fails, so a neighbour is never passed over.
 
-var notify = &Kind{Word: "NOTIFY", Fields: []*Field{fieldID}, Check: fromNeighbour, Lasting: true}
+var notify = &Kind{Word: "NOTIFY", Fields: []*Field{fieldID}, Check: fromNeighbour, SendAfterDecision: true}
 
 type labelled struct{ base }
 
@@ -32,8 +32,8 @@ func (l *labelled) notified(m Message, out *Effects) {
 
 func (l *labelled) Resolved(s Send, o Outcome, out *Effects) {
 	if o == Unreachable {
-		out.Failure = &Remark{"cannot reach the neighbour %s, and this algorithm needs every node", []ring.ID{s.To}}
+		out.Failure = &Explanation{"cannot reach the neighbour %s, and this algorithm needs every node", []ring.ID{s.To}}
 	}
 }
 
-func (l *labelled) Awaits() Remark { return remark("the neighbour %s", l.Previous(l.self)) }
+func (l *labelled) Awaits() Explanation { return explain("the neighbour %s", l.Previous(l.self)) }

@@ -3,7 +3,7 @@
 // The network and the simulator drive the very same code.
 //
 // A running node is three layers. An algorithm's Machine is wrapped by a
-// snapshot Mode, which says when to save, and that by a Node, which adds
+// snapshot Mode, which says when to save, and that by a Process, which adds
 // patience, retries and the deadline.
 package elect
 
@@ -17,6 +17,9 @@ import (
 // A Machine is one node's part in an algorithm. Each method is an event, and
 // adds to effects that the caller has emptied.
 type Machine interface {
+	// Restarted comes before Wake, if an earlier process of this node joined a
+	// ring election and was stopped before it decided. It gives that E line.
+	Restarted(joined ring.Line, out *Effects)
 	// Wake starts the node of its own accord. A message may have done so already.
 	Wake(out *Effects)
 	// Receive handles a message that has passed its Kind's Check.
@@ -29,7 +32,7 @@ type Machine interface {
 	// State is the textbook's name for where the node stands.
 	State() State
 	// Awaits says what the node needs next.
-	Awaits() Remark
+	Awaits() Explanation
 }
 
 // Env is what all the nodes of a run know beforehand.
@@ -39,21 +42,41 @@ type Env struct {
 	NoVotes bool // run the textbook bully, which a partition can split
 }
 
-// Effects are what a step asks for. The caller saves before it sends.
+// Effects are what an event asks of the caller, who must store Joined and Save
+// before it sends anything.
 type Effects struct {
-	Sends    []Send
-	Alarms   []Alarm
-	Withdraw *Kind     // unsent messages of this kind are no longer needed
-	Decision *Decision // set once
-	Roll     *Roll     // set once, with the decision or after it
-	Cut      bool      // set once, by the snapshot mode: this is the state to be saved
-	Save     *Snapshot // set once, by the snapshot mode: save, then print
-	Done     bool      // the node needs no more messages
-	Failure  *Remark   // the node gives up
+	// Steps are the ring's lines that the node has just acted on. A script that
+	// takes the steps itself must be given each of them, in order.
+	Steps []Step
+	// Joined must be kept until the decision, to be passed to Restarted if the
+	// node is started again. The line's sender gets its receipt only afterwards.
+	Joined *ring.Line
+	// Reject means that the sender of this event's line must get no receipt. The
+	// line may belong to the next run, whose node will listen here shortly.
+	Reject bool
+
+	Sends  []Send
+	Alarms []Alarm
+	// Withdraw tells the Process to drop the unsent messages of a kind.
+	Withdraw *Kind
+
+	// Each of these four is set once in a run.
+	Decision   *Decision
+	Attendance *Attendance // comes with the decision or after it
+	Cut        bool        // the caller marks this moment in the trace: its state is the one saved
+	Save       *Snapshot   // the caller saves it, and then names the coordinator
+
+	Done    bool         // the node needs no more messages
+	Failure *Explanation // the node gives up
 }
 
 // Reset empties the effects and keeps their storage.
-func (e *Effects) Reset() { *e = Effects{Sends: e.Sends[:0], Alarms: e.Alarms[:0]} }
+func (e *Effects) Reset() {
+	*e = Effects{Steps: e.Steps[:0], Sends: e.Sends[:0], Alarms: e.Alarms[:0]}
+}
+
+// A Step is a line that a ring node has taken, and the line that it passes on.
+type Step struct{ Received, Passed ring.Line }
 
 // A Send is a message and its addressee.
 type Send struct {
@@ -65,13 +88,14 @@ type Send struct {
 // An Outcome is how an attempt, or a whole send, ended.
 type Outcome uint8
 
-// A machine hears of Refused only from a peer known to have listened earlier:
-// it has ended, perhaps because it decided.
+// A machine is told only the first three. It is told Refused only of a peer
+// that listened earlier, and so has ended, perhaps because it decided.
 const (
-	Delivered Outcome = iota
-	Refused
-	Unreachable
-	Unconfirmed // the peer took the call, but gave no receipt; to a machine it is Unreachable
+	Delivered   Outcome = iota
+	Refused             // nothing listens there
+	Unreachable         // the host gave no answer
+	Unconfirmed         // the peer took the call, but gave no receipt in time
+	Rejected            // the peer took the call, and turned the line down
 )
 
 // An Alarm asks for a Timer after a delay. Alarms cannot be cancelled, so a
@@ -100,8 +124,9 @@ type Decision struct {
 	E, C        *ring.List // the lines of the ring algorithm, else nil
 }
 
-// A Roll lists the nodes known to have taken no part. The coordinator's is complete.
-type Roll struct{ Absent []ring.ID }
+// Attendance lists the nodes known to have taken no part. Only the
+// coordinator's list is sure to be complete.
+type Attendance struct{ Absent []ring.ID }
 
 // A State is a name from the textbook.
 type State string
@@ -115,23 +140,20 @@ const (
 	Follower  State = "follower"
 )
 
-// A Remark is a phrase for the user. If it has nodes, its %s stands for them.
-type Remark struct {
+// An Explanation is a phrase for the user. If it has nodes, its %s stands for them.
+type Explanation struct {
 	Phrase string
 	Nodes  []ring.ID
 }
 
-func remark(phrase string, nodes ...ring.ID) Remark { return Remark{phrase, nodes} }
+func explain(phrase string, nodes ...ring.ID) Explanation { return Explanation{phrase, nodes} }
 
 // Text fills in the names.
-func (r Remark) Text(names *ring.Ring) string {
-	const most = 8
-	if len(r.Nodes) == 0 {
-		return r.Phrase
-	} else if len(r.Nodes) > most {
-		return fmt.Sprintf(r.Phrase, fmt.Sprintf("%s and %d more", names.Names(r.Nodes[:most], ", "), len(r.Nodes)-most))
+func (e Explanation) Text(names *ring.Ring) string {
+	if len(e.Nodes) == 0 {
+		return e.Phrase
 	}
-	return fmt.Sprintf(r.Phrase, names.Names(r.Nodes, ", "))
+	return fmt.Sprintf(e.Phrase, names.SomeNames(e.Nodes))
 }
 
 // base is what every machine has.
@@ -143,9 +165,10 @@ type base struct {
 
 func newBase(env *Env, self ring.ID) base { return base{env, Asleep, self} }
 
-func (b *base) State() State          { return b.state }
-func (b *base) Timer(Timer, *Effects) {}
-func (b *base) decided() bool         { return b.state == Leader || b.state == Follower }
+func (b *base) State() State                  { return b.state }
+func (b *base) Restarted(ring.Line, *Effects) {}
+func (b *base) Timer(Timer, *Effects)         {}
+func (b *base) decided() bool                 { return b.state == Leader || b.state == Follower }
 
 func (b *base) send(to ring.ID, m Message, out *Effects) {
 	m.From = b.self
@@ -158,25 +181,5 @@ func (b *base) decide(coordinator ring.ID, out *Effects) {
 		b.state = Leader
 	}
 	out.Decision = &Decision{Coordinator: coordinator, Announcer: coordinator == b.self}
-	out.Roll = &Roll{}
-}
-
-// A set holds IDs, a bit each.
-type set struct {
-	bits []uint64
-	len  int
-}
-
-// add reports whether id is new.
-func (s *set) add(id ring.ID) bool {
-	word, bit := int(id/64), uint64(1)<<(id%64)
-	if word >= len(s.bits) {
-		s.bits = append(s.bits, make([]uint64, word+1-len(s.bits))...)
-	}
-	if s.bits[word]&bit != 0 {
-		return false
-	}
-	s.bits[word] |= bit
-	s.len++
-	return true
+	out.Attendance = &Attendance{}
 }

@@ -39,20 +39,32 @@ func (w Way) from(c *ring.Circle, id ring.ID) ring.ID {
 type Kind struct {
 	Word   string
 	Fields []*Field // on the wire, after the sender
-	// Lasting messages are still delivered after their sender has decided.
-	Lasting bool
-	// Insistent messages are retried even if a known peer refuses them.
-	Insistent bool
+	// SendAfterDecision keeps an unsent message when its sender decides.
+	SendAfterDecision bool
+	// RetryIfRefused keeps trying even a peer that listened earlier and has stopped.
+	RetryIfRefused bool
+	// ReceiptOptional counts a message as delivered if the peer takes the call
+	// and then neither confirms nor resets it.
+	ReceiptOptional bool
 	// Check refuses a message that no node of this run would send to self.
 	Check func(env *Env, self ring.ID, m Message) error
+}
+
+// WithoutReceipt is the outcome of a call that the peer took and then left open.
+func (k *Kind) WithoutReceipt() Outcome {
+	if k.ReceiptOptional {
+		return Delivered
+	}
+	return Unconfirmed
 }
 
 // Bits is the payload of a message in a ring of the given size: what its
 // fields need, without its kind or sender.
 func (m Message) Bits(size int) int {
-	id, total := max(1, bits.Len(uint(size-1))), 0
+	idBits := max(1, bits.Len(uint(size-1)))
+	total := 0
 	for _, field := range m.Kind.Fields {
-		total += field.bits(m, id)
+		total += field.bits(m, idBits)
 	}
 	return total
 }

@@ -27,7 +27,7 @@ type policy interface {
 	intercept(m Message, out *Effects) bool
 	// ready gives the snapshot, less its decision, once it is whole.
 	ready() *Snapshot
-	awaits() Remark
+	awaits() Explanation
 }
 
 // saver wraps a machine and keeps its node alive until the snapshot is saved.
@@ -65,24 +65,34 @@ func (s *saver) Timer(t Timer, out *Effects) {
 	s.after(out)
 }
 
+// after looks at what the machine did, and saves when the time has come.
 func (s *saver) after(out *Effects) {
 	if out.Decision != nil {
 		s.decision = out.Decision
 	}
-	if out.Roll != nil && s.decision.Coordinator == s.base.self {
-		s.policy.lead(out.Roll.Absent, out)
+	if out.Attendance != nil && s.decision.Coordinator == s.base.self {
+		s.policy.lead(out.Attendance.Absent, out)
 	}
 	if s.decision != nil && !s.saved {
-		if out.Save = s.policy.ready(); out.Save != nil {
-			s.saved, out.Save.Decision = true, *s.decision
-			out.Cut = out.Cut || s.own != Marker // markers make their cut earlier
-		}
+		s.saveIfReady(out)
 	}
 	s.done = s.done || out.Done
 	out.Done = s.done && s.saved
 }
 
-func (s *saver) Awaits() Remark {
+func (s *saver) saveIfReady(out *Effects) {
+	out.Save = s.policy.ready()
+	if out.Save == nil {
+		return
+	}
+	s.saved = true
+	out.Save.Decision = *s.decision
+	if s.own != Marker { // markers make their cut earlier
+		out.Cut = true
+	}
+}
+
+func (s *saver) Awaits() Explanation {
 	if s.decision == nil || s.saved {
 		return s.Machine.Awaits()
 	}
@@ -97,7 +107,7 @@ type onOrder struct {
 	always  bool      // announce mode: the decision is the order
 }
 
-var saveOrder = &Kind{Word: "SAVE", Lasting: true}
+var saveOrder = &Kind{Word: "SAVE", SendAfterDecision: true}
 
 func newOnOrder(m Machine, _ Links, env *Env, self ring.ID) Machine {
 	o := &onOrder{}
@@ -136,6 +146,6 @@ func (o *onOrder) ready() *Snapshot {
 	return &Snapshot{State: o.State()}
 }
 
-func (o *onOrder) awaits() Remark {
-	return remark("the order to save from %s", o.decision.Coordinator)
+func (o *onOrder) awaits() Explanation {
+	return explain("the order to save from %s", o.decision.Coordinator)
 }

@@ -1,14 +1,18 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"slices"
+
+	"ringcat/internal/election/ring"
+)
 
 // The list-collecting ring, step for step as homework4.sh takes it. The rules
-// about lists are in package ring.
+// about lists are in package ring, and those for faults in repair.go.
 
-// The ring's lines are insistent because a plain nc is deaf between two listens.
+// A peer may be a plain nc, which is deaf between two listens and may never close.
 var (
-	KindE = &Kind{Word: "E", Fields: []*Field{fieldList}, Insistent: true}
-	KindC = &Kind{Word: "C", Fields: []*Field{fieldList}, Insistent: true, Lasting: true}
+	KindE = &Kind{Word: "E", Fields: []*Field{fieldList}, RetryIfRefused: true, ReceiptOptional: true}
+	KindC = &Kind{Word: "C", Fields: []*Field{fieldList}, RetryIfRefused: true, ReceiptOptional: true, SendAfterDecision: true}
 )
 
 // The states of the ring.
@@ -17,27 +21,27 @@ const (
 	Initiator State = "initiator"
 )
 
-const repeat Purpose = "repeat"
-
 type collector struct {
 	base
 	stage    ring.Stage
 	received *ring.List // the E that goes into the snapshot
-	last     ring.Line  // what a repeat sends
-	sending  bool
-	settled  bool
-	finished bool  // needs no more lines
-	round    int32 // counts sends, to recognise a stale repeat
+	last     ring.Line  // the line sent last, which is the one to repeat
+	sending  bool       // no target has taken that line yet
+	finished bool       // the node needs no more lines
+	repair
 }
 
 func newCollector(env *Env, self ring.ID) Machine {
-	return &collector{base: newBase(env, self), stage: ring.AwaitE, last: ring.Summons()}
+	return &collector{base: newBase(env, self), stage: ring.AwaitE, last: ring.StartRequest()}
 }
 
 // Line is an E or C message as package ring sees it.
 func (m Message) Line() ring.Line {
 	return ring.Line{Letter: ring.Letter(m.Kind.Word[0]), List: m.List}
 }
+
+// IsLine reports whether a message is an E or a C.
+func (m Message) IsLine() bool { return m.Kind == KindE || m.Kind == KindC }
 
 func lineMessage(line ring.Line, from ring.ID) Message {
 	if line.Letter == ring.C {
@@ -46,54 +50,112 @@ func lineMessage(line ring.Line, from ring.ID) Message {
 	return Message{Kind: KindE, List: line.List, From: from}
 }
 
+// Wake makes the first node of the file the initiator.
 func (c *collector) Wake(out *Effects) {
-	if c.self == 0 {
-		c.Receive(lineMessage(ring.Summons(), c.self), out)
+	if c.self == 0 && c.stage == ring.AwaitE {
+		c.join(ring.StartRequest(), out)
 	}
 }
 
 func (c *collector) Receive(m Message, out *Effects) {
+	if !m.IsLine() {
+		c.receiveRepair(m, out)
+		return
+	}
+	line := m.Line()
+	if c.finished {
+		c.receiveWhenFinished(line, out)
+		return
+	}
+	c.resumeFor(line, out)
+	if !c.stage.Wants(line, c.self) {
+		return
+	}
 	switch {
-	case !c.stage.Wants(m.Line(), c.self):
-	case c.finished:
-		// A repeated C passes over a node that has exited, so one that stays
-		// for its snapshot must not swallow it.
-		if c.decided() && !c.sending && m.List.Initiator() != c.self {
-			c.forward(c.last, out)
-		}
-	case c.stage == ring.AwaitE: // join exactly one E
-		c.state, c.stage, c.received = Joined, ring.AwaitC, m.List
-		if m.List.Len() == 0 {
-			c.state, c.stage = Initiator, ring.AwaitReturn
-		}
-		c.forward(ring.Line{Letter: ring.E, List: c.Join(m.List, c.self)}, out)
-	case c.stage == ring.AwaitReturn: // close, once
-		if err := c.CheckQuorum(m.List.Len()); err != nil {
-			c.finished, out.Failure = true, &Remark{Phrase: err.Error()}
-			return
-		}
-		c.stage, c.received = ring.AwaitC, m.List
-		c.announce(m.List, out)
+	case c.stage == ring.AwaitE:
+		joined := line
+		out.Joined = &joined
+		c.join(line, out)
+	case c.stage == ring.AwaitReturn:
+		c.close(line, out)
 	case c.decided(): // the initiator's C has been round
-		c.finished, out.Done, out.Withdraw = true, true, KindC
-	default:
 		c.finished = true
-		c.announce(m.List, out)
+		out.Withdraw = KindC
+		out.Done = true
+	default:
+		c.announce(line, out)
+		c.finished = true
+		out.Done = true
 	}
 }
 
-func (c *collector) announce(list *ring.List, out *Effects) {
-	initiator := c.state == Initiator
-	c.decide(list.Winner(), out)
-	out.Decision.Announcer, out.Decision.E, out.Decision.C = initiator, c.received, list
-	out.Roll.Absent = c.Absent(list)
-	c.forward(ring.Line{Letter: ring.C, List: list}, out)
+// join happens once: the node adds its name to an E line, and passes that on.
+func (c *collector) join(line ring.Line, out *Effects) {
+	c.forward(c.adopt(line, out), out)
 }
 
+// adopt commits the node to an E line, and returns it with the node's name added.
+func (c *collector) adopt(line ring.Line, out *Effects) ring.Line {
+	c.received = line.List
+	c.state = Joined
+	c.stage = ring.AwaitC
+	if line.Len() == 0 {
+		c.state = Initiator
+		c.stage = ring.AwaitReturn
+	}
+	joined := ring.Line{Letter: ring.E, List: c.Join(line.List, c.self)}
+	out.Steps = append(out.Steps, Step{Received: line, Passed: joined})
+	return joined
+}
+
+// close happens once, when the initiator's E has returned.
+func (c *collector) close(line ring.Line, out *Effects) {
+	if err := c.CheckQuorum(line.Len()); err != nil {
+		c.finished = true
+		out.Failure = &Explanation{Phrase: err.Error()}
+		return
+	}
+	c.received = line.List
+	c.stage = ring.AwaitC
+	c.announce(line, out)
+}
+
+// announce decides on the winner of a full list, and sends that list on as a C.
+func (c *collector) announce(line ring.Line, out *Effects) {
+	initiator := c.state == Initiator
+	c.decide(line.Winner(), out)
+	out.Decision.Announcer = initiator
+	out.Decision.E = c.received
+	out.Decision.C = line.List
+	out.Attendance.Absent = c.Absent(line.List)
+
+	result := ring.Line{Letter: ring.C, List: line.List}
+	out.Steps = append(out.Steps, Step{Received: line, Passed: result})
+	c.forward(result, out)
+}
+
+// receiveWhenFinished is for a node that stays only to send or to save.
+func (c *collector) receiveWhenFinished(line ring.Line, out *Effects) {
+	if line.Letter == ring.E {
+		out.Reject = true
+		return
+	}
+	// A repeated C passes over a node that has exited, so one that stays for its
+	// snapshot must pass it on too.
+	if c.decided() && !c.sending && line.Has(c.self) && line.Initiator() != c.self {
+		c.forward(c.last, out)
+	}
+}
+
+// forward offers a line to one target after another, until one takes it.
 func (c *collector) forward(line ring.Line, out *Effects) {
-	c.last, c.sending = line, true
+	if line != c.last {
+		clear(c.unanswered)
+	}
+	c.last = line
+	c.sending = true
 	c.round++
-	c.offer(c.TargetAfter(line, c.self, ring.Nobody), out)
+	c.offer(c.targetAfter(ring.Nobody), out)
 }
 
 func (c *collector) offer(to ring.ID, out *Effects) {
@@ -101,30 +163,25 @@ func (c *collector) offer(to ring.ID, out *Effects) {
 }
 
 func (c *collector) Resolved(s Send, o Outcome, out *Effects) {
-	if s.Line() != c.last {
+	if !s.IsLine() || s.Line() != c.last {
 		return
 	}
-	if o != Delivered {
-		if next := c.TargetAfter(c.last, c.self, s.To); next != ring.Nobody {
-			c.offer(next, out)
-			return
-		}
+	if o == Delivered {
+		c.checkOn(s.To, out)
+	} else if next := c.targetAfter(s.To); next != ring.Nobody {
+		c.offer(next, out)
+		return
 	}
 	c.sending = false
-	if c.finished {
-		out.Done = true
-	} else if c.settled {
-		out.Alarms = append(out.Alarms, Alarm{Timer{repeat, c.round}, c.Repeat()})
-	}
+	c.planRepeat(out)
 }
 
-func (c *collector) Timer(t Timer, out *Effects) {
-	c.settled = c.settled || t.Purpose == Settled
-	if !c.finished && !c.sending && (t.Purpose == Settled || t.N == c.round) {
-		c.forward(c.last, out)
-	}
+func (c *collector) Awaits() Explanation {
+	return explain(c.stage.Awaited()+" from %s", c.Previous(c.self))
 }
 
-func (c *collector) Awaits() Remark {
-	return remark(c.stage.Awaited()+" from %s", c.Previous(c.self))
+// namesBefore is the E that a node of a list had received.
+func (c *collector) namesBefore(list *ring.List) *ring.List {
+	ids := list.IDs()
+	return c.ListOf(ids[:slices.Index(ids, c.self)])
 }

@@ -8,27 +8,61 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// Algorithms is every algorithm. The first is the default.
+// Ring and Announce are the assignment's algorithm and snapshot mode, and the defaults.
+var (
+	Ring = &Algorithm{
+		Protocol: Protocol{Name: "ring", Kinds: []*Kind{KindE, KindC}, Repairs: []*Kind{repeatRequest, ping, pong}},
+		Links:    OneWay,
+		New:      newCollector,
+	}
+	Announce = &Mode{Protocol: Protocol{Name: "announce"}, Wrap: newOnAnnounce}
+)
+
+// Algorithms is every algorithm.
 var Algorithms = []*Algorithm{
-	{Protocol{"ring", nil, []*Kind{KindE, KindC}}, OneWay, newCollector},
-	{Protocol{"bully", nil, []*Kind{bullyElection, bullyOK, bullyClaim, bullyVote, bullyCoordinator}}, Mesh, newBully},
-	{Protocol{"all-the-way", nil, []*Kind{allElection}}, OneWay, newAllTheWay},
-	{Protocol{"as-far", []string{"lcr", "chang-roberts"}, []*Kind{asFarElection, notify}}, OneWay, newAsFar},
-	{Protocol{"controlled-distance", []string{"hs"}, []*Kind{Forth, back, notify}}, TwoWay, newControlled},
+	Ring,
+	{
+		Protocol: Protocol{Name: "bully", Kinds: []*Kind{bullyElection, bullyOK, bullyClaim, bullyVote, bullyCoordinator}},
+		Links:    Mesh,
+		New:      newBully,
+	},
+	{
+		Protocol:       Protocol{Name: "all-the-way", Kinds: []*Kind{allElection}},
+		Links:          OneWay,
+		NeedsEveryNode: true,
+		New:            newAllTheWay,
+	},
+	{
+		Protocol:       Protocol{Name: "as-far", Aliases: []string{"lcr", "chang-roberts"}, Kinds: []*Kind{asFarElection, notify}},
+		Links:          OneWay,
+		NeedsEveryNode: true,
+		New:            newAsFar,
+	},
+	{
+		Protocol:       Protocol{Name: "controlled-distance", Aliases: []string{"hs"}, Kinds: []*Kind{Forth, back, notify}},
+		Links:          TwoWay,
+		NeedsEveryNode: true,
+		New:            newControlled,
+	},
 }
 
-// Modes is every snapshot mode. The first is the default.
+// Modes is every snapshot mode.
 var Modes = []*Mode{
-	{Protocol{"announce", nil, nil}, newOnAnnounce},
-	{Protocol{"coordinator", nil, []*Kind{saveOrder}}, newOnOrder},
-	{Protocol{"chandy-lamport", nil, []*Kind{Marker}}, newChandyLamport},
+	Announce,
+	{Protocol: Protocol{Name: "coordinator", Kinds: []*Kind{saveOrder}}, Wrap: newOnOrder},
+	{Protocol: Protocol{Name: "chandy-lamport", Kinds: []*Kind{Marker}}, Wrap: newChandyLamport},
 }
+
+// IsAssignment reports whether a run is the assignment's: homework4.sh takes
+// its steps one by one, and its snapshot has five lines.
+func IsAssignment(a *Algorithm, m *Mode) bool { return a == Ring && m == Announce }
 
 // A Protocol is a name and the messages that go by it.
 type Protocol struct {
 	Name    string
 	Aliases []string
 	Kinds   []*Kind
+	Repairs []*Kind // further kinds, which only a fault brings on
 }
 
 func (p *Protocol) protocol() *Protocol { return p }
@@ -36,8 +70,9 @@ func (p *Protocol) protocol() *Protocol { return p }
 // An Algorithm makes the machines of an election.
 type Algorithm struct {
 	Protocol
-	Links Links
-	New   func(env *Env, self ring.ID) Machine
+	Links          Links
+	NeedsEveryNode bool // it passes nobody over, so all nodes took part in a decision
+	New            func(env *Env, self ring.ID) Machine
 }
 
 // A Mode wraps any machine and decides when its state is saved.
@@ -84,7 +119,8 @@ type row interface {
 // Find looks a name or alias up in Algorithms or Modes.
 func Find[R row](table []R, name string) (found R, err error) {
 	for _, r := range table {
-		if p := r.protocol(); p.Name == name || slices.Contains(p.Aliases, name) {
+		p := r.protocol()
+		if p.Name == name || slices.Contains(p.Aliases, name) {
 			return r, nil
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"ringcat/internal/election/sim"
 )
 
-var tokens = &elect.Kind{Word: "TOKENS", Lasting: true}
+var tokens = &elect.Kind{Word: "TOKENS", SendAfterDecision: true}
 
 const startingBalance = 100
 

@@ -22,7 +22,7 @@ type Wire struct {
 
 // Encode writes a message as a line.
 func (w Wire) Encode(m Message) string {
-	if m.Kind == KindE || m.Kind == KindC {
+	if m.IsLine() {
 		return w.Names.Format(m.Line())
 	}
 	words := []string{w.Algorithm.Name, m.Kind.Word}
@@ -38,19 +38,30 @@ func (w Wire) Encode(m Message) string {
 // Decode reads a line that arrived at self, and refuses any that no node of
 // this run would have sent there.
 func (w Wire) Decode(env *Env, self ring.ID, line string) (Message, error) {
-	if parsed, err := w.Names.Parse(line); err != ring.ErrMalformed {
-		if err == nil && w.Algorithm != Algorithms[0] {
-			err = mismatch("algorithm", &Algorithms[0].Protocol, &w.Algorithm.Protocol)
-		}
-		return lineMessage(parsed, ring.Nobody), err
+	parsed, err := w.Names.Parse(line)
+	if err == ring.ErrMalformed {
+		return w.decodeWords(env, self, firstWords(line))
 	}
-	const mostWords = 8
+	if err == nil && !slices.Contains(w.Algorithm.Kinds, KindE) {
+		err = mismatch("algorithm", &Ring.Protocol, &w.Algorithm.Protocol)
+	}
+	return lineMessage(parsed, ring.Nobody), err
+}
+
+// firstWords splits off more words than any message has, and no more.
+func firstWords(line string) []string {
+	const most = 8
 	var words []string
 	for word := range strings.FieldsSeq(line) {
-		if words = append(words, word); len(words) == mostWords {
+		words = append(words, word)
+		if len(words) == most {
 			break
 		}
 	}
+	return words
+}
+
+func (w Wire) decodeWords(env *Env, self ring.ID, words []string) (Message, error) {
 	kind, err := w.kind(words)
 	if err != nil {
 		return Message{}, err
@@ -64,7 +75,8 @@ func (w Wire) Decode(env *Env, self ring.ID, line string) (Message, error) {
 		value, named := strings.CutPrefix(words[2+i], field.name+"=")
 		if !named {
 			return m, fmt.Errorf("%s takes %s", kind.Word, usage(fields))
-		} else if err := field.read(w.Names, &m, value); err != nil {
+		}
+		if err := field.read(w.Names, &m, value); err != nil {
 			return m, fmt.Errorf("%s: %w", field.name, err)
 		}
 	}
@@ -74,26 +86,32 @@ func (w Wire) Decode(env *Env, self ring.ID, line string) (Message, error) {
 	return m, err
 }
 
+// kind reads the first two words: the name of an algorithm or mode, and one of its kinds.
 func (w Wire) kind(words []string) (*Kind, error) {
 	unknown := fmt.Errorf("not a line of the %s algorithm", w.Algorithm.Name)
 	if len(words) < 2 {
 		return nil, unknown
 	}
-	theirs, ours, option := (*Protocol)(nil), &w.Algorithm.Protocol, "algorithm"
-	if algorithm, err := Find(Algorithms[1:], words[0]); err == nil {
-		theirs = &algorithm.Protocol
-	} else if mode, err := Find(Modes, words[0]); err == nil {
-		theirs, ours, option = &mode.Protocol, &w.Mode.Protocol, "snapshot"
-	} else {
-		return nil, unknown
+	if algorithm, err := Find(Algorithms, words[0]); err == nil {
+		return kindOf(&algorithm.Protocol, words[1], "algorithm", &w.Algorithm.Protocol)
 	}
-	i := slices.IndexFunc(theirs.Kinds, func(k *Kind) bool { return k.Word == words[1] })
-	if i < 0 {
-		return nil, fmt.Errorf("%s has no message %s", theirs.Name, text.Excerpt(words[1]))
-	} else if theirs != ours {
-		return nil, mismatch(option, theirs, ours)
+	if mode, err := Find(Modes, words[0]); err == nil {
+		return kindOf(&mode.Protocol, words[1], "snapshot", &w.Mode.Protocol)
 	}
-	return theirs.Kinds[i], nil
+	return nil, unknown
+}
+
+func kindOf(theirs *Protocol, word, option string, ours *Protocol) (*Kind, error) {
+	for _, kind := range slices.Concat(theirs.Kinds, theirs.Repairs) {
+		if kind.Word != word || (Message{Kind: kind}).IsLine() {
+			continue
+		}
+		if theirs != ours {
+			return nil, mismatch(option, theirs, ours)
+		}
+		return kind, nil
+	}
+	return nil, fmt.Errorf("%s has no message %s", theirs.Name, text.Excerpt(word))
 }
 
 func mismatch(option string, theirs, ours *Protocol) error {
@@ -143,7 +161,8 @@ func countField(name string) *Field {
 		func(_ *ring.Ring, m Message) string { return strconv.Itoa(int(m.N)) },
 		func(names *ring.Ring, m *Message, value string) error {
 			n, err := strconv.ParseInt(value, 10, 32)
-			if most := 2 * names.Size(); err != nil || !arg.Digits(value) || n < 1 || int(n) > most {
+			most := 2 * names.Size()
+			if err != nil || !arg.Digits(value) || n < 1 || int(n) > most {
 				return fmt.Errorf("want a number from 1 to %d", most)
 			}
 			m.N = int32(n)

@@ -70,9 +70,9 @@ func TestRefusedLines(t *testing.T) {
 	}
 }
 
-// FuzzNode feeds a node any lines, outcomes and timers. Whatever they are, it
+// FuzzProcess feeds a node any lines, outcomes and timers. Whatever they are, it
 // decides and saves once at most, and has one attempt to a peer under way.
-func FuzzNode(f *testing.F) {
+func FuzzProcess(f *testing.F) {
 	choose := func(algorithm, mode uint8) *sim.Scenario {
 		return scenario(elect.Algorithms[int(algorithm)%len(elect.Algorithms)].Name, elect.Modes[int(mode)%len(elect.Modes)].Name, "2,4,1,3")
 	}
@@ -94,14 +94,13 @@ func FuzzNode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, algorithm, mode, place uint8, lines string) {
 		s, self := choose(algorithm, mode), ring.ID(place%4)
 		wire, env := wireFor(s), s.Env()
-		node := elect.NewNode(env, s.Mode.Wrap(s.Algorithm.New(env, self), s.Algorithm.Links, env, self))
+		node := elect.NewProcess(s.Algorithm, s.Mode, env, self)
 		var out elect.Effects
 		var attempts []ring.ID
 		var alarms []elect.Alarm
 		decisions, saves := 0, 0
-		node.Start(&out)
-		out.Alarms = out.Alarms[:1] // the deadline would end most runs early
-		node.Wake(&out)
+		node.Start(nil, &out)
+		out.Alarms = slices.Delete(out.Alarms, 1, 2) // the deadline would end most runs early
 		for line := range strings.Lines(lines + "\n\n") {
 			for _, send := range out.Sends {
 				if line := wire.Encode(send.Message); slices.Contains(attempts, send.To) {
@@ -119,14 +118,16 @@ func FuzzNode(f *testing.F) {
 			}
 			if decisions > 1 || saves > decisions {
 				t.Fatalf("%d decisions and %d saves", decisions, saves)
-			} else if out.Done || out.Failure != nil {
+			}
+			if out.Done || out.Failure != nil {
 				return
-			} else if text := node.Awaits().Text(wire.Names); strings.Contains(text, "%") {
+			}
+			if text := node.Awaits().Text(wire.Names); strings.Contains(text, "%") {
 				t.Fatal("it awaits", text)
 			}
 			out.Reset()
 			switch line = strings.TrimSpace(line); {
-			case slices.Contains([]string{"0", "1", "2", "3"}, line) && len(attempts) > 0:
+			case slices.Contains([]string{"0", "1", "2", "3", "4"}, line) && len(attempts) > 0:
 				node.Attempted(attempts[0], elect.Outcome(line[0]-'0'), &out)
 				attempts = attempts[1:]
 			case line == "t" && len(alarms) > 0:

@@ -1,13 +1,12 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"ringcat/internal/election/elect"
@@ -15,87 +14,101 @@ import (
 	"ringcat/internal/election/trace"
 )
 
-// Drive runs the node's state machine to its end. It reads what ringcat -l
-// --route reports, writes that program's orders, and announces the coordinator
-// once the snapshot is saved.
-func (n *Node) Drive(ctx context.Context, reports io.Reader, orders, announce io.Writer) error {
-	end, err := n.begin()
+// Streams connect a node to ringcat -l --route, and to whoever started it.
+type Streams struct {
+	Reports io.Reader
+	Orders  io.WriteCloser
+	// Answers gets the sentence that names the coordinator or, if the script
+	// takes the steps, the answers that steps.go describes.
+	Answers io.Writer
+	// Script, unless it is nil, comes from the script that runs this node. The
+	// node ends when it does, and leaves a note for a restart.
+	Script io.Reader
+	Steps  bool
+}
+
+// A Result is what the node knows once it has saved.
+type Result struct {
+	Coordinator ring.ID
+	Members     []ring.ID // those that took part, or nil if this node cannot tell
+}
+
+// Drive runs the node's state machine to its end.
+func (r *Run) Drive(ctx context.Context, streams Streams) (Result, error) {
+	end, err := r.begin()
 	if err != nil {
-		return err
+		return Result{}, err
 	}
 	defer end()
-	machine := n.Mode.Wrap(n.Algorithm.New(n.Env, n.Self), n.Algorithm.Links, n.Env, n.Self)
-	d := &driver{Node: n, node: elect.NewNode(n.Env, machine), announce: announce,
-		attempts: map[string]attempt{}, alarms: make(chan elect.Timer), stalled: time.NewTicker(quiet),
-		// A peer has one attempt under way at most, so this never fills: however
-		// slowly the orders are read, the reports are too.
-		orders: make(chan string, n.Env.Size())}
-	written := make(chan error, 1)
-	go func() {
-		for order := range d.orders {
-			if _, err := io.WriteString(orders, order); err != nil {
-				written <- err
-				return
-			}
-		}
-		written <- nil
-	}()
-	err = d.run(ctx, read(reports), written)
-	close(d.orders)
-	select {
-	case <-written: //nolint:errcheck // the run has its result, whatever becomes of the last orders
-	case <-time.After(n.Env.Hop):
+	d := &driver{
+		Run:     r,
+		Streams: streams,
+		process: elect.NewProcess(r.Algorithm, r.Mode, r.Env, r.Self),
+		route:   newRoute(streams.Reports, streams.Orders),
+		alarms:  make(chan elect.Timer),
+		stalled: time.NewTicker(explainAfter),
 	}
-	return errors.Join(d.unsaved, err)
+	if streams.Script != nil {
+		d.requests = read(streams.Script)
+		d.note = r.restartNote()
+	}
+	err = d.loop(ctx)
+	if !errors.Is(err, context.Canceled) {
+		d.route.close(r.Env.Hop)
+	}
+	return d.result, errors.Join(d.unsaved, err)
 }
 
 type driver struct {
-	*Node
-	node      *elect.Node
-	out       elect.Effects
-	announce  io.Writer
-	orders    chan string
-	attempts  map[string]attempt // under way, by the id of the order
-	count     int
-	alarms    chan elect.Timer
-	stalled   *time.Ticker
-	reason    string // of the last failure since any progress
-	reasonFor ring.ID
-	unsaved   error
+	*Run
+	Streams
+	process  *elect.Process
+	out      elect.Effects
+	route    *route
+	requests <-chan input // nil without a script
+	note     *restartNote // nil without a script
+	alarms   chan elect.Timer
+	stalled  *time.Ticker
+
+	call     string // the number of the call that this event came by, if it awaits its receipt
+	obstacle obstacle
+	result   Result
+	unsaved  error
 }
 
-func (d *driver) run(ctx context.Context, reports <-chan input, written chan error) error {
-	d.node.Start(&d.out)
-	d.node.Wake(&d.out)
+// An obstacle is the last failure since the node made any progress.
+type obstacle struct {
+	peer   ring.ID
+	reason string
+}
+
+func (d *driver) loop(ctx context.Context) error {
+	d.process.Start(d.note.read(), &d.out)
 	for {
-		d.apply()
-		switch {
-		case d.out.Failure != nil && d.until(d.Env.Deadline) <= 0:
-			return errors.New(d.out.Failure.Text(d.Names) + noDecision)
-		case d.out.Failure != nil:
-			return errors.New(d.out.Failure.Text(d.Names))
-		case d.out.Done:
+		if err := d.apply(ctx); err != nil {
+			return err
+		}
+		if d.out.Failure != nil {
+			return d.failure()
+		}
+		if d.out.Done {
 			return nil
 		}
 		d.out.Reset()
+
 		select {
-		case report, open := <-reports:
-			if !open && d.saved {
-				return nil
-			} else if !open {
-				return errors.New("the input ended while waiting for " + d.node.Awaits().Text(d.Names))
+		case report, open := <-d.route.reports:
+			if !open {
+				return d.inputEnded()
 			}
-			d.take(report)
+			d.handle(report)
 		case timer := <-d.alarms:
-			d.node.Timer(timer, &d.out)
+			d.process.Timer(timer, &d.out)
 		case <-d.stalled.C:
-			if what := d.node.Awaits(); slices.Contains(what.Nodes, d.reasonFor) {
-				d.waiting(what, d.reason)
-			} else {
-				d.waiting(what, "")
-			}
-		case err := <-written:
-			written <- err
+			d.explainWait()
+		case request, open := <-d.requests:
+			return unexpected(request, open)
+		case err := <-d.route.broken:
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
@@ -103,83 +116,110 @@ func (d *driver) run(ctx context.Context, reports <-chan input, written chan err
 	}
 }
 
-// take handles "line TEXT", "ok ID" or "failed ID REASON".
-func (d *driver) take(report input) {
-	word, rest, _ := strings.Cut(report.line, " ")
-	if word == "line" || report.err != nil {
-		if m, ok := d.hear(input{rest, report.err}); ok {
-			d.progress()
-			d.node.Receive(m, &d.out)
-		}
-		return
+func (d *driver) failure() error {
+	message := d.out.Failure.Text(d.Names)
+	if d.until(d.Env.Deadline) <= 0 {
+		message += noDecision
 	}
-	id, reason, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	a, known := d.attempts[id]
-	if !known || word != "ok" && word != "failed" {
-		d.ignore(report.line, errors.New(`want "line TEXT", or "ok ID" or "failed ID REASON" for an order under way`))
-		return
+	return errors.New(message)
+}
+
+func (d *driver) inputEnded() error {
+	if d.saved {
+		return nil
 	}
-	delete(d.attempts, id)
-	outcome := elect.Unreachable
-	switch {
-	// The ring's peer may be an nc that never closes, and re-sends repair a loss.
-	case word == "ok", reason == "no receipt" && a.kind.Insistent:
-		outcome = elect.Delivered
-	case reason == "no receipt":
-		outcome = elect.Unconfirmed
-	case reason == "connection refused":
-		outcome = elect.Refused
+	return errors.New("the input ended while waiting for " + d.process.Awaits().Text(d.Names))
+}
+
+func (d *driver) explainWait() {
+	what := d.process.Awaits()
+	reason := ""
+	if slices.Contains(what.Nodes, d.obstacle.peer) {
+		reason = d.obstacle.reason
 	}
-	if outcome == elect.Delivered {
-		d.progress()
-		d.delivered(a)
-	} else {
-		d.reason, d.reasonFor = reason, a.to
-		d.failed(a, reason)
-	}
-	d.node.Attempted(a.to, outcome, &d.out)
+	d.waiting(what, reason)
 }
 
 func (d *driver) progress() {
-	d.reason = ""
-	d.stalled.Reset(quiet)
+	d.obstacle = obstacle{}
+	d.stalled.Reset(explainAfter)
 }
 
-func (d *driver) apply() {
-	d.become(d.node.State())
+// apply carries out the effects of one event.
+func (d *driver) apply(ctx context.Context) error {
+	d.account()
+	if d.out.Joined != nil {
+		d.note.write(*d.out.Joined)
+	}
+	// A ring's line gets its receipt only once it has been acted on. If this node
+	// is stopped before then, the sender still has the line, and offers it again.
+	if len(d.out.Steps) == 0 {
+		d.answerCall()
+	}
+	if d.Steps {
+		if err := d.takeSteps(ctx); err != nil {
+			return err
+		}
+	} else if d.out.Save != nil && d.save() {
+		d.announce()
+	}
+	d.answerCall()
+
+	for _, s := range d.out.Sends {
+		a := attempt{s.To, s.Kind, d.Encode(s.Message)}
+		d.attempting(a)
+		d.route.send(d.Names.Nodes[s.To], a)
+	}
+	for _, alarm := range d.out.Alarms {
+		time.AfterFunc(alarm.After, func() { d.alarms <- alarm.Timer })
+	}
+	if d.out.Decision != nil || d.out.Failure != nil {
+		d.note.remove()
+	}
+	return nil
+}
+
+// account tells the trace and the user what the event changed.
+func (d *driver) account() {
+	d.become(d.process.State())
 	if d.out.Decision != nil {
 		d.record(trace.Event{What: trace.Decide}, d.out.Decision.Coordinator)
 	}
 	if d.out.Cut {
 		d.record(trace.Event{What: trace.Cut}, ring.Nobody)
 	}
-	if d.out.Roll != nil {
-		d.absent(d.out.Roll.Absent)
+	if d.out.Attendance != nil {
+		d.absent(d.out.Attendance.Absent)
 	}
-	if d.out.Save != nil {
-		d.save(d.out.Save)
-	}
-	for _, s := range d.out.Sends {
-		d.count++
-		id, to, a := strconv.Itoa(d.count), d.Names.Nodes[s.To], attempt{s.To, s.Kind, d.Encode(s.Message)}
-		d.attempts[id] = a
-		d.attempting(a)
-		d.orders <- fmt.Sprintf("%s %s %d %s\n", id, to.Host(), to.Port, a.line)
-	}
-	for _, alarm := range d.out.Alarms {
-		time.AfterFunc(alarm.After, func() { d.alarms <- alarm.Timer })
+}
+
+func (d *driver) answerCall() {
+	if d.call != "" {
+		d.route.answer(d.call, !d.out.Reject)
+		d.call = ""
 	}
 }
 
 // save may fail this node, which still passes on what the others need.
-func (d *driver) save(s *elect.Snapshot) {
-	if d.unsaved = d.store(s); d.unsaved != nil {
-		return
+func (d *driver) save() bool {
+	saved := d.out.Save
+	d.unsaved = d.store(saved)
+	d.saved = d.unsaved == nil
+
+	d.result.Coordinator = saved.Coordinator
+	if saved.C != nil {
+		d.result.Members = saved.C.IDs()
+	} else if d.Algorithm.NeedsEveryNode || d.Env.Quorum == d.Env.Size() {
+		d.result.Members = d.Env.Where(func(ring.ID) bool { return true })
 	}
-	d.saved = true
+	return d.saved
+}
+
+func (d *driver) announce() {
 	sentence := "%s is now the coordinator.\n"
-	if s.Announcer {
+	if d.out.Save.Announcer {
 		sentence = "%s is the new coordinator.\n"
 	}
-	_, d.unsaved = fmt.Fprintf(d.announce, sentence, d.Names.Name(s.Coordinator))
+	_, err := fmt.Fprintf(d.Answers, sentence, d.Names.Name(d.result.Coordinator))
+	d.unsaved = cmp.Or(d.unsaved, err)
 }

@@ -1,5 +1,9 @@
 package live
 
+// This file is frozen. It is "ringctl inbox", on which the scripts of the first
+// release take the ring's steps with timers of their own. Nothing else uses it,
+// the simulator does not check it, and it gains no features.
+
 import (
 	"context"
 	"errors"
@@ -15,25 +19,45 @@ import (
 	"ringcat/internal/election/trace"
 )
 
+// hear is the next E or C line, if the input is one.
+func (r *Run) hear(in input) (elect.Message, bool) {
+	m, ok := r.decode(in)
+	if !ok || !m.IsLine() {
+		return m, false
+	}
+	r.received(m)
+	return m, true
+}
+
+// decodeLine reads an E or C line in a request.
+func (r *Run) decodeLine(line string) (elect.Message, error) {
+	m, err := r.Decode(r.Env, r.Self, line)
+	if err == nil && !m.IsLine() {
+		err = ring.ErrMalformed
+	}
+	return m, err
+}
+
 // Filter copies the valid lines from heard to out, in their one form, and adds
 // the timer events: "repeat" from settled on, and last of all "deadline".
-func (n *Node) Filter(ctx context.Context, heard io.Reader, out io.Writer) error {
-	end, err := n.begin()
+func (r *Run) Filter(ctx context.Context, heard io.Reader, out io.Writer) error {
+	end, err := r.begin()
 	if err != nil {
 		return err
 	}
 	defer end()
-	lines, repeat, deadline := read(heard), time.After(n.Env.Wait), time.After(n.Env.Deadline)
+	lines, repeat, deadline := read(heard), time.After(r.Env.Wait), time.After(r.Env.Deadline)
 	for err == nil {
 		select {
 		case in, open := <-lines:
 			if !open {
 				return nil
-			} else if m, ok := n.hear(in); ok {
-				_, err = fmt.Fprintln(out, n.Encode(m))
+			}
+			if m, ok := r.hear(in); ok {
+				_, err = fmt.Fprintln(out, r.Encode(m))
 			}
 		case <-repeat:
-			repeat = time.After(n.Env.Repeat())
+			repeat = time.After(r.Env.Repeat())
 			_, err = fmt.Fprintln(out, "repeat")
 		case <-deadline:
 			_, err = fmt.Fprintln(out, "deadline")
@@ -56,13 +80,13 @@ func (n *Node) Filter(ctx context.Context, heard io.Reader, out io.Writer) error
 //
 // It keeps only the one line that the script needs next, so neither a flood
 // nor timer events can pile up while the script is busy sending.
-func (n *Node) Inbox(ctx context.Context, heard, requests io.Reader, answers io.Writer) error {
-	end, err := n.begin()
+func (r *Run) Inbox(ctx context.Context, heard, requests io.Reader, answers io.Writer) error {
+	end, err := r.begin()
 	if err != nil {
 		return err
 	}
 	defer end()
-	b := &inbox{Node: n, stage: ring.AwaitE, stalled: time.NewTicker(quiet)}
+	b := &inbox{Run: r, stage: ring.AwaitE, stalled: time.NewTicker(explainAfter)}
 	lines, asked := read(heard), read(requests)
 	for {
 		answer, alarm := b.due()
@@ -71,13 +95,15 @@ func (n *Node) Inbox(ctx context.Context, heard, requests io.Reader, answers io.
 			case in, open := <-lines:
 				if !open {
 					return nil
-				} else if m, ok := n.hear(in); ok && b.next == nil && b.stage.Wants(m.Line(), n.Self) {
+				}
+				if m, ok := r.hear(in); ok && b.next == nil && b.stage.Wants(m.Line(), r.Self) {
 					b.next = &m
 				}
 			case request, open := <-asked:
 				if !open {
 					return nil
-				} else if answer, err = b.serve(request); err != nil {
+				}
+				if answer, err = b.serve(request); err != nil {
 					return err
 				}
 			case <-alarm:
@@ -96,7 +122,7 @@ func (n *Node) Inbox(ctx context.Context, heard, requests io.Reader, answers io.
 }
 
 type inbox struct {
-	*Node
+	*Run
 	stage     ring.Stage
 	next      *elect.Message // the line that the stage waits for, once it has come
 	kept      elect.Message  // the E of the snapshot
@@ -128,7 +154,8 @@ func (b *inbox) due() (answer string, alarm <-chan time.Time) {
 		}
 		answer, b.next = "line "+winner+" "+b.Encode(*b.next), nil
 	case b.until(b.Env.Deadline) <= 0:
-		if answer = "deadline"; !b.saved {
+		answer = "deadline"
+		if !b.saved {
 			b.Note("at the deadline, still waiting for " + b.awaits().Text(b.Names) + noDecision)
 		}
 	case b.until(repeat) <= 0:
@@ -148,7 +175,7 @@ func (b *inbox) serve(request input) (answer string, err error) {
 		b.receiving = true
 		return "", nil
 	case word == "keep":
-		b.kept, err = b.Decode(b.Env, b.Self, rest)
+		b.kept, err = b.decodeLine(rest)
 		return "", err
 	case word == "save" && b.kept.Kind == elect.KindE:
 		return b.save(rest)
@@ -164,7 +191,8 @@ func (b *inbox) serve(request input) (answer string, err error) {
 		b.failed(b.attempt, b.reason)
 		if b.until(b.Env.Deadline) <= 0 {
 			return b.offer(ring.Nobody), nil
-		} else if !b.final {
+		}
+		if !b.final {
 			return b.offer(b.attempt.to), nil
 		}
 		return b.offer(b.Env.TargetAfter(b.line, b.Self, b.attempt.to)), nil
@@ -174,10 +202,11 @@ func (b *inbox) serve(request input) (answer string, err error) {
 
 // save is done here, where no process has to start while the ring waits.
 func (b *inbox) save(line string) (answer string, err error) {
-	c, err := b.Decode(b.Env, b.Self, line)
+	c, err := b.decodeLine(line)
 	if err != nil {
 		return "", err
-	} else if c.Kind != elect.KindC {
+	}
+	if c.Kind != elect.KindC {
 		return "", fmt.Errorf("cannot save %s, which is not a C", text.Excerpt(line))
 	}
 	if err := b.store(&elect.Snapshot{Decision: elect.Decision{Coordinator: c.List.Winner(), E: b.kept.List, C: c.List}}); err != nil {
@@ -189,10 +218,11 @@ func (b *inbox) save(line string) (answer string, err error) {
 
 // send learns from a line how far the script has come, and names its first target.
 func (b *inbox) send(line string) (answer string, err error) {
-	m, err := b.Decode(b.Env, b.Self, line)
+	m, err := b.decodeLine(line)
 	if err != nil {
 		return "", err
-	} else if m.List.Len() > 0 && !m.List.Has(b.Self) {
+	}
+	if m.List.Len() > 0 && !m.List.Has(b.Self) {
 		return "", fmt.Errorf("cannot send %s, which does not name this node", text.Excerpt(line))
 	}
 	b.line, b.attempt = m.Line(), attempt{ring.Nobody, m.Kind, b.Encode(m)}
@@ -218,7 +248,7 @@ func (b *inbox) send(line string) (answer string, err error) {
 	}
 	if stage != b.stage {
 		b.stage, b.next = stage, nil
-		b.stalled.Reset(quiet)
+		b.stalled.Reset(explainAfter)
 	}
 	return b.offer(b.Env.TargetAfter(b.line, b.Self, ring.Nobody)), nil
 }
@@ -235,7 +265,8 @@ func (b *inbox) offer(to ring.ID) string {
 	if !b.line.Patient() {
 		patience = 0
 	}
-	if b.final = true; to != b.attempt.to {
+	b.final = true
+	if to != b.attempt.to {
 		b.attempt.to, b.reason = to, ""
 		b.final, patience = patience == 0, 0
 	}
@@ -243,13 +274,13 @@ func (b *inbox) offer(to ring.ID) string {
 	return fmt.Sprintf("to %s %s %d", arg.Seconds(patience), b.Names.Nodes[to].Host(), b.Names.Nodes[to].Port)
 }
 
-func (b *inbox) awaits() elect.Remark {
-	return elect.Remark{Phrase: b.stage.Awaited() + " from %s", Nodes: []ring.ID{b.Env.Previous(b.Self)}}
+func (b *inbox) awaits() elect.Explanation {
+	return elect.Explanation{Phrase: b.stage.Awaited() + " from %s", Nodes: []ring.ID{b.Env.Previous(b.Self)}}
 }
 
 func (b *inbox) explain() {
 	if b.line.List != nil && b.line.Patient() {
-		b.waiting(elect.Remark{Phrase: "%s to listen", Nodes: []ring.ID{b.attempt.to}}, b.reason)
+		b.waiting(elect.Explanation{Phrase: "%s to listen", Nodes: []ring.ID{b.attempt.to}}, b.reason)
 	} else {
 		b.waiting(b.awaits(), "")
 	}

@@ -1,6 +1,6 @@
 // Package ring holds the rules of the list-collecting ring: who is in it, who
-// outranks whom, what an E or C line means and where it goes next. Both
-// scripts and the simulator get these rules from here.
+// outranks whom, what an E or C line means and where it goes next. The
+// verbs and the state machine get these rules from here.
 package ring
 
 import (

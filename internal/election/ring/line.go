@@ -49,7 +49,8 @@ func (r *Ring) ParseList(names string) (*List, error) {
 		id, err := r.Find(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
-		} else if list.Has(id) {
+		}
+		if list.Has(id) {
 			return nil, fmt.Errorf("%s is named twice", r.Name(id))
 		}
 		list = r.Join(list, id)

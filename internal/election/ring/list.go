@@ -112,11 +112,11 @@ type Line struct {
 	*List
 }
 
-// Summons is "E []". Whoever joins it becomes an initiator.
-func Summons() Line { return Line{E, &List{}} }
+// StartRequest is "E []". Whoever joins it becomes an initiator.
+func StartRequest() Line { return Line{E, &List{}} }
 
 // Patient reports whether a target of the line is retried until the sender is
-// settled. The summons is only sent after that, and gets one attempt each.
+// settled. A start request is only sent after that, and gets one attempt each.
 func (l Line) Patient() bool { return l.Len() > 0 }
 
 // Targets are the nodes that self offers a line to, in order, until one takes

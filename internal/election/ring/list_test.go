@@ -60,7 +60,7 @@ func naiveTargets(size int, letter Letter, ids []ID, self ID) (targets []ID) {
 func TestTargetsAgainstANaiveTwin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, ids := someNodes(t)
-		line, self := Summons(), ID(rapid.IntRange(0, r.Size()-1).Draw(t, "self"))
+		line, self := StartRequest(), ID(rapid.IntRange(0, r.Size()-1).Draw(t, "self"))
 		if len(ids) > 0 {
 			line = Line{rapid.SampledFrom([]Letter{E, C}).Draw(t, "letter"), r.ListOf(ids)}
 			self = rapid.SampledFrom(ids).Draw(t, "member")

@@ -44,7 +44,34 @@ func (s Scenario) Schedule() *Scenario {
 		chance := func() float64 { return []float64{0, 0.05, 0.3}[random.IntN(3)] }
 		s.Loss, s.Duplicate, s.LostReceipts = chance(), chance(), chance()
 	}
+	random = forRestarts.of(s.Seed)
+	if random.IntN(3) == 0 {
+		s.addRestarts(random, latest)
+	}
+	if random.IntN(8) == 0 {
+		s.addHangs(random, horizon)
+	}
 	return &s
+}
+
+// addRestarts kills nodes at their restart, at some time before it, or at a step.
+func (s *Scenario) addRestarts(random *rand.Rand, latest Time) {
+	for range 1 + random.IntN(1+random.IntN(2*s.size())) {
+		restart := Moment{ring.ID(random.IntN(s.size())), instant(random, latest)}
+		s.Restarts = append(s.Restarts, restart)
+		switch random.IntN(3) {
+		case 0:
+			s.Crashes = append(s.Crashes, Crash{Moment: Moment{restart.Node, instant(random, restart.At)}})
+		case 1:
+			s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: restart.Node}, Step: 1 + random.IntN(4)})
+		}
+	}
+}
+
+func (s *Scenario) addHangs(random *rand.Rand, horizon Time) {
+	for range 1 + random.IntN(1+s.size()/3) {
+		s.Hangs = append(s.Hangs, Moment{ring.ID(random.IntN(s.size())), instant(random, instant(random, horizon))})
+	}
 }
 
 func (s *Scenario) addCrashes(random *rand.Rand, horizon Time) {

@@ -21,6 +21,9 @@ type Result struct {
 	Entered  []int   // how many candidates began each stage, if there are stages
 	Fates    []Fate  // by node
 	Reasons  []Reason
+
+	Decided   Time     // when the last node decided
+	Restarted []Moment // the restarts that took place
 }
 
 // A Count is the number of messages of one kind.
@@ -51,7 +54,7 @@ const (
 // A Reason says why a node did not finish. A Result keeps the first few.
 type Reason struct {
 	Node ring.ID
-	elect.Remark
+	elect.Explanation
 }
 
 const mostReasons = 4
@@ -156,7 +159,12 @@ func (w *world) attempt() {
 // count books a message that got through.
 func (w *world) count(m *elect.Message) {
 	w.Messages++
-	count := &w.Kinds[slices.IndexFunc(w.Kinds, func(c Count) bool { return c.Kind == m.Kind })]
+	i := slices.IndexFunc(w.Kinds, func(c Count) bool { return c.Kind == m.Kind })
+	if i < 0 { // a kind that repairs a fault is listed only once it occurs
+		i = len(w.Kinds)
+		w.Kinds = append(w.Kinds, Count{Kind: m.Kind})
+	}
+	count := &w.Kinds[i]
 	if count.Messages++; count.Messages == 1 || m.List != nil {
 		count.bits = m.Bits(w.env.Size())
 	}
@@ -191,6 +199,7 @@ func (w *world) record(id ring.ID, node interface{ State() elect.State }) {
 	}
 	if out.Decision != nil {
 		w.Fates[id].Coordinator = out.Decision.Coordinator
+		w.Decided = w.now
 	}
 	if out.Save != nil && w.hooks.Saved != nil {
 		w.hooks.Saved(id, out.Save)
@@ -233,7 +242,7 @@ func (w *world) end(id ring.ID, how End) {
 	}
 }
 
-func (w *world) explain(id ring.ID, why elect.Remark) {
+func (w *world) explain(id ring.ID, why elect.Explanation) {
 	if len(w.Reasons) < mostReasons {
 		w.Reasons = append(w.Reasons, Reason{id, why})
 	}

@@ -2,7 +2,7 @@
 // they send and checks what they promise. A Scenario and its seed fix a run.
 //
 // Without faults it drives the bare machines, as a textbook does. With faults
-// it drives each through an elect.Node, as the network does.
+// it drives each through an elect.Process, as the network does.
 package sim
 
 import (
@@ -44,6 +44,8 @@ type Faults struct {
 	Late       []Moment // these start, and so listen, only then
 	Absent     []ring.ID
 	Crashes    []Crash
+	Hangs      []Moment // from then on these take calls, and do nothing else
+	Restarts   []Moment // these are killed if they still run, and start again, unless they have decided
 	Partitions []Partition
 
 	// The chances that an attempt...
@@ -81,16 +83,17 @@ func (f *Faults) sound() bool {
 
 // Networked reports whether the run has patience, retries and deadlines.
 func (s *Scenario) Networked() bool {
-	return s.Wait > 0 || len(s.Late)+len(s.Absent)+len(s.Crashes) > 0 || !s.sound()
+	return s.Wait > 0 || len(s.Late)+len(s.Absent)+len(s.Crashes)+len(s.Hangs)+len(s.Restarts) > 0 || !s.sound()
 }
 
 func (s *Scenario) size() int { return len(s.Roster.Rank) }
 
 func (s *Scenario) delay() Span { return cmp.Or(s.Delay, Span{Unit, Unit}) }
 
-func (s *Scenario) lastStart() (last Time) {
-	for _, late := range s.Late {
-		last = max(last, late.At)
+// lastOf is the latest of some moments, or 0.
+func lastOf(lists ...[]Moment) (last Time) {
+	for _, moment := range slices.Concat(lists...) {
+		last = max(last, moment.At)
 	}
 	return last
 }
@@ -103,7 +106,7 @@ func (s *Scenario) Env() *elect.Env {
 		env.Quorum = 1
 	}
 	env.Hop = s.delay().To
-	env.Wait = cmp.Or(s.Wait, s.lastStart()+Time(2*s.size()+2)*env.Hop)
+	env.Wait = cmp.Or(s.Wait, lastOf(s.Late, s.Restarts)+Time(2*s.size()+2)*env.Hop)
 	env.Deadline = env.DefaultDeadline(s.size())
 	return env
 }
@@ -117,6 +120,7 @@ const (
 	forWakes
 	forSchedule
 	forRun
+	forRestarts
 )
 
 func (s stream) of(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(s))) }

@@ -1,0 +1,170 @@
+package elect_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/sim"
+	"ringcat/internal/election/trace"
+)
+
+func randomRing(algorithm string, seed uint64) (*sim.Scenario, *rand.Rand) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, algorithm)), Mode: elect.Announce, Seed: seed}
+	s.Roster = must(sim.Random.Arrange(s.Algorithm, 3+random.IntN(7), ring.Highest, seed))
+	return s, random
+}
+
+func hops(random *rand.Rand, most int) sim.Time {
+	return sim.Time(random.IntN(10*most)) * sim.Unit / 10
+}
+
+func TestRestartsCostTheRingNoWait(t *testing.T) {
+	restarts := 0
+	for seed := range uint64(5000) {
+		s, random := randomRing("ring", seed)
+		size := len(s.Roster.IDs)
+		s.Delay = sim.RandomDelay
+		s.Wait = 10_000 * sim.Unit
+		s.Late = []sim.Moment{{Node: ring.ID(random.IntN(size)), At: hops(random, 2*size)}}
+		for range 1 + random.IntN(size) {
+			node := ring.ID(random.IntN(size))
+			killed := s.Late[0].At + hops(random, 2*size)
+			s.Crashes = append(s.Crashes, sim.Crash{Moment: sim.Moment{Node: node, At: killed + 1}})
+			s.Restarts = append(s.Restarts, sim.Moment{Node: node, At: killed + 1 + hops(random, size)})
+		}
+		result := must(s.Run(sim.Hooks{}))
+		if slices.ContainsFunc(result.Fates, func(f sim.Fate) bool { return f.End == sim.Crashed }) {
+			continue // it had decided when it was killed, so it was not started again
+		}
+		restarts += len(result.Restarted)
+		if err := s.Check(result); err != nil || result.Ended >= s.Wait {
+			t.Fatalf("%v, and the last node ended at %v: %s", err, result.Ended, replay(s))
+		}
+	}
+	if restarts < 3000 {
+		t.Errorf("only %d restarts were tried", restarts)
+	}
+}
+
+// Everybody is interrupted while the last node is missing. Later a majority
+// runs, with the notes of the first run, and without the node that would have won it.
+func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
+	for _, algorithm := range []string{"ring", "bully"} {
+		for seed := range uint64(1000) {
+			s, random := randomRing(algorithm, seed)
+			size := len(s.Roster.IDs)
+			s.Delay = sim.RandomDelay
+			s.Wait = 40 * sim.Unit
+			second := random.Perm(size)[:ring.Majority(size)]
+			best := ring.ID(slices.MaxFunc(second, func(a, b int) int { return int(s.Roster.IDs[a]) - int(s.Roster.IDs[b]) }))
+			interrupted := sim.Unit + hops(random, size)
+			if algorithm == "bully" {
+				interrupted = sim.Unit / 10 // it would decide without the last node
+			}
+			for id := range ring.ID(size) {
+				again := sim.Moment{Node: id, At: 20*sim.Unit + hops(random, 30)}
+				runsAgain := slices.Contains(second, int(id))
+				switch {
+				case int(id) == size-1 && runsAgain:
+					s.Late = append(s.Late, again)
+				case int(id) == size-1:
+					s.Absent = append(s.Absent, id)
+				case runsAgain:
+					s.Restarts = append(s.Restarts, again)
+					fallthrough
+				default:
+					s.Crashes = append(s.Crashes, sim.Crash{Moment: sim.Moment{Node: id, At: interrupted}})
+				}
+			}
+			result := must(s.Run(sim.Hooks{}))
+			for _, id := range second {
+				if fate := result.Fates[id]; fate.Coordinator != best || fate.End != sim.Finished {
+					t.Fatalf("node %d ended as %+v, want %d elected: %s", id, fate, best, replay(s))
+				}
+			}
+		}
+	}
+}
+
+func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
+	better := 0
+	for seed := range uint64(3000) {
+		dead, random := randomRing("bully", seed)
+		size := len(dead.Roster.IDs)
+		dead.Wait = 12 * sim.Unit
+		for id := range ring.ID(size) {
+			if random.IntN(5) == 0 {
+				dead.Absent = append(dead.Absent, id)
+			} else {
+				dead.Late = append(dead.Late, sim.Moment{Node: id, At: hops(random, 6)})
+			}
+		}
+		victim := ring.ID(random.IntN(size))
+		killed := hops(random, 9)
+		dead.Crashes = []sim.Crash{{Moment: sim.Moment{Node: victim, At: killed}}}
+		back := *dead
+		back.Restarts = []sim.Moment{{Node: victim, At: min(dead.Wait, killed+hops(random, 8))}}
+
+		without, with := must(dead.Run(sim.Hooks{})), must(back.Run(sim.Hooks{}))
+		for id, fate := range with.Fates {
+			decided, decidedWithout := fate.Coordinator != ring.Nobody, without.Fates[id].Coordinator != ring.Nobody
+			if decidedWithout && !decided || len(with.Coordinators()) > 1 {
+				t.Fatalf("node %d fared worse, with %v elected: %s", id, with.Coordinators(), replay(&back))
+			}
+			if decided && !decidedWithout {
+				better++
+			}
+		}
+	}
+	if better == 0 {
+		t.Error("no restart helped, so perhaps none took place")
+	}
+}
+
+func TestTheRingPassesOverNodesThatHang(t *testing.T) {
+	for seed := range uint64(2000) {
+		s, random := randomRing("ring", seed)
+		size := len(s.Roster.IDs)
+		s.Delay = sim.RandomDelay
+		s.Wait = sim.Unit + hops(random, 20)
+		hung := random.Perm(size)[:size-ring.Majority(size)]
+		for id := range ring.ID(size) {
+			if slices.Contains(hung, int(id)) {
+				s.Hangs = append(s.Hangs, sim.Moment{Node: id})
+			} else {
+				s.Late = append(s.Late, sim.Moment{Node: id, At: sim.Unit})
+			}
+		}
+		// A first node that hangs must do so before its E gets out.
+		if slices.Contains(hung, 0) {
+			s.Delay = sim.Span{From: sim.Unit / 2, To: sim.Unit / 2}
+		}
+		result := must(s.Run(sim.Hooks{}))
+		for id, fate := range result.Fates {
+			if !slices.Contains(hung, id) && (fate.End != sim.Finished || slices.Contains(hung, int(fate.Coordinator))) {
+				t.Fatalf("node %d ended as %+v: %s", id, fate, replay(s))
+			}
+		}
+	}
+}
+
+func TestALargeBullyElectionSendsFewLines(t *testing.T) {
+	const size = 250
+	for _, order := range []sim.Order{sim.Ascending, sim.Descending, sim.Random} {
+		s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, "bully")), Mode: elect.Announce, Delay: sim.RandomDelay, Wait: 300 * sim.Unit}
+		s.Roster = must(order.Arrange(s.Algorithm, size, ring.Highest, 1))
+		sent := 0
+		result := must(s.Run(sim.Hooks{Event: func(e sim.Event) {
+			if e.What == trace.Send {
+				sent++
+			}
+		}}))
+		if err := s.Check(result); err != nil || sent > size*size/5 {
+			t.Errorf("%s order: %v, with %d attempts", order, err, sent)
+		}
+	}
+}

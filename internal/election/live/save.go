@@ -1,0 +1,47 @@
+package live
+
+import (
+	"fmt"
+	"strconv"
+
+	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
+	"ringcat/internal/election/snapshot"
+)
+
+// store writes what the machine saved to NAME.snapshot.
+func (r *Run) store(saved *elect.Snapshot) error {
+	var s snapshot.Snapshot
+	add := func(key, value string) { s = append(s, snapshot.Field{Key: key, Value: value}) }
+	if saved.C != nil {
+		add(snapshot.E, r.Names.Format(ring.Line{Letter: ring.E, List: saved.E}))
+		add(snapshot.C, r.Names.Format(ring.Line{Letter: ring.C, List: saved.C}))
+		if r.Names.Order == ring.Lowest { // or the file would seem to name the wrong winner
+			add(snapshot.Elect, string(ring.Lowest))
+		}
+	}
+	if r.Job != "" {
+		add(snapshot.Job, r.Job)
+	}
+	if !elect.IsAssignment(r.Algorithm, r.Mode) {
+		add(snapshot.Algorithm, r.Algorithm.Name)
+		add(snapshot.Mode, r.Mode.Name)
+		add("state", string(saved.State))
+	}
+	if len(saved.Channels) > 0 {
+		add("channels", strconv.Itoa(len(saved.Channels)))
+	}
+	for i, channel := range saved.Channels {
+		prefix := fmt.Sprintf("channel_%d_", i+1)
+		add(prefix+"from", r.Names.Name(channel.From))
+		add(prefix+"lines", strconv.Itoa(len(channel.Messages)))
+		for j, m := range channel.Messages {
+			add(prefix+"line_"+strconv.Itoa(j+1), r.Encode(m))
+		}
+	}
+	add(snapshot.Coordinator, r.Names.Name(saved.Coordinator))
+	add(snapshot.Time, r.clock.Read())
+
+	name := r.Names.Name(r.Self)
+	return s.Complete(name).Save(name + snapshot.Suffix)
+}

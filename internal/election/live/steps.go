@@ -1,0 +1,82 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/elect"
+)
+
+// With --steps the node hands each line that the ring waits for to a script,
+// and holds everything back until the script has taken the step:
+//
+//	node:    WINNER LINE       the best node in the line so far, or -
+//	script:  save              only if the line decides the election
+//	node:    saved | unsaved
+//	script:  send LINE
+//
+// The script's line must be the one that the rules call for. So what goes on
+// the wire is still what the simulator has checked.
+
+func (d *driver) takeSteps(ctx context.Context) error {
+	for i, step := range d.out.Steps {
+		decides := d.out.Save != nil && i == len(d.out.Steps)-1
+		if err := d.takeStep(ctx, step, decides); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *driver) takeStep(ctx context.Context, step elect.Step, decides bool) error {
+	winner := "-"
+	if step.Received.Len() > 0 {
+		winner = d.Names.Name(step.Received.Winner())
+	}
+	d.tell(winner + " " + d.Names.Format(step.Received))
+	if decides {
+		if err := d.expect(ctx, "save"); err != nil {
+			return err
+		}
+		if d.save() {
+			d.tell("saved")
+		} else {
+			d.tell("unsaved")
+		}
+	}
+	return d.expect(ctx, "send "+d.Names.Format(step.Passed))
+}
+
+// tell ignores an error: a script that has gone is noticed by the end of its requests.
+func (d *driver) tell(answer string) { _, _ = fmt.Fprintln(d.Answers, answer) }
+
+func (d *driver) expect(ctx context.Context, want string) error {
+	// A step that begins just before the deadline may still finish.
+	limit := time.NewTimer(max(d.until(d.Env.Deadline), d.Env.Hop, explainAfter))
+	defer limit.Stop()
+	select {
+	case request, open := <-d.requests:
+		if !open {
+			return context.Canceled
+		}
+		if request.line != want {
+			return fmt.Errorf("the script asks for %s, but the rules call for %s", text.Excerpt(request.line), text.Excerpt(want))
+		}
+		return nil
+	case <-limit.C:
+		return errors.New("at the deadline, still waiting for the script to take its step")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// unexpected is the error for whatever comes from the script between two steps.
+func unexpected(request input, open bool) error {
+	if !open {
+		return context.Canceled // the script has ended, and nobody is left to tell
+	}
+	return fmt.Errorf("the script asks for %s before it has received a line", text.Excerpt(request.line))
+}
