@@ -51,8 +51,8 @@ func (ink inkMap) isFree(s stroke, low, high float64) bool {
 // It tries the middle, and then further and further from it on either side.
 func (ink inkMap) findRoom(s stroke, width float64) (part stroke, found bool) {
 	const stride, furthest = 6, 600
-	length, half := s.length(), width/2+1
-	for offset := 0.0; offset+half+4 <= length/2 && offset < furthest; offset += stride {
+	length, half := s.length(), width/2+3
+	for offset := 0.0; offset+half+2 <= length/2 && offset < furthest; offset += stride {
 		for _, centre := range []float64{length/2 + offset, length/2 - offset} {
 			part = stroke{s.from.towards(s.to, (centre-half)/length), s.from.towards(s.to, (centre+half)/length)}
 			if ink.isFree(part, 4, 12) {

@@ -33,9 +33,11 @@ func (r *Run) Read(file string, in io.Reader) error {
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", p.file, p.number, err)
 		}
-		err = p.line(line)
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", p.file, cmp.Or(p.torn, p.number), err)
+		for row := range strings.SplitSeq(line, "\r") {
+			err = p.line(row)
+			if err != nil {
+				return fmt.Errorf("%s:%d: %w", p.file, cmp.Or(p.torn, p.number), err)
+			}
 		}
 	}
 }
@@ -62,7 +64,7 @@ type parser struct {
 }
 
 func (p *parser) line(line string) error {
-	line = strings.Trim(line, " \t\r\ufeff")
+	line = strings.Trim(line, " \t\ufeff")
 	if line == "" {
 		return nil
 	}

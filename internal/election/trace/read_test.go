@@ -54,6 +54,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		"as committed":    clean,
 		"as written now":  written.String(),
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16":          "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 		"blank lines":     "\n" + strings.ReplaceAll(clean, "\n", " \n\n\t"),
 		"no last newline": strings.TrimSpace(clean),
@@ -77,7 +78,8 @@ func TestTornAtAnyByte(t *testing.T) {
 			notes = 0
 		}
 		for how, files := range map[string][]string{"apart": {file, next}, "joined by cat": {file + next}} {
-			if run, err := read(files...); err != nil || len(run.Events) != events || len(run.Notes) != notes {
+			run, err := read(files...)
+			if err != nil || len(run.Events) != events || len(run.Notes) != notes {
 				t.Fatalf("%d bytes, %s: %d events, notes %q, %v; want %d and %d", size, how, len(run.Events), run.Notes, err, events, notes)
 			}
 		}
@@ -92,7 +94,8 @@ const (
 
 func TestATracePerNode(t *testing.T) {
 	for _, files := range [][]string{{header + cutA, header + cutB}, {header + cutA + "\ufeff" + header + cutB}} {
-		if run, err := read(files...); err != nil || len(run.Events) != 2 || run.Ordered || run.Notes != nil {
+		run, err := read(files...)
+		if err != nil || len(run.Events) != 2 || run.Ordered || run.Notes != nil {
 			t.Errorf("%q: got %+v, %v", files, run, err)
 		}
 	}
@@ -118,7 +121,8 @@ func TestFaults(t *testing.T) {
 		"f2:1: not the same run as f1":         {header, strings.Replace(header, "ring", "bully", 1)},
 		`f2:2: "a" already has a trace, in f1`: {header + cutA, header + cutA},
 	} {
-		if _, err := read(files...); err == nil || !strings.HasPrefix(err.Error(), want) {
+		_, err := read(files...)
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
