@@ -36,11 +36,11 @@ func (c *Config) readNodes() (*ring.Ring, error) {
 	if c.HostFile != "" {
 		return readFile(c.HostFile, ring.ReadHostFile, c.Order)
 	}
-	if c.hasNoNodesFile() {
-		return schedulerRing(c.Order)
-	}
 	name := cmp.Or(c.NodesFile, "nodes")
 	r, err := readFile(name, ring.Read, c.Order)
+	if err != nil && c.hasNoNodesFile() {
+		return schedulerRing(c.Order)
+	}
 	if errors.As(err, &ring.HostFileError{}) {
 		return nil, fmt.Errorf("%w\nhint: if this is a scheduler's or MPI's host file, give --hostfile %s", err, name)
 	}
