@@ -50,7 +50,8 @@ func main() {
 
 func run(args []string) (status int, err error) {
 	if len(args) > 1 && args[0] == guard.Flag {
-		if err := guard.Main(args[1:]); err != nil {
+		environment := config.Environment(os.Environ(), []config.Variable{{Name: "RING_PROGRAM"}})
+		if err := guard.Main(args[1:], environment); err != nil {
 			return statusFailed, err
 		}
 		return 0, nil
@@ -84,7 +85,7 @@ func run(args []string) (status int, err error) {
 	}
 	job.Command = guard.Command{
 		Args:   flags.Args(),
-		Env:    config.Environment(os.Environ(), []config.Variable{{Name: "RING_PROGRAM"}}),
+		Env:    os.Environ(),
 		Stdin:  script.stdin,
 		Stdout: script.stdout,
 		Stderr: os.Stderr,
@@ -118,6 +119,7 @@ func configure(flags *pflag.FlagSet, cfg *config.Config) (job failover.Job, err 
 		Ring:     r,
 		Self:     self,
 		Name:     cfg.Job,
+		Identity: cfg.Identity(r),
 		Lease:    time.Duration(cfg.Lease),
 		Deadline: time.Duration(cfg.Deadline),
 		Restart:  cfg.Restart,
@@ -127,7 +129,7 @@ func configure(flags *pflag.FlagSet, cfg *config.Config) (job failover.Job, err 
 		Orders:   os.Stdout,
 		Note:     note,
 	}
-	return job, failover.Check(r, job.Lease)
+	return job, failover.Check(r)
 }
 
 func cannotRun(program string, why error) (status int, err error) {

@@ -18,14 +18,13 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// MaxLease is the longest lease.
-const MaxLease = time.Hour
-
 // A Job is one node's share in keeping a command running.
 type Job struct {
 	Ring *ring.Ring // with every port filled in
 	Self ring.ID
 	Name string // the value of --job
+	// Identity is what ringcat compares with a peer's, under --key or --job.
+	Identity string
 
 	Lease          time.Duration
 	Deadline       time.Duration // how long to wait for a majority, or 0 for ever
@@ -39,13 +38,10 @@ type Job struct {
 	Leave   <-chan struct{} // a value takes this node out
 }
 
-// Check refuses a job that is past the limits.
-func Check(r *ring.Ring, lease time.Duration) error {
+// Check refuses a ring that is too large.
+func Check(r *ring.Ring) error {
 	if r.Size() > node.MaxNodes {
 		return fmt.Errorf("%d nodes are more than the limit of %d for --failover\nhint: three or five are enough", r.Size(), node.MaxNodes)
-	}
-	if lease > MaxLease {
-		return fmt.Errorf("--lease %.0f is too long: use %.0f or less", lease.Seconds(), MaxLease.Seconds())
 	}
 	return nil
 }
@@ -91,7 +87,7 @@ func (d *driver) open() error {
 	everyone := func(ring.ID) bool { return true }
 	d.members = d.Ring.Where(everyone)
 	slices.SortFunc(d.members, func(a, b ring.ID) int { return cmp.Compare(d.Ring.Name(a), d.Ring.Name(b)) })
-	who := identity{Name: d.Ring.Name(d.Self), Job: d.Name}
+	who := membership{Name: d.Ring.Name(d.Self), Job: d.Name}
 	var ranking []node.ID
 	for id, member := range d.members {
 		who.Nodes = append(who.Nodes, d.Ring.Name(member))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ringcat/internal/common/arg"
+	"ringcat/internal/election/config"
 	"ringcat/internal/election/failover/clock"
 	"ringcat/internal/election/failover/guard"
 	"ringcat/internal/election/failover/lease"
@@ -44,6 +45,7 @@ func (d *driver) narrate(message string) {
 
 // noteDelivery records how a delivery went. The reason is empty if it succeeded.
 func (d *driver) noteDelivery(to node.ID, reason string) {
+	reason, isOutsider := config.ExplainRefusal(reason, d.Identity)
 	if reason == d.reasons[to] {
 		return
 	}
@@ -51,8 +53,8 @@ func (d *driver) noteDelivery(to node.ID, reason string) {
 	switch {
 	case reason == "":
 		d.narrate("reached " + d.name(to))
-	case reason == "wrong key", reason == "no key", strings.HasPrefix(reason, "other job"):
-		d.once(d.name(to) + " turns this node down: " + reason)
+	case isOutsider:
+		d.once("cannot talk to " + d.name(to) + ": " + reason)
 	default:
 		d.narrate("cannot reach " + d.name(to) + ": " + reason)
 	}

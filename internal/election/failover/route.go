@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/election/config"
 	"ringcat/internal/election/failover/clock"
 	"ringcat/internal/election/failover/node"
 )
@@ -49,7 +50,8 @@ func (d *driver) take(report string) {
 	}
 	subject, reason, _ := strings.Cut(rest, " ")
 	if word == "refused" {
-		d.once("refused a call from " + subject + ": " + reason)
+		why, _ := config.ExplainRefusal(reason, d.Identity)
+		d.once("refused a call from " + subject + ": " + why)
 		return
 	}
 	id, err := strconv.Atoi(subject)

@@ -34,15 +34,15 @@ const (
 const startAfresh = "hint: the other nodes can go on without this one. To bring it back, stop every node, " +
 	"remove *" + stateSuffix + " on every host, and start them again"
 
-// An identity says whose a state file is.
-type identity struct {
+// A membership says which node of which cluster a state file belongs to.
+type membership struct {
 	Name  string   `json:"name"`
 	Job   string   `json:"job"`
 	Nodes []string `json:"nodes"` // sorted
 }
 
 type record struct {
-	identity
+	membership
 	State *node.State `json:"state"`
 }
 
@@ -53,14 +53,14 @@ func badState(format string, args ...any) error { return BadState{fmt.Errorf(for
 
 // A stateFile is a node's NAME.raft, locked against a second copy of the node.
 type stateFile struct {
-	identity
+	membership
 	path   string
 	locked *os.File
 }
 
 // openState reads a node's state from dir, or makes it if the node has never run.
-func openState(dir string, who identity) (*stateFile, *node.State, error) {
-	f := &stateFile{identity: who, path: filepath.Join(dir, who.Name+stateSuffix)}
+func openState(dir string, who membership) (*stateFile, *node.State, error) {
+	f := &stateFile{membership: who, path: filepath.Join(dir, who.Name+stateSuffix)}
 	file, err := os.OpenFile(f.path, os.O_RDWR, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		// The serial fits in the 53 bits that every JSON reader keeps.
@@ -107,12 +107,12 @@ func (f *stateFile) read() (*node.State, error) {
 	if err != nil || checksum != crc32.ChecksumIEEE(body) || json.Unmarshal(body, &saved) != nil || !saved.isWhole() {
 		return nil, badState("%s is damaged, or is not a state file\n%s", f.path, startAfresh)
 	}
-	return saved.State, f.checkOwner(saved.identity)
+	return saved.State, f.checkOwner(saved.membership)
 }
 
 func (r record) isWhole() bool { return r.State != nil && len(r.State.Serials) == len(r.Nodes) }
 
-func (f *stateFile) checkOwner(owner identity) error {
+func (f *stateFile) checkOwner(owner membership) error {
 	switch {
 	case owner.Name != f.Name:
 		return badState("%s belongs to the node %s\n%s", f.path, text.Excerpt(owner.Name), startAfresh)
@@ -129,7 +129,7 @@ func (f *stateFile) checkOwner(owner identity) error {
 
 // save replaces the file, atomically and durably. If it fails, the old one is whole.
 func (f *stateFile) save(state *node.State) error {
-	body, err := json.Marshal(record{f.identity, state})
+	body, err := json.Marshal(record{f.membership, state})
 	if err == nil {
 		body = append(body, '\n')
 		err = f.replace(fmt.Appendf(nil, "%s %d %08x\n%s", stateMagic, stateVersion, crc32.ChecksumIEEE(body), body))

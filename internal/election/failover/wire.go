@@ -26,7 +26,7 @@ type wire struct {
 	size   int
 }
 
-func newWire(who identity, self node.ID) wire {
+func newWire(who membership, self node.ID) wire {
 	digest := fnv.New64a()
 	fmt.Fprintf(digest, "%q %q", who.Job, who.Nodes)
 	return wire{fmt.Sprintf("%s%016x ", wireProtocol, digest.Sum64()), self, len(who.Nodes)}

@@ -45,7 +45,7 @@ const (
 const settle = 50 * time.Millisecond
 
 // Main is the guard process. It returns when no process of the command is left.
-func Main(command []string) error {
+func Main(command, environment []string) error {
 	// A signal that is caught is reset for the command. One that is ignored would
 	// be inherited, and sh starts its background jobs with INT and QUIT ignored.
 	signals := make(chan os.Signal, 1)
@@ -71,7 +71,7 @@ func Main(command []string) error {
 		signals: signals,
 		alarm:   alarm,
 	}
-	return g.run(command)
+	return g.run(command, environment)
 }
 
 type guard struct {
@@ -86,12 +86,13 @@ type guard struct {
 	empty  chan struct{} // closed when no process is left
 }
 
-func (g *guard) run(command []string) error {
+func (g *guard) run(command, environment []string) error {
 	g.permit = <-g.permits
 	if clock.Now() >= g.permit.Term {
 		return nil
 	}
 	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env = environment
 	if errors.Is(cmd.Err, exec.ErrDot) {
 		cmd.Err = nil // the user's PATH holds ".", and sh would obey it
 	}
@@ -116,7 +117,7 @@ func start(cmd *exec.Cmd) (pid int, err error) {
 	if cmd.Err != nil {
 		return 0, cmd.Err
 	}
-	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: commandAttributes()}
+	attributes := &syscall.ProcAttr{Env: cmd.Env, Files: []uintptr{0, 1, 2}, Sys: commandAttributes()}
 	pid, err = syscall.ForkExec(cmd.Path, cmd.Args, attributes)
 	if err == syscall.ENOEXEC {
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", cmd.Path}, cmd.Args[1:]...), attributes)

@@ -15,6 +15,10 @@ import (
 // none can leave the tree by calling setsid or by outliving its parent.
 type tree struct {
 	group int // of no use here: the list of descendants gives every group
+
+	// warned holds the processes that have had TERM. Listing processes takes long
+	// on a busy host, and these can be killed without a new list.
+	warned []*os.Process
 }
 
 // AdoptOrphans makes this process the parent of each descendant whose own
@@ -44,15 +48,25 @@ func commandAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-func (tree) terminate() {
+func (t *tree) terminate() {
+	// Each handle is a descriptor, and the next list must still be able to open files.
+	const mostHandles = 256
 	for _, p := range descendants() {
+		if len(t.warned) < mostHandles {
+			handle, _ := os.FindProcess(p.pid) // it cannot fail on Linux
+			t.warned = append(t.warned, handle)
+		}
 		_ = syscall.Kill(p.pid, syscall.SIGTERM) // it may have ended
 	}
 }
 
 // kill sends KILL to each process, and to its group, which catches the children
 // that it has forked since it was listed.
-func (tree) kill() {
+func (t *tree) kill() {
+	for _, handle := range t.warned {
+		_ = handle.Kill() // it may have ended
+	}
+	t.warned = nil
 	ownGroup := syscall.Getpgrp()
 	for _, p := range descendants() {
 		if p.group != ownGroup && p.group > 1 {
@@ -64,7 +78,7 @@ func (tree) kill() {
 
 // isEmpty collects the children that have ended, and reports whether none is
 // left. A process with no child has no descendant.
-func (tree) isEmpty() bool {
+func (*tree) isEmpty() bool {
 	for {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		if pid <= 0 {
@@ -74,7 +88,7 @@ func (tree) isEmpty() bool {
 }
 
 // awaitStrays has nothing to wait for, since every orphan becomes a child.
-func (tree) awaitStrays() {}
+func (*tree) awaitStrays() {}
 
 type process struct{ pid, group int }
 
@@ -92,12 +106,13 @@ func descendants() []process {
 			continue
 		}
 		// The line is "PID (NAME) STATE PARENT GROUP ...", and NAME may hold anything.
-		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-		var state string
-		var parent, group int
-		if _, err := fmt.Sscan(string(afterName), &state, &parent, &group); err == nil {
-			children[parent] = append(children[parent], process{pid, group})
+		fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 5)
+		if len(fields) < 5 {
+			continue
 		}
+		parent, _ := strconv.Atoi(string(fields[2]))
+		group, _ := strconv.Atoi(string(fields[3]))
+		children[parent] = append(children[parent], process{pid, group})
 	}
 	found := children[os.Getpid()]
 	for i := 0; i < len(found); i++ {

@@ -1,0 +1,245 @@
+package failover
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"ringcat/test/rig"
+)
+
+func TestCrash(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	c.Crash(first.host)
+	second := c.awaitStart(first, first.host)
+	c.start(first.host)
+	c.awaitAgreement(c.hosts...)
+	for _, host := range c.hosts {
+		want := second.host + " is now the coordinator.\n"
+		if host == second.host {
+			want = second.host + " is the new coordinator.\n"
+		}
+		c.await(host+" to print "+want, func() bool { return strings.Contains(c.nodes[host].Out(), want) })
+	}
+	c.finish(7, c.hosts...)
+}
+
+func TestPulledCable(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	c.Unplug(first.host)
+	c.awaitStart(first, first.host)
+	c.nodes[first.host].AwaitNote("stopped the command")
+	c.nodes[first.host].AwaitNote("no majority")
+	c.Heal()
+	c.awaitAgreement(c.hosts...)
+	c.finish(0, c.hosts...)
+}
+
+func TestOneWayBlock(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	c.Block(first.host, strings.Join(c.except(first.host), ","))
+	second := c.awaitStart(first, first.host)
+	c.Heal()
+	c.awaitAgreement(c.hosts...)
+	c.Block(strings.Join(c.except(second.host), ","), second.host)
+	c.awaitStart(second, second.host)
+	c.awaitLog(300 * time.Millisecond)
+}
+
+var signals = map[string]syscall.Signal{"KILL": syscall.SIGKILL, "STOP": syscall.SIGSTOP, "TERM": syscall.SIGTERM}
+
+func TestEachSignalForEachProcess(t *testing.T) {
+	t.Parallel()
+	for _, role := range roles {
+		for name, signal := range signals {
+			t.Run(name+" for "+role, func(t *testing.T) {
+				t.Parallel()
+				c, first := runningCluster(t)
+				c.signal(first.host, role, signal)
+				// A shell that is stopped only waits, so the job goes on until the cable is pulled.
+				harmless := signal == syscall.SIGSTOP && (role == "script" || role == "subshell")
+				if !harmless {
+					c.awaitStart(first)
+				}
+				c.Unplug(first.host)
+				c.awaitStart(first, first.host)
+				c.awaitLog(300 * time.Millisecond)
+			})
+		}
+	}
+}
+
+// With the cable pulled as well, the node cannot ask the others to wait for it.
+func TestAWatcherFailsOnAHostThatIsCutOff(t *testing.T) {
+	t.Parallel()
+	for _, role := range []string{"ringlead", "ringguard"} {
+		t.Run(role, func(t *testing.T) {
+			t.Parallel()
+			c, first := runningCluster(t)
+			pid := c.processes(first.host)[role]
+			c.Unplug(first.host)
+			_ = syscall.Kill(pid, syscall.SIGSTOP) // on a slow machine the guard has gone already
+			c.awaitStart(first, first.host)
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+			c.Heal()
+			c.awaitAgreement(c.hosts...)
+			c.finish(0, c.hosts...)
+		})
+	}
+}
+
+// A terminal signals the script's whole process group.
+func TestKeysOfATerminal(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	c.nodes[first.host].SignalGroup(syscall.SIGTSTP)
+	second := c.awaitStart(first, first.host)
+	c.nodes[first.host].SignalGroup(syscall.SIGCONT)
+	c.awaitAgreement(c.hosts...)
+
+	c.nodes[second.host].SignalGroup(syscall.SIGINT)
+	c.nodes[second.host].End()
+	c.awaitStart(second, second.host)
+	c.finish(4, c.except(second.host)...)
+}
+
+// The lease is longer than the test will wait, so only a clean handover can pass.
+func TestTermHandsOverWithoutWaitingForTheLease(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, []string{"--lease", "100"}, append(job, "obedient"))
+	c.start(c.hosts...)
+	first := c.awaitStart(record{})
+	c.awaitAgreement(c.hosts...)
+	c.signal(first.host, "script", syscall.SIGTERM)
+	c.nodes[first.host].End()
+	c.awaitStart(first, first.host)
+	c.finish(0, c.except(first.host)...)
+	c.wantNeverTwo()
+	if notes := c.nodes[first.host].Notes(); strings.Contains(notes, "command") {
+		t.Errorf("a node that was asked to leave complained:\n%s", notes)
+	}
+}
+
+// When a host shuts down, the command may die a moment before its node is told.
+func TestAShutdownDoesNotEndTheJob(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	node := c.processes(first.host)
+	command := childrenByParent()[node["ringguard"]][0].pid
+	for _, pid := range []int{command, node["ringguard"], node["ringlead"], node["ringcat"], node["script"]} {
+		_ = syscall.Kill(pid, syscall.SIGTERM) // some end by themselves
+	}
+	c.awaitStart(first, first.host)
+	c.finish(0, c.except(first.host)...)
+}
+
+func TestNoNeedlessMove(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, nil, job)
+	rig.Write(t, c.Dir, "nodes", "h1 priority=9", "h2", "h3")
+	c.start("h2", "h3")
+	first := c.awaitStart(record{})
+	c.start("h1") // a better node arrives
+	c.awaitAgreement(c.hosts...)
+
+	follower := c.except("h1", first.host)[0]
+	c.Crash(follower)
+	c.start(follower)
+	c.await("the follower's return", func() bool { return c.nodes[follower].Out() != "" })
+
+	c.Unplug(first.host)
+	c.awaitLog(2 * time.Second)
+	c.Heal()
+	c.awaitLog(8 * time.Second) // a permit from before the outage has run out
+	if c.lastStart() != first {
+		t.Fatalf("the command moved\n%v", c)
+	}
+
+	c.signal(first.host, "script", syscall.SIGTERM)
+	if next := c.awaitStart(first); next.host != "h1" {
+		t.Errorf("the command went to %s, though h1 has priority\n%v", next.host, c)
+	}
+	c.wantNeverTwo()
+}
+
+func TestAllHostsRestart(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	c.Crash(strings.Join(c.hosts, ","))
+	c.start(c.hosts...)
+	c.awaitStart(first)
+	c.awaitAgreement(c.hosts...)
+	c.finish(0, c.hosts...)
+}
+
+func TestFourNights(t *testing.T) {
+	t.Parallel()
+	c, last := runningCluster(t)
+	c.finish(0, c.hosts...)
+
+	// On the second night a host is down.
+	c.start("h1", "h2")
+	last = c.awaitStart(last)
+	c.awaitAgreement("h1", "h2")
+	c.finish(2, "h1", "h2")
+
+	// On the third the job's host dies, and so misses the end.
+	c.start(c.hosts...)
+	last = c.awaitStart(last)
+	c.awaitAgreement(c.hosts...)
+	unlucky := last.host
+	c.Crash(unlucky)
+	last = c.awaitStart(last, unlucky)
+	c.awaitAgreement(c.except(unlucky)...)
+	c.finish(3, c.except(unlucky)...)
+
+	// On the fourth that host comes first, and the majority depends on it.
+	c.start(unlucky)
+	c.nodes[unlucky].AwaitNote("no majority")
+	partner := c.except(unlucky)[0]
+	c.start(partner)
+	c.awaitStart(last)
+	c.awaitAgreement(unlucky, partner)
+	c.finish(4, unlucky, partner)
+}
+
+func TestRestartMovesACommandThatFails(t *testing.T) {
+	t.Parallel()
+	const failsTwice = `echo "$RING_TERM $RING_SELF" >>starts; [ "$(wc -l <starts)" -gt 2 ] || exit 1; exec sleep 1000`
+	c := newCluster(t, 3, []string{"--restart"}, []string{"sh", "-c", failsTwice})
+	c.start(c.hosts...)
+	c.await("three starts", func() bool { return len(c.records("starts")) == 3 })
+	starts := c.records("starts")
+	if starts[0].host == starts[1].host || starts[1].host == starts[2].host {
+		t.Errorf("a command that failed was started again on the same node\n%v", c)
+	}
+	c.nodes[starts[0].host].AwaitNote("the command failed with status 1, and will be started again")
+	c.wantNeverTwo()
+}
+
+func TestDeadline(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, []string{"--deadline", "1.5"}, job)
+	c.start("h1")
+	c.nodes["h1"].Fails("gave up after 1.5 s with no majority: it takes 2 of the 3 nodes; out of touch with h2 (connection refused), h3")
+}
+
+func TestAWrongKeyIsNamedAndKeptOut(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, []string{"--lease", "3", "--job", "nightly", "--key", "key"}, job)
+	c.Run("h1", "ringctl", "keygen", "key")
+	c.Run("h1", "ringctl", "keygen", "other")
+	c.start("h1", "h2")
+	c.nodes["h3"] = c.Start("h3", rig.Homework, "--failover", "--lease", "3", "--job", "nightly", "--key", "other", "--", "true")
+	c.nodes["h3"].AwaitNote("cannot talk to h1: it does not have the same --key")
+	c.awaitStart(record{}, "h3")
+	c.awaitAgreement("h1", "h2")
+	if snapshot := c.read("h1.snapshot"); !strings.Contains(snapshot, "job=nightly\n") {
+		t.Errorf("the snapshot does not name the job:\n%s", snapshot)
+	}
+	c.finish(0, "h1", "h2")
+}

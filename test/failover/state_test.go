@@ -1,0 +1,85 @@
+package failover
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+// wantRefusal wants a host's node to end with a status, and to say each of some things.
+func (c *cluster) wantRefusal(host string, status int, phrases ...string) {
+	c.t.Helper()
+	got := c.nodes[host].End()
+	notes := c.nodes[host].Notes()
+	for _, phrase := range phrases {
+		if got != status || !strings.Contains(notes, phrase) {
+			c.t.Errorf("want status %d and %q, got status %d and:\n%s", status, phrase, got, notes)
+		}
+	}
+}
+
+func TestALostOrTornStateFile(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	follower := c.except(first.host)[0]
+	file := follower + ".raft"
+	c.Crash(follower)
+	whole := c.read(file)
+
+	rig.Check(t, os.Truncate(c.path(file), int64(len(whole)/2)))
+	c.start(follower)
+	c.wantRefusal(follower, 2, file+" is damaged", "remove *.raft on every host")
+
+	rig.Check(t, os.Remove(c.path(file)))
+	c.start(follower)
+	c.wantRefusal(follower, 2, "this node has lost its state", "remove *.raft on every host")
+
+	// The others carry on. Then the hint is followed, and the terms still grow.
+	c.finish(0, c.except(follower)...)
+	last := c.lastStart()
+	for _, host := range c.hosts {
+		rig.Check(t, os.Remove(c.path(host+".raft")))
+	}
+	c.start(c.hosts...)
+	c.awaitStart(last)
+	c.awaitAgreement(c.hosts...)
+	c.finish(0, c.hosts...)
+
+	rig.Write(t, c.Dir, "nodes", "h1", "h2")
+	c.start("h1")
+	c.wantRefusal("h1", 2, `the nodes have changed since h1.raft was saved, when they were "h1 h2 h3"`, "hint: put them back")
+}
+
+// h3 works in a small file system of its own, which is filled while it runs the command.
+func TestAFullDisk(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, []string{"--lease", "3"}, nil)
+	c.line = slices.Concat(c.line, []string{"env", "--chdir", c.Dir}, job)
+	const onSmallDisk = `mkdir small && mount -t tmpfs -o size=64k none small && cp nodes port small && cd small && exec "$@"`
+	c.nodes["h3"] = c.Start("h3", slices.Concat([]string{"unshare", "--mount", "sh", "-c", onSmallDisk, "sh"}, c.line)...)
+	c.nodes["h3"].AwaitNote("no majority")
+	c.start("h1")
+	first := c.awaitStart(record{})
+	c.start("h2")
+	c.awaitAgreement("h1", "h2")
+	c.await("h3 to join", func() bool { return c.nodes["h3"].Out() != "" })
+
+	smallDisk := filepath.Join("/proc", strconv.Itoa(c.nodes["h3"].Process.Pid), "cwd")
+	if err := os.WriteFile(filepath.Join(smallDisk, "filler"), make([]byte, 1<<20), 0o666); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk did not fill: %v", err)
+	}
+	// A node saves only when something changes.
+	c.signal(first.host, "ringguard", syscall.SIGTERM)
+	c.wantRefusal("h3", 1, "cannot save h3.raft: no space left on device")
+	c.awaitStart(first, "h3")
+	c.awaitAgreement("h1", "h2")
+	c.finish(0, "h1", "h2")
+	c.wantNeverTwo()
+}
