@@ -18,7 +18,7 @@ import (
 )
 
 // verbs drives both dispatch and help.
-var verbs = []*verb{upVerb, onVerb, blockVerb, healVerb, crashVerb, addAddressVerb}
+var verbs = []*verb{runVerb, gradeVerb, upVerb, onVerb, blockVerb, healVerb, crashVerb, addAddressVerb}
 
 // A verb is one thing that ringlab does.
 type verb struct {

@@ -79,12 +79,12 @@ func ownName(hosts []Host, host network.Host) string {
 	return ring.Short(name)
 }
 
-func buildNetwork(hosts []Host) ([]*os.File, error) {
-	var addresses []netip.Addr
+func addresses(hosts []Host) []netip.Addr {
+	var all []netip.Addr
 	for _, host := range hosts {
-		addresses = append(addresses, host.Address)
+		all = append(all, host.Address)
 	}
-	return network.Build(addresses)
+	return all
 }
 
 func hostsFile(hosts []Host) string {
@@ -149,4 +149,13 @@ func takeIdentity(folder string) error {
 		return nil
 	}
 	return err
+}
+
+// Every lists the numbers of all the hosts.
+func Every(hosts []Host) []network.Host {
+	all := make([]network.Host, len(hosts))
+	for i := range all {
+		all[i] = network.Host(i)
+	}
+	return all
 }

@@ -3,7 +3,10 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,3 +31,29 @@ func mountMemory(target, options string) error {
 
 // keepMountsPrivate stops a new mount namespace from sharing changes with its parent.
 func keepMountsPrivate() error { return mount("none", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") }
+
+// mountProc shows the processes of the caller's process namespace.
+func mountProc(target string) error {
+	return mount("proc", target, "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+}
+
+// bindAnew is bind for a target that does not exist yet.
+func bindAnew(source, target string) error {
+	err := makeMountPoint(source, target)
+	if err != nil {
+		return err
+	}
+	return bind(source, target)
+}
+
+// makeMountPoint makes an empty file or folder, whichever source is.
+func makeMountPoint(source, target string) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return os.MkdirAll(target, 0o755)
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
+}

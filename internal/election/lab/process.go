@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -15,7 +17,10 @@ import (
 // The roles in which the program starts itself again. A role is the new
 // process's argument 0, so that ps shows it.
 const (
-	roleUp = "ringlab-up"
+	roleUp      = "ringlab-up"      // the router of Up
+	roleRun     = "ringlab-run"     // the router of Run
+	roleHost    = "ringlab-host"    // process 1 of a host of Run
+	roleCommand = "ringlab-command" // its child, which gives up its powers and becomes the command
 )
 
 // Role gives the function to run in place of main, or nil if a user started this process.
@@ -23,6 +28,12 @@ func Role(args []string) func() (status int, err error) {
 	switch args[0] {
 	case roleUp:
 		return func() (int, error) { return keepHosts(args[1], args[2:]) }
+	case roleRun:
+		return func() (int, error) { return 0, followPlan(os.Stdin, os.Stdout) }
+	case roleHost:
+		return func() (int, error) { return 0, runHost(args[1], args[2:]) }
+	case roleCommand:
+		return func() (int, error) { return runCommand(args[1], args[2:]) }
 	default:
 		return nil
 	}
@@ -33,13 +44,13 @@ func again(role string, args ...string) *exec.Cmd {
 	return &exec.Cmd{Path: "/proc/self/exe", Args: append([]string{role}, args...)}
 }
 
-// asRootOfNamespaces starts a process as root of a new user namespace, and in
-// the other new namespaces that flags names.
-func asRootOfNamespaces(flags uintptr) *syscall.SysProcAttr {
+// newNamespaces starts a process in a new user namespace, and in the other new
+// namespaces that flags names. There the caller's user and group have these ids.
+func newNamespaces(user, group int, flags uintptr) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | flags,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: 0, HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: 0, HostID: os.Getegid(), Size: 1}},
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: user, HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: group, HostID: os.Getegid(), Size: 1}},
 	}
 	if os.Geteuid() == 0 {
 		// Root keeps its power over other users' files, and can become another user.
@@ -87,10 +98,49 @@ func shellStatus(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
+// become replaces this process with a command, as a shell would start it. It returns only if it fails.
+func become(command []string) (int, error) {
+	path, err := exec.LookPath(command[0])
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return cannotRun(command[0], err)
+	}
+	err = syscall.Exec(path, command, os.Environ())
+	if errors.Is(err, syscall.ENOENT) {
+		return 127, fmt.Errorf("%s: the program on its #! line does not exist\nhint: a file with CRLF line endings has this effect", command[0])
+	}
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line
+		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, command[1:]...), os.Environ())
+	}
+	return cannotRun(command[0], err)
+}
+
 // cannotRun gives a shell's status for a command that did not start, and the reason.
 func cannotRun(name string, err error) (int, error) {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return 127, fmt.Errorf("%s: command not found", name)
 	}
+	var cause syscall.Errno
+	if errors.As(err, &cause) {
+		err = cause
+	}
 	return 126, fmt.Errorf("cannot run %s: %w", name, err)
+}
+
+func processIDs() []int {
+	entries, _ := os.ReadDir("/proc")
+	var pids []int
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// hasID reports whether the caller's user namespace has an id.
+func hasID(mapFile string, id int) bool {
+	return slices.ContainsFunc(everyID(mapFile), func(ids syscall.SysProcIDMap) bool {
+		return id >= ids.ContainerID && id-ids.ContainerID < ids.Size
+	})
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -51,7 +50,7 @@ func Up(hosts []Host, command []string) (int, error) {
 	}
 
 	router := again(roleUp, append([]string{dir}, command...)...)
-	router.SysProcAttr = asRootOfNamespaces(syscall.CLONE_NEWNET)
+	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
 	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
 	runtime.LockOSThread() // that signal is sent when this thread ends
 	status, err := supervise(router, 0)
@@ -87,7 +86,7 @@ func keepHosts(dir string, command []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	namespaces, err := buildNetwork(cluster.Hosts)
+	namespaces, err := network.Build(addresses(cluster.Hosts))
 	if err != nil {
 		return 0, explainRefusal(err)
 	}
@@ -156,11 +155,7 @@ func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	path, err := exec.LookPath(command[0])
-	if err == nil {
-		err = syscall.Exec(path, command, os.Environ())
-	}
-	return cannotRun(command[0], err)
+	return become(command)
 }
 
 // AddAddress gives a host one more address, and returns it.
@@ -218,18 +213,6 @@ func processesIn(namespaces []os.FileInfo) []int {
 			return err == nil && slices.ContainsFunc(namespaces, func(ours os.FileInfo) bool { return os.SameFile(its, ours) })
 		})
 		if inside && pid != os.Getpid() {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-func processIDs() []int {
-	entries, _ := os.ReadDir("/proc")
-	var pids []int
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err == nil {
 			pids = append(pids, pid)
 		}
 	}

@@ -36,6 +36,9 @@ var (
 // A Host is a place on the network. Hosts are numbered from 0.
 type Host int
 
+// Loopback is the index of the loopback interface, in every namespace.
+const Loopback = 1
+
 // firstPort is the interface index of the router's end of host 0's cable. It is
 // also the number of the routing table that holds what host 0 may not reach.
 const firstPort = 1000
@@ -96,8 +99,7 @@ func startLoopback() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	const loopback = 1
-	return netlink.LinkSetUp(link(loopback))
+	return netlink.LinkSetUp(link(Loopback))
 }
 
 func set(name, value string) error { return os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) }

@@ -1,0 +1,128 @@
+//go:build linux
+
+package lab
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"ringcat/internal/election/lab/network"
+)
+
+// A boot is one life of a host, as the router sees it. The host outlives its
+// command, as a real one does, so that background jobs go on.
+type boot struct {
+	host    network.Host
+	init    *exec.Cmd // the host's process 1
+	running bool      // the command has yet to end
+
+	// These are set before the boot is sent to the router's endings.
+	status  int
+	failure error // the host did not come up
+}
+
+func (b *boot) isRunning() bool { return b != nil && b.running }
+
+// start boots a host and starts the command there.
+func (r *router) start(host network.Host) error {
+	r.bootings++
+	setup := r.layout.setupOf(r.plan.Hosts[host])
+	setup.LastPID = 300 + r.bootings*29%30000 // 29 is prime to 30000
+	encoded, err := json.Marshal(setup)
+	if err != nil {
+		return err
+	}
+	b := &boot{host: host, running: true, init: again(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)}
+	b.init.Env = r.layout.environment
+	b.init.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
+
+	var ours, theirs [3]*os.File // stdout, stderr and the command's status
+	for i := range ours {
+		ours[i], theirs[i], err = commandPipe(setup.Confined)
+		if err != nil {
+			return err
+		}
+		defer theirs[i].Close()
+	}
+	b.init.Stdout, b.init.Stderr, b.init.ExtraFiles = theirs[0], theirs[1], theirs[2:]
+	err = network.Inside(r.namespaces[host], b.init.Start)
+	if err != nil {
+		return err
+	}
+	r.boots[host] = b
+	r.emit(Event{Host: host, What: Started})
+	r.readers.Go(func() { r.relay(ours[0], host, Stdout) })
+	r.readers.Go(func() { r.relay(ours[1], host, Stderr) })
+	go func() {
+		b.awaitStatus(ours[2])
+		r.endings <- b
+	}()
+	return nil
+}
+
+// commandPipe makes a pipe that the command may open again, as /dev/stdout for example.
+func commandPipe(confined bool) (reader, writer *os.File, err error) {
+	reader, writer, err = os.Pipe()
+	if err == nil && confined {
+		err = writer.Chown(sandboxUser())
+	}
+	return reader, writer, err
+}
+
+// awaitStatus reads what process 1 says when the command ends: a status, or why there is none.
+func (b *boot) awaitStatus(pipe *os.File) {
+	defer pipe.Close()
+	said, _ := io.ReadAll(pipe)
+	if len(said) == 0 { // process 1 was killed, and the command with it
+		b.status = 128 + int(syscall.SIGKILL)
+		return
+	}
+	status, err := strconv.Atoi(string(said))
+	if err != nil {
+		b.failure = errors.New("a host did not come up: " + string(said))
+	}
+	b.status = status
+}
+
+// relay emits each line of a host's output. A very long line is emitted in parts.
+func (r *router) relay(pipe *os.File, host network.Host, what What) {
+	defer pipe.Close()
+	lines := bufio.NewReaderSize(pipe, 64<<10)
+	for {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			r.emit(Event{Host: host, What: what, Text: strings.TrimSuffix(string(line), "\n")})
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+var (
+	usesTCP     = regexp.MustCompile(`(?m)^TCP6?: inuse [1-9]`)
+	usesUDP     = regexp.MustCompile(`(?m)^UDP6?: inuse [1-9]`)
+	tcpListener = regexp.MustCompile(`0:0000 0A `) // no peer, and the state LISTEN
+)
+
+// listens reports whether the host has a TCP listener or a UDP socket. The
+// counts are read first, because the kernel is slow to list sockets.
+func (b *boot) listens() bool {
+	read := func(table string) []byte {
+		path := fmt.Sprintf("/proc/%d/net/%s", b.init.Process.Pid, table)
+		ipv4, _ := os.ReadFile(path)
+		ipv6, _ := os.ReadFile(path + "6") // missing on a kernel without IPv6
+		return append(ipv4, ipv6...)
+	}
+	counts := read("sockstat")
+	return usesUDP.Match(counts) || usesTCP.Match(counts) && tcpListener.Match(read("tcp"))
+}

@@ -1,0 +1,152 @@
+//go:build linux
+
+package grade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ringcat/internal/common/text"
+	"ringcat/internal/election/lab"
+	"ringcat/internal/election/lab/network"
+	"ringcat/internal/election/lab/wire"
+)
+
+// A rule is one thing that a run should show.
+type rule struct {
+	name string
+	// judge says what it expects, and what it saw in its place, or "" if all is well.
+	judge func(r *run) (expected, seen string)
+}
+
+var requirements = []rule{
+	{"limits", (*run).judgeLimits},
+	{"coordinator", (*run).judgeCoordinator},
+	{"saves", (*run).judgeSaves},
+	{"ends", (*run).judgeEnds},
+	{"network", (*run).judgeNetwork},
+}
+
+// firstFailure is what the run showed against the first requirement that it fails, or "".
+func (r *run) firstFailure() string {
+	for _, requirement := range requirements {
+		_, seen := requirement.judge(r)
+		if seen != "" {
+			return seen
+		}
+	}
+	return ""
+}
+
+func (r *run) isSound() bool { return r.firstFailure() == "" }
+
+func (r *run) judgeLimits() (expected, seen string) {
+	if r.Runaway {
+		seen = "it was cut off, because " + r.Stopped
+	}
+	return "the script stays within the lab's limits", seen
+}
+
+func (r *run) judgeCoordinator() (expected, seen string) {
+	expected = fmt.Sprintf("every node names %s, the highest of %s", r.names[r.winner()], r.names.List(r.present()))
+	isWrong := func(c claim) bool { return c.certainty != noClaim && !slices.Contains(c.hosts, r.winner()) }
+	for _, host := range r.present() {
+		announced, saved := r.announced(host), r.saved[host]
+		if isWrong(announced) {
+			return expected, fmt.Sprintf("%s printed %s", r.names[host], text.Excerpt(announced.line))
+		}
+		if isWrong(saved.claim) && saved.certainty > onlyName {
+			return expected, fmt.Sprintf("%s has %s in %s", r.names[host], text.Excerpt(saved.line), text.Excerpt(saved.file.Path))
+		}
+	}
+	return expected, ""
+}
+
+// judgeSaves leaves a file that clearly names the wrong host to judgeCoordinator.
+func (r *run) judgeSaves() (expected, seen string) {
+	expected = fmt.Sprintf("every node writes a file that names %s as the coordinator", r.names[r.winner()])
+	failed := r.where(func(host network.Host) bool {
+		return r.saved[host].certainty <= onlyName && !slices.Contains(r.saved[host].hosts, r.winner())
+	})
+	if len(failed) == 0 {
+		return expected, ""
+	}
+	seen = "no such file from " + r.names.List(failed)
+	for _, file := range r.filesOf(failed[0]) {
+		for line := range strings.Lines(file.Content) {
+			if keyword.MatchString(strings.ToLower(line)) {
+				return expected, fmt.Sprintf("%s; %s has %s", seen, text.Excerpt(file.Path), text.Excerpt(strings.TrimSpace(line)))
+			}
+		}
+	}
+	return expected, seen + "; " + r.explain(failed)
+}
+
+// explain gives the likeliest clue to why some hosts did not do their work.
+func (r *run) explain(hosts []network.Host) string {
+	for _, host := range r.present() {
+		last, _ := r.Last(host)
+		if last.What == lab.Ended && last.Status != 0 {
+			return r.lastWords(host)
+		}
+	}
+	if r.Stopped != "" {
+		return r.lastMessage()
+	}
+	return r.lastWords(hosts[0])
+}
+
+// lastWords says how a host ended, and what it last complained of.
+func (r *run) lastWords(host network.Host) string {
+	last, _ := r.Last(host)
+	words := fmt.Sprintf("%s ended with status %d", r.names[host], last.Status)
+	complaints := strings.TrimSpace(r.printed(host, lab.Stderr))
+	if complaints == "" {
+		return words
+	}
+	return words + " after " + text.Excerpt(complaints[strings.LastIndexByte(complaints, '\n')+1:])
+}
+
+func (r *run) lastMessage() string {
+	if len(r.Wire.Messages) == 0 {
+		return "no host called another"
+	}
+	last := r.Wire.Messages[len(r.Wire.Messages)-1]
+	last.Text = text.Excerpt(strings.ReplaceAll(last.Text, domain, ""))
+	return "the last message was " + r.names.Message(last)
+}
+
+func (r *run) judgeEnds() (expected, seen string) {
+	expected = "the script ends on every node"
+	running := r.where(func(host network.Host) bool {
+		last, _ := r.Last(host)
+		return last.What != lab.Ended
+	})
+	if len(running) == 0 {
+		return expected, ""
+	}
+	return expected, fmt.Sprintf("it had not ended on %s when %s", r.names.List(running), r.Stopped)
+}
+
+// judgeNetwork wants news of the winner to have been able to reach every node.
+// That holds for any election, whatever its lines say, and it does not hold for
+// a script that only reads the answer from the nodes file.
+func (r *run) judgeNetwork() (expected, seen string) {
+	expected = fmt.Sprintf("every node hears from %s over the network, directly or through others", r.names[r.winner()])
+	lines := slices.DeleteFunc(slices.Clone(r.Wire.Messages), func(m wire.Message) bool { return m.Fate != wire.Delivered })
+	if len(lines) == 0 {
+		return expected, "no host read a line from another"
+	}
+	slices.SortStableFunc(lines, func(a, b wire.Message) int { return cmp.Compare(a.Arrived, b.Arrived) })
+	heard := map[network.Host]bool{r.winner(): true}
+	for _, m := range lines {
+		heard[m.To] = heard[m.To] || heard[m.From]
+	}
+	unreached := r.where(func(host network.Host) bool { return !heard[host] })
+	if len(unreached) == 0 {
+		return expected, ""
+	}
+	return expected, "no chain of lines led from it to " + r.names.List(unreached)
+}

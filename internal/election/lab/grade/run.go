@@ -1,0 +1,147 @@
+//go:build linux
+
+package grade
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"ringcat/internal/election/lab"
+	"ringcat/internal/election/lab/network"
+	"ringcat/internal/election/lab/wire"
+)
+
+// A run is what a submission did in a scenario.
+type run struct {
+	scenario
+	*lab.Result
+	names  lab.Names
+	reader reader
+	output []lab.Event // the lines of stdout and stderr
+	tries  int
+	saved  map[network.Host]savedClaim
+}
+
+// A savedClaim is the clearest claim in a host's files.
+type savedClaim struct {
+	claim
+	file lab.File
+}
+
+// patiencesInRun is the longest run, in units of the patience.
+const patiencesInRun = 6
+
+// try runs a submission once.
+func (g Grader) try(ctx context.Context, folder string, s scenario) (*run, error) {
+	plan := lab.Plan{
+		Hosts: s.hosts(), Command: []string{loginShell(), "-c", g.Command}, Steps: s.steps(),
+		Patience: g.Patience, Timeout: patiencesInRun * g.Patience, Watch: true,
+		Sandbox: &lab.Sandbox{Folder: folder, Files: s.files(), Tools: g.Tools, Shared: s.shared},
+	}
+	r := &run{scenario: s, names: lab.NamesOf(plan.Hosts), reader: newReader(s), tries: 1, saved: map[network.Host]savedClaim{}}
+	var err error
+	r.Result, err = lab.Run(ctx, plan, func(event lab.Event) {
+		if event.What == lab.Stdout || event.What == lab.Stderr {
+			r.output = append(r.output, event)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range s.present() {
+		r.saved[host] = r.findSaved(host)
+	}
+	return r, ctx.Err()
+}
+
+// loginShell is what a grader types into. It also runs a script that has no #! line.
+func loginShell() string {
+	const bash = "/bin/bash"
+	_, err := exec.LookPath(bash)
+	if err != nil {
+		return "/bin/sh"
+	}
+	return bash
+}
+
+// mostTries is how often a required scenario is run, if each time it loses a race.
+const mostTries = 3
+
+// tryFairly runs a submission again if it may have failed only because this
+// machine was busy. Plain nc loses a line that comes between two listens.
+func (g Grader) tryFairly(ctx context.Context, folder string, s scenario) (*run, error) {
+	for tries := 1; ; tries++ {
+		r, err := g.try(ctx, folder, s)
+		if err != nil {
+			return nil, err
+		}
+		r.tries = tries
+		if tries == mostTries || r.isSound() || !r.mayHaveLostRace() {
+			return r, nil
+		}
+	}
+}
+
+// mayHaveLostRace reports whether a host that took part also turned a message away.
+func (r *run) mayHaveLostRace() bool {
+	if r.Runaway {
+		return false
+	}
+	tookPart, turnedAway := map[network.Host]bool{}, map[network.Host]bool{}
+	for _, m := range r.Wire.Messages {
+		if m.Fate == wire.Delivered {
+			tookPart[m.From], tookPart[m.To] = true, true
+		}
+		if m.Fate == wire.Refused || m.Fate == wire.Unread {
+			turnedAway[m.To] = true
+		}
+	}
+	return r.Wire.Incomplete != "" || len(r.where(func(host network.Host) bool { return tookPart[host] && turnedAway[host] })) > 0
+}
+
+// where lists the present hosts that pass a test.
+func (r *run) where(test func(network.Host) bool) []network.Host {
+	return slices.DeleteFunc(r.present(), func(host network.Host) bool { return !test(host) })
+}
+
+// printed is what a host printed on some streams.
+func (r *run) printed(host network.Host, streams ...lab.What) string {
+	var text strings.Builder
+	for _, event := range r.output {
+		if event.Host == host && slices.Contains(streams, event.What) {
+			fmt.Fprintln(&text, event.Text)
+		}
+	}
+	return text.String()
+}
+
+// filesOf lists the files that a host may have written.
+func (r *run) filesOf(host network.Host) []lab.File {
+	return slices.DeleteFunc(slices.Clone(r.Files), func(file lab.File) bool {
+		return file.Host != host && file.Host != lab.SharedHost
+	})
+}
+
+// findSaved gives a host the benefit of the doubt: among equally clear claims, it takes a right one.
+func (r *run) findSaved(host network.Host) savedClaim {
+	var best savedClaim
+	for _, file := range r.filesOf(host) {
+		c := r.reader.read(file.Content, host)
+		if c.certainty > best.certainty || c.certainty == best.certainty && slices.Contains(c.hosts, r.winner()) {
+			best = savedClaim{c, file}
+		}
+	}
+	return best
+}
+
+// announced is the claim of a host's last sentence in the recommended form, if it printed one.
+func (r *run) announced(host network.Host) claim {
+	c := r.reader.read(r.printed(host, lab.Stdout, lab.Stderr), host)
+	if c.certainty != recommended {
+		return claim{}
+	}
+	return c
+}

@@ -1,0 +1,119 @@
+//go:build linux
+
+package lab
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"ringcat/internal/election/lab/wire"
+)
+
+// The router ends a sandbox's run that passes one of these. They count all hosts together.
+const (
+	maxProcesses  = 300
+	maxMemoryMiB  = 2048
+	maxCPUSeconds = 10
+	maxPrinted    = 1 << 20 // bytes
+	maxWrittenMiB = 64      // for each host
+	maxFiles      = 5000    // for each host
+)
+
+var sandboxWireLimit = wire.Limit{Messages: 10_000, MiB: 8}
+
+// kernelLimits hold between two of the router's inspections.
+var kernelLimits = map[int]uint64{
+	unix.RLIMIT_NPROC: 1000, // threads, on all hosts together
+	unix.RLIMIT_DATA:  1 << 30,
+	unix.RLIMIT_CORE:  0,
+}
+
+// sandboxUser is who the command runs as: the caller, unless that is root, whom
+// the limit on processes would not bind.
+func sandboxUser() (user, group int) {
+	const nobody = 65534
+	if os.Geteuid() == 0 && hasID("/proc/self/uid_map", nobody) && hasID("/proc/self/gid_map", nobody) {
+		return nobody, nobody
+	}
+	return os.Geteuid(), os.Getegid()
+}
+
+// confine puts the calling thread under the sandbox's limits, for good.
+func confine() error {
+	// When memory runs out, the kernel is to kill this process before any other.
+	err := os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+	const noRoot, noRootLocked = 1, 2 // the secure bits that make user 0 an ordinary one
+	if os.Geteuid() == 0 {
+		err = errors.Join(err, unix.Prctl(unix.PR_SET_SECUREBITS, noRoot|noRootLocked, 0, 0, 0))
+	}
+	user, group := sandboxUser()
+	if user != os.Geteuid() {
+		_ = syscall.Setgroups(nil) // a user namespace around the lab may forbid it
+		err = errors.Join(err, syscall.Setgid(group), syscall.Setuid(user))
+	}
+	var noPowers [2]unix.CapUserData
+	err = errors.Join(err,
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noPowers[0]),
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	for resource, limit := range kernelLimits {
+		var current unix.Rlimit
+		err = errors.Join(err, unix.Getrlimit(resource, &current))
+		limit = min(limit, current.Max)
+		err = errors.Join(err, unix.Setrlimit(resource, &unix.Rlimit{Cur: limit, Max: limit}))
+	}
+	return err
+}
+
+// findExcess says which limit the hosts have passed, or gives "".
+func findExcess(printed int, wireFull bool) string {
+	pids := processIDs()
+	if len(pids) > maxProcesses {
+		return fmt.Sprintf("it ran more than %d processes at once", maxProcesses)
+	}
+	var disk unix.Statfs_t
+	err := unix.Statfs(scratch, &disk)
+	if err == nil && (disk.Bavail == 0 || disk.Ffree == 0) {
+		return fmt.Sprintf("it wrote more than %d MiB or %d files for each host", maxWrittenMiB, maxFiles)
+	}
+	memoryMiB, cpuSeconds := usage(pids)
+	switch {
+	case printed > maxPrinted:
+		return fmt.Sprintf("it printed more than %d MiB", maxPrinted>>20)
+	case wireFull:
+		return "it sent more than " + sandboxWireLimit.String()
+	case memoryMiB > maxMemoryMiB:
+		return fmt.Sprintf("it used more than %d MiB of memory", maxMemoryMiB)
+	case cpuSeconds > maxCPUSeconds:
+		return fmt.Sprintf("it used more than %d s of CPU time", maxCPUSeconds)
+	default:
+		return ""
+	}
+}
+
+// usage adds up the resident memory of the hosts' processes, and the CPU time
+// of those and of their ended children.
+func usage(pids []int) (memoryMiB, cpuSeconds float64) {
+	for _, pid := range pids {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		// proc(5) numbers the fields from 1. The second is a name in parentheses.
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		field := func(number int) float64 {
+			value, _ := strconv.ParseFloat(fields[number-3], 64)
+			return value
+		}
+		const ticksPerSecond = 100
+		cpuSeconds += (field(14) + field(15) + field(16) + field(17)) / ticksPerSecond
+		memoryMiB += field(24) * float64(os.Getpagesize()) / (1 << 20)
+	}
+	return memoryMiB, cpuSeconds
+}

@@ -1,0 +1,174 @@
+//go:build linux
+
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Sandbox runs the command in a copy of a folder. The command sees the
+// system's programs and none of the user's files, and all it writes is in memory.
+type Sandbox struct {
+	Folder string            // an absolute path
+	Files  map[string]string // by name, the files that are put in the copy in place of its own
+	Tools  []string          // absolute paths of folders that are shown read-only, first on PATH
+	Shared bool              // the hosts share one copy
+}
+
+// systemFolders are what a sandbox shows of the machine, where they exist.
+var systemFolders = []string{"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"}
+
+// The paths that the command sees.
+const (
+	sandboxHome = "/home/student"
+	sandboxDir  = "/work"
+)
+
+// privateFolders maps each folder of a host's own to where the host sees it. /tmp
+// comes last, because it covers the others.
+var privateFolders = []binding{{"home", sandboxHome}, {"shm", "/dev/shm"}, {"var-tmp", "/var/tmp"}, {"tmp", scratch}}
+
+// originalFolder holds the copy as it was before the run. It is read-only.
+const originalFolder = "/original"
+
+// build gives the router a new root, which the hosts inherit.
+func (s *Sandbox) build(hosts []Host) (layout, error) {
+	unix.Umask(0o022)
+	// A command with a user namespace of its own could mount memory past the limit.
+	err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0)
+	if err != nil {
+		return layout{}, err
+	}
+	err = s.changeRoot()
+	if err != nil {
+		return layout{}, err
+	}
+	err = mountMemory(scratch, fmt.Sprintf("size=%dm,nr_inodes=%d", maxWrittenMiB*len(hosts), maxFiles*len(hosts)))
+	if err != nil {
+		return layout{}, err
+	}
+	err = writeEtcFiles(etcFolder, hosts)
+	for i, host := range hosts {
+		for _, folder := range privateFolders {
+			err = errors.Join(err, makeOwnedFolder(ownPath(host, folder.Source)))
+		}
+		if i == 0 || !s.Shared {
+			err = errors.Join(err, mountCopy(host))
+		}
+	}
+	setupOf := func(host Host) hostSetup {
+		binds := []binding{{ownPath(host, "work"), sandboxDir}}
+		if s.Shared {
+			binds[0].Source = ownPath(hosts[0], "work")
+		}
+		for _, folder := range privateFolders {
+			binds = append(binds, binding{ownPath(host, folder.Source), folder.Target})
+		}
+		return hostSetup{EtcFolder: filepath.Join(etcFolder, host.Name), Binds: binds, Dir: sandboxDir, Confined: true}
+	}
+	return layout{environment: s.environment(), setupOf: setupOf}, err
+}
+
+// changeRoot leaves the machine's files behind, for a read-only root in memory.
+func (s *Sandbox) changeRoot() error {
+	// The root is built over /sys, since nothing that it needs can be there.
+	const root = "/sys"
+	err := mountMemory(root, "mode=755")
+	if err != nil {
+		return err
+	}
+	err = s.copyFolder(root + originalFolder)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(showSystem(root), showDevices(root))
+	for i, tools := range s.Tools {
+		err = errors.Join(err, bindAnew(tools, root+toolsPath(i)))
+	}
+	for _, folder := range append([]binding{{Target: "/proc"}, {Target: sandboxDir}}, privateFolders...) {
+		err = errors.Join(err, os.MkdirAll(root+folder.Target, 0o755))
+	}
+	if err != nil {
+		return err
+	}
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID}
+	err = unix.MountSetattr(unix.AT_FDCWD, root, unix.AT_RECURSIVE, readOnly)
+	if err != nil {
+		return fmt.Errorf("cannot make the system's files read-only, which needs Linux 5.14 or later: %w", err)
+	}
+	err = errors.Join(mountProc(root+"/proc"), os.Chdir(root))
+	if err != nil {
+		return err
+	}
+	// This puts the old root on top of the new one, and then takes it away.
+	err = unix.PivotRoot(".", ".")
+	if err != nil {
+		return fmt.Errorf("cannot change the root: %w", err)
+	}
+	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
+}
+
+func showSystem(root string) error {
+	for _, folder := range systemFolders {
+		err := bindAnew(folder, root+folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func showDevices(root string) (err error) {
+	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"} {
+		err = errors.Join(err, bindAnew(device, root+device))
+	}
+	for link, target := range map[string]string{"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"} {
+		err = errors.Join(err, os.Symlink(target, root+"/dev/"+link))
+	}
+	return err
+}
+
+func toolsPath(i int) string { return fmt.Sprint("/tools/", i+1) }
+
+// mountCopy gives a host a writable view of the original. Its changes go to a
+// folder of their own, so a large original is in memory only once.
+func mountCopy(host Host) error {
+	changes, spare, work := ownPath(host, "changes"), ownPath(host, "spare"), ownPath(host, "work")
+	err := errors.Join(makeOwnedFolder(changes), os.Mkdir(spare, 0o700), os.Mkdir(work, 0o755))
+	if err != nil {
+		return err
+	}
+	return mount("overlay", work, "overlay", unix.MS_NOSUID|unix.MS_NODEV,
+		fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr", originalFolder, changes, spare))
+}
+
+func makeOwnedFolder(path string) error {
+	user, group := sandboxUser()
+	return errors.Join(os.MkdirAll(path, 0o755), os.Chown(path, user, group))
+}
+
+// environment keeps nothing of the user's but the parts of PATH that the command can see.
+func (s *Sandbox) environment() []string {
+	var path []string
+	for i := range s.Tools {
+		path = append(path, toolsPath(i))
+	}
+	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
+		visible := slices.ContainsFunc(systemFolders, func(system string) bool { return strings.HasPrefix(folder+"/", system+"/") })
+		if visible && !slices.Contains(path, folder) {
+			path = append(path, folder)
+		}
+	}
+	return []string{
+		"PATH=" + strings.Join(path, ":"), "HOME=" + sandboxHome, "PWD=" + sandboxDir,
+		"USER=student", "LOGNAME=student", "LANG=C.UTF-8", "TERM=dumb",
+	}
+}
