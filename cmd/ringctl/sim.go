@@ -151,7 +151,7 @@ func (p *simPlan) readRing() (err error) {
 	case p.flags.Changed("ids"):
 		ids, err := sim.ParseNumbers(p.ids)
 		if err == nil {
-			p.base.Roster, err = sim.FromIDs(ids, p.elect)
+			p.base.Nodes, err = sim.FromIDs(ids, p.elect)
 		}
 		if err != nil {
 			return fmt.Errorf("--ids: %w", err)
@@ -166,7 +166,7 @@ func (p *simPlan) readRing() (err error) {
 		if err != nil {
 			return err
 		}
-		p.base.Roster = sim.FromFile(file, p.elect)
+		p.base.Nodes = sim.FromFile(file, p.elect)
 	case p.flags.Changed("size"):
 		for word := range strings.SplitSeq(p.size, ",") {
 			size, err := simCount("size", word, simMostNodes)
@@ -180,8 +180,8 @@ func (p *simPlan) readRing() (err error) {
 	default:
 		p.sizes = []int{8}
 	}
-	if p.base.Roster != nil {
-		p.sizes, p.order = []int{len(p.base.Roster.IDs)}, "given"
+	if p.base.Nodes != nil {
+		p.sizes, p.order = []int{len(p.base.Nodes.IDs)}, "given"
 	}
 	return nil
 }
@@ -190,8 +190,8 @@ func (p *simPlan) readRing() (err error) {
 func (p *simPlan) scenario(algorithm *elect.Algorithm, size, run int) (_ *sim.Scenario, err error) {
 	s := p.base
 	s.Algorithm, s.Seed = algorithm, s.Seed+uint64(run)
-	if s.Roster == nil {
-		if s.Roster, err = p.order.Arrange(algorithm, size, p.elect, s.Seed); err != nil {
+	if s.Nodes == nil {
+		if s.Nodes, err = p.order.Arrange(algorithm, size, p.elect, s.Seed); err != nil {
 			return nil, err
 		}
 	}
@@ -223,7 +223,7 @@ func (p *simPlan) checkCosts() error {
 				return err
 			}
 			if s.Dormant() {
-				p.note("only the first node, " + s.Roster.Name(0) + ", begins the ring algorithm, and --wake leaves it asleep")
+				p.note("only the first node, " + s.Nodes.Name(0) + ", begins the ring algorithm, and --wake leaves it asleep")
 			}
 			if p.flags.Changed("explore") {
 				s.Wait = sim.Unit // most schedules are on the network
@@ -248,5 +248,5 @@ func (p *simPlan) cost(s *sim.Scenario) (estimate, limit float64) {
 
 func simTooLong(s *sim.Scenario, verb string, messages, limit float64) error {
 	return usagef("%s on %d nodes %s %.3g messages, and the limit for such a run is %.3g\nhint: choose a smaller --size, or add --force to run it anyway",
-		s.Algorithm.Name, len(s.Roster.IDs), verb, messages, limit)
+		s.Algorithm.Name, len(s.Nodes.IDs), verb, messages, limit)
 }

@@ -127,7 +127,7 @@ func (p *simPlan) playTraced(s *sim.Scenario, run int) (_ *sim.Result, err error
 func (p *simPlan) play(s *sim.Scenario, run int, event func(sim.Event)) (*sim.Result, error) {
 	_, limit := p.cost(s)
 	proceed := func(attempts int64) bool {
-		p.progress.show("%s on %d nodes: run %d of %d, %d messages", s.Algorithm.Name, len(s.Roster.IDs), run+1, p.repeats, attempts)
+		p.progress.show("%s on %d nodes: run %d of %d, %d messages", s.Algorithm.Name, len(s.Nodes.IDs), run+1, p.repeats, attempts)
 		return float64(attempts) <= limit
 	}
 	p.progress.show("%s: run %d of %d", s.Algorithm.Name, run+1, p.repeats)

@@ -24,8 +24,8 @@ func forRandomRings(t *testing.T, seeds uint64, test func(t *testing.T, s *sim.S
 					if seed == 0 {
 						size = 64
 					}
-					roster := must(sim.Random.Arrange(algorithm, size, wins, seed))
-					test(t, &sim.Scenario{Algorithm: algorithm, Mode: mode, Roster: roster, Seed: seed, Delay: sim.Span{To: sim.Unit}}, random)
+					nodes := must(sim.Random.Arrange(algorithm, size, wins, seed))
+					test(t, &sim.Scenario{Algorithm: algorithm, Mode: mode, Nodes: nodes, Seed: seed, Delay: sim.Span{To: sim.Unit}}, random)
 				}
 			})
 		}
@@ -41,7 +41,7 @@ func elects(t *testing.T, s *sim.Scenario) *sim.Result {
 	started := s.Env().Where(func(id ring.ID) bool { return !slices.Contains(s.Absent, id) })
 	best := started[0]
 	for _, id := range started {
-		if (s.Roster.IDs[id] > s.Roster.IDs[best]) == (s.Roster.Elect == ring.Highest) {
+		if (s.Nodes.IDs[id] > s.Nodes.IDs[best]) == (s.Nodes.Elect == ring.Highest) {
 			best = id
 		}
 	}
@@ -74,7 +74,7 @@ func elects(t *testing.T, s *sim.Scenario) *sim.Result {
 func TestAnyWakeUpsAndDelays(t *testing.T) {
 	forRandomRings(t, 200, func(t *testing.T, s *sim.Scenario, random *rand.Rand) {
 		if random.IntN(3) > 0 {
-			s.Wakes = sim.RandomWakes(len(s.Roster.IDs), s.Seed)
+			s.Wakes = sim.RandomWakes(len(s.Nodes.IDs), s.Seed)
 		}
 		s.Reorder, s.NoVotes = random.IntN(2) == 0 && !s.NeedsFIFO(), random.IntN(2) == 0
 		elects(t, s)
@@ -84,7 +84,7 @@ func TestAnyWakeUpsAndDelays(t *testing.T) {
 func TestNobodyWaitsOutItsPatience(t *testing.T) {
 	forRandomRings(t, 200, func(t *testing.T, s *sim.Scenario, random *rand.Rand) {
 		s.Wait = 10_000 * sim.Unit
-		for id := range ring.ID(len(s.Roster.IDs)) {
+		for id := range ring.ID(len(s.Nodes.IDs)) {
 			s.Late = append(s.Late, sim.Moment{Node: id, At: sim.Time(random.IntN(1+int(s.Seed%20))) * sim.Unit})
 		}
 		if result := elects(t, s); result.Ended >= s.Wait {
@@ -95,7 +95,7 @@ func TestNobodyWaitsOutItsPatience(t *testing.T) {
 
 func TestAbsentNodes(t *testing.T) {
 	forRandomRings(t, 60, func(t *testing.T, s *sim.Scenario, random *rand.Rand) {
-		size := len(s.Roster.IDs)
+		size := len(s.Nodes.IDs)
 		for _, id := range random.Perm(size)[:random.IntN(size)] {
 			s.Absent = append(s.Absent, ring.ID(id))
 		}

@@ -14,7 +14,7 @@ import (
 func randomRing(algorithm string, seed uint64) (*sim.Scenario, *rand.Rand) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, algorithm)), Mode: elect.Announce, Seed: seed}
-	s.Roster = must(sim.Random.Arrange(s.Algorithm, 3+random.IntN(7), ring.Highest, seed))
+	s.Nodes = must(sim.Random.Arrange(s.Algorithm, 3+random.IntN(7), ring.Highest, seed))
 	return s, random
 }
 
@@ -26,7 +26,7 @@ func TestRestartsCostTheRingNoWait(t *testing.T) {
 	restarts := 0
 	for seed := range uint64(5000) {
 		s, random := randomRing("ring", seed)
-		size := len(s.Roster.IDs)
+		size := len(s.Nodes.IDs)
 		s.Delay = sim.RandomDelay
 		s.Wait = 10_000 * sim.Unit
 		s.Late = []sim.Moment{{Node: ring.ID(random.IntN(size)), At: hops(random, 2*size)}}
@@ -56,11 +56,11 @@ func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
 	for _, algorithm := range []string{"ring", "bully"} {
 		for seed := range uint64(1000) {
 			s, random := randomRing(algorithm, seed)
-			size := len(s.Roster.IDs)
+			size := len(s.Nodes.IDs)
 			s.Delay = sim.RandomDelay
 			s.Wait = 40 * sim.Unit
 			second := random.Perm(size)[:ring.Majority(size)]
-			best := ring.ID(slices.MaxFunc(second, func(a, b int) int { return int(s.Roster.IDs[a]) - int(s.Roster.IDs[b]) }))
+			best := ring.ID(slices.MaxFunc(second, func(a, b int) int { return int(s.Nodes.IDs[a]) - int(s.Nodes.IDs[b]) }))
 			interrupted := sim.Unit + hops(random, size)
 			if algorithm == "bully" {
 				interrupted = sim.Unit / 10 // it would decide without the last node
@@ -94,7 +94,7 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 	better := 0
 	for seed := range uint64(3000) {
 		dead, random := randomRing("bully", seed)
-		size := len(dead.Roster.IDs)
+		size := len(dead.Nodes.IDs)
 		dead.Wait = 12 * sim.Unit
 		for id := range ring.ID(size) {
 			if random.IntN(5) == 0 {
@@ -128,7 +128,7 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 func TestTheRingPassesOverNodesThatHang(t *testing.T) {
 	for seed := range uint64(2000) {
 		s, random := randomRing("ring", seed)
-		size := len(s.Roster.IDs)
+		size := len(s.Nodes.IDs)
 		s.Delay = sim.RandomDelay
 		s.Wait = sim.Unit + hops(random, 20)
 		hung := random.Perm(size)[:size-ring.Majority(size)]
@@ -156,7 +156,7 @@ func TestALargeBullyElectionSendsFewLines(t *testing.T) {
 	const size = 250
 	for _, order := range []sim.Order{sim.Ascending, sim.Descending, sim.Random} {
 		s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, "bully")), Mode: elect.Announce, Delay: sim.RandomDelay, Wait: 300 * sim.Unit}
-		s.Roster = must(order.Arrange(s.Algorithm, size, ring.Highest, 1))
+		s.Nodes = must(order.Arrange(s.Algorithm, size, ring.Highest, 1))
 		sent := 0
 		result := must(s.Run(sim.Hooks{Event: func(e sim.Event) {
 			if e.What == trace.Send {

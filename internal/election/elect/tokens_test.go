@@ -79,7 +79,7 @@ func audited(t *testing.T, algorithm *elect.Algorithm, mode string, vary func(*s
 		size := 2 + int(seed%7)
 		s := &sim.Scenario{
 			Algorithm: trading(algorithm, rand.New(rand.NewPCG(seed, 0))), Mode: must(elect.Find(elect.Modes, mode)),
-			Roster: must(sim.Random.Arrange(algorithm, size, ring.Highest, seed)), Seed: seed, Delay: sim.RandomDelay,
+			Nodes: must(sim.Random.Arrange(algorithm, size, ring.Highest, seed)), Seed: seed, Delay: sim.RandomDelay,
 		}
 		vary(s)
 		saved, balances, inFlight := 0, 0, 0

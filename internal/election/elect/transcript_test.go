@@ -26,7 +26,7 @@ func scenario(algorithm, mode, ids string, options ...string) *sim.Scenario {
 	s := &sim.Scenario{
 		Algorithm: must(elect.Find(elect.Algorithms, algorithm)),
 		Mode:      must(elect.Find(elect.Modes, mode)),
-		Roster:    must(sim.FromIDs(must(sim.ParseNumbers(ids)), ring.Highest)),
+		Nodes:     must(sim.FromIDs(must(sim.ParseNumbers(ids)), ring.Highest)),
 	}
 	for _, option := range sim.Options {
 		for _, given := range options {
@@ -62,14 +62,14 @@ func TestTranscripts(t *testing.T) {
 }
 
 func transcript(s *sim.Scenario) string {
-	wire := elect.Wire{Names: s.Roster.Names(), Algorithm: s.Algorithm, Mode: s.Mode}
+	wire := elect.Wire{Names: s.Nodes.Names(), Algorithm: s.Algorithm, Mode: s.Mode}
 	lines := []string{"# ringctl sim " + strings.Join(s.Args(), " ")}
 	must(s.Run(sim.Hooks{Event: func(e sim.Event) {
-		line := fmt.Sprintf("t=%s\t%s %s", sim.FormatTime(e.At), s.Roster.Name(e.Node), e.What)
+		line := fmt.Sprintf("t=%s\t%s %s", sim.FormatTime(e.At), s.Nodes.Name(e.Node), e.What)
 		if e.State != "" {
 			line += " " + string(e.State)
 		} else if e.Peer != ring.Nobody {
-			line += " " + s.Roster.Name(e.Peer)
+			line += " " + s.Nodes.Name(e.Peer)
 		}
 		if e.Message.Kind != nil {
 			line += ": " + wire.Encode(e.Message)

@@ -16,15 +16,15 @@ import (
 // wireFor names the nodes n1, n2... by their ids.
 func wireFor(s *sim.Scenario) elect.Wire {
 	var b ring.Builder
-	for _, id := range s.Roster.IDs {
+	for _, id := range s.Nodes.IDs {
 		must(0, b.Add("n"+strconv.FormatUint(id, 10), ""))
 	}
-	return elect.Wire{Names: b.Ring(s.Roster.Elect), Algorithm: s.Algorithm, Mode: s.Mode}
+	return elect.Wire{Names: b.Ring(s.Nodes.Elect), Algorithm: s.Algorithm, Mode: s.Mode}
 }
 
 func TestEveryMessageCrossesTheWire(t *testing.T) {
 	forRandomRings(t, 60, func(t *testing.T, s *sim.Scenario, _ *rand.Rand) {
-		if len(s.Roster.IDs) < 64 {
+		if len(s.Nodes.IDs) < 64 {
 			s = s.Schedule()
 		}
 		wire, env := wireFor(s), s.Env()

@@ -21,7 +21,7 @@ func must[T any](value T, err error) T {
 
 func scenario(name string, size int, order sim.Order, wins ring.Order, seed uint64) *sim.Scenario {
 	algorithm := must(elect.Find(elect.Algorithms, name))
-	return &sim.Scenario{Algorithm: algorithm, Mode: elect.Modes[0], Roster: must(order.Arrange(algorithm, size, wins, seed)), Seed: seed}
+	return &sim.Scenario{Algorithm: algorithm, Mode: elect.Modes[0], Nodes: must(order.Arrange(algorithm, size, wins, seed)), Seed: seed}
 }
 
 func play(t *testing.T, s *sim.Scenario) *sim.Result {
@@ -55,7 +55,7 @@ func TestTextbookCounts(t *testing.T) {
 				s.NoVotes = true
 				result := play(t, s)
 				cells = append(cells, fmt.Sprint(result.Messages, "/", sim.FormatTime(result.Time)))
-				if id := s.Roster.IDs[result.Coordinators()[0]]; id != 1 {
+				if id := s.Nodes.IDs[result.Coordinators()[0]]; id != 1 {
 					t.Errorf("%s, %s, n = %d: %d won", row.algorithm, order, size, id)
 				}
 			}
@@ -87,11 +87,11 @@ func TestFormulasHoldAtEverySmallSize(t *testing.T) {
 // everyOrder gives the messages of a run for each ring of the ids 1..size.
 func everyOrder(t *testing.T, name string, size int) (counts []int64) {
 	s := scenario(name, size, sim.Ascending, ring.Highest, 1)
-	ids := s.Roster.IDs
+	ids := s.Nodes.IDs
 	var permute func(from int)
 	permute = func(from int) {
 		if from == size {
-			s.Roster = must(sim.FromIDs(ids, ring.Highest))
+			s.Nodes = must(sim.FromIDs(ids, ring.Highest))
 			counts = append(counts, play(t, s).Messages)
 		}
 		for i := from; i < size; i++ {

@@ -86,7 +86,7 @@ func TestOptionsReplayASchedule(t *testing.T) {
 	used := map[string]bool{}
 	for seed := range uint64(300) {
 		s := schedule(elect.Algorithms[int(seed)%len(elect.Algorithms)].Name, seed)
-		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Roster: s.Roster, Seed: s.Seed, Reorder: s.Reorder}
+		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Nodes: s.Nodes, Seed: s.Seed, Reorder: s.Reorder}
 		args := s.Args()
 		for i, word := range args {
 			for _, option := range sim.Options {

@@ -76,7 +76,7 @@ func (r *ideal) deliver(s *elect.Send) {
 	r.arrived(s)
 	r.machines[s.To].Receive(s.Message, &r.out)
 	r.apply(s.To)
-	if !r.theory.heedless {
+	if !r.theory.ignoresReceipts {
 		r.machines[s.From].Resolved(*s, elect.Delivered, &r.out)
 		r.apply(s.From)
 	}

@@ -16,7 +16,7 @@ import (
 // writing stand side by side so that a printed command replays its run.
 type Option struct {
 	Name, Usage string
-	// Read adds one value to a scenario that has its roster and seed.
+	// Read adds one value to a scenario that has its nodes and seed.
 	Read  func(s *Scenario, value string) error
 	write func(s *Scenario) []string
 }
@@ -34,8 +34,8 @@ var Options = []Option{
 		func(s *Scenario, value string) error { return readList(&s.Late, value, s.readStart) },
 		func(s *Scenario) []string { return s.writeMoments(s.Late) }},
 	{"absent", "fault: `nodes` that never start: ID,...",
-		func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Roster.Find) },
-		func(s *Scenario) []string { return writeList(s.Absent, s.Roster.Name) }},
+		func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Nodes.Find) },
+		func(s *Scenario) []string { return writeList(s.Absent, s.Nodes.Name) }},
 	{"crash", "fault: `nodes` that crash: ID@TIME or ID@stepN,...",
 		func(s *Scenario, value string) error { return readList(&s.Crashes, value, s.readCrash) },
 		func(s *Scenario) []string { return writeList(s.Crashes, s.writeCrash) }},
@@ -55,13 +55,13 @@ var Options = []Option{
 
 // Args are the options of ringctl sim that replay the scenario.
 func (s *Scenario) Args() []string {
-	args := []string{"--algorithm", s.Algorithm.Name, "--snapshot", s.Mode.Name, "--elect", string(s.Roster.Elect)}
-	args = append(args, "--ids", writeList(s.Roster.IDs, func(id uint64) string { return fmt.Sprint(id) })[0], "--seed", fmt.Sprint(s.Seed))
+	args := []string{"--algorithm", s.Algorithm.Name, "--snapshot", s.Mode.Name, "--elect", string(s.Nodes.Elect)}
+	args = append(args, "--ids", writeList(s.Nodes.IDs, func(id uint64) string { return fmt.Sprint(id) })[0], "--seed", fmt.Sprint(s.Seed))
 	args = append(args, when(s.NoVotes, "--no-votes")...)
 	args = append(args, when(s.NoMajority, "--no-majority")...)
 	args = append(args, when(s.Reorder, "--reorder")...)
 	numbered := *s
-	numbered.Roster = &Roster{IDs: s.Roster.IDs} // --ids knows no names
+	numbered.Nodes = &Nodes{IDs: s.Nodes.IDs} // --ids knows no names
 	for _, option := range Options {
 		for _, value := range option.write(&numbered) {
 			args = append(args, "--"+option.Name, value)
@@ -157,7 +157,7 @@ func readWakes(s *Scenario, value string) error {
 
 func (s *Scenario) readMoment(value string) (m Moment, err error) {
 	name, at, timed := strings.Cut(value, "@")
-	if m.Node, err = s.Roster.Find(name); err == nil && timed {
+	if m.Node, err = s.Nodes.Find(name); err == nil && timed {
 		m.At, err = readTime(at)
 	}
 	return m, err
@@ -171,7 +171,7 @@ func (s *Scenario) readStart(value string) (Moment, error) {
 }
 
 func (s *Scenario) writeMoment(m Moment) string {
-	return s.Roster.Name(m.Node) + "@" + FormatTime(m.At)
+	return s.Nodes.Name(m.Node) + "@" + FormatTime(m.At)
 }
 
 func (s *Scenario) writeMoments(list []Moment) []string { return writeList(list, s.writeMoment) }
@@ -194,16 +194,16 @@ func (s *Scenario) writeCrash(c Crash) string {
 	if c.Step == 0 {
 		return s.writeMoment(c.Moment)
 	}
-	return fmt.Sprint(s.Roster.Name(c.Node), "@step", c.Step)
+	return fmt.Sprint(s.Nodes.Name(c.Node), "@step", c.Step)
 }
 
 func readPartition(s *Scenario, value string) error {
 	var p Partition
 	sides, span, timed := strings.Cut(value, "@")
 	side, other, two := strings.Cut(sides, "/")
-	err := readList(&p.Side, side, s.Roster.Find)
+	err := readList(&p.Side, side, s.Nodes.Find)
 	if err == nil && two {
-		err = readList(&p.Other, other, s.Roster.Find)
+		err = readList(&p.Other, other, s.Nodes.Find)
 	}
 	if err == nil && timed {
 		p.Span, err = readSpan(span)
@@ -213,7 +213,7 @@ func readPartition(s *Scenario, value string) error {
 }
 
 func writePartitions(s *Scenario) (values []string) {
-	names := func(ids []ring.ID) []string { return writeList(ids, s.Roster.Name) }
+	names := func(ids []ring.ID) []string { return writeList(ids, s.Nodes.Name) }
 	for _, p := range s.Partitions {
 		value := strings.Join(append(names(p.Side), names(p.Other)...), "/")
 		if p.Span != (Span{}) {

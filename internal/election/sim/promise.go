@@ -71,12 +71,12 @@ func (c *check) agreement() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("two coordinators, %s and %s", c.Roster.Name(c.elected[0]), c.Roster.Name(c.elected[1]))
+	return fmt.Errorf("two coordinators, %s and %s", c.Nodes.Name(c.elected[0]), c.Nodes.Name(c.elected[1]))
 }
 
 func (c *check) majority() error {
 	if len(c.started) < c.needed && len(c.elected) > 0 && c.tolerates != unknown && !c.NoVotes {
-		return fmt.Errorf("%s was elected by only %d of %d nodes", c.Roster.Name(c.elected[0]), len(c.started), c.env.Size())
+		return fmt.Errorf("%s was elected by only %d of %d nodes", c.Nodes.Name(c.elected[0]), len(c.started), c.env.Size())
 	}
 	return nil
 }
@@ -103,14 +103,14 @@ func (c *check) survivorsDecide() error {
 	}
 	for _, id := range c.survivors {
 		if c.result.Fates[id].Coordinator == ring.Nobody {
-			return fmt.Errorf("%s survived with a majority and the first node, but did not decide", c.Roster.Name(id))
+			return fmt.Errorf("%s survived with a majority and the first node, but did not decide", c.Nodes.Name(id))
 		}
 	}
 	return nil
 }
 
 func (c *check) allElectTheBest() error {
-	name := c.Roster.Name
+	name := c.Nodes.Name
 	best := slices.MaxFunc(c.started, func(a, b ring.ID) int { return cmp.Compare(c.env.Rank[a], c.env.Rank[b]) })
 	for _, id := range c.started {
 		fate := c.result.Fates[id]

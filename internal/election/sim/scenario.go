@@ -25,7 +25,7 @@ const Unit = time.Second
 type Scenario struct {
 	Algorithm *elect.Algorithm
 	Mode      *elect.Mode
-	Roster    *Roster
+	Nodes     *Nodes
 	Seed      uint64
 
 	NoVotes    bool // the textbook bully
@@ -86,7 +86,7 @@ func (s *Scenario) Networked() bool {
 	return s.Wait > 0 || len(s.Late)+len(s.Absent)+len(s.Crashes)+len(s.Hangs)+len(s.Restarts) > 0 || !s.sound()
 }
 
-func (s *Scenario) size() int { return len(s.Roster.Rank) }
+func (s *Scenario) size() int { return len(s.Nodes.Rank) }
 
 func (s *Scenario) delay() Span { return cmp.Or(s.Delay, Span{Unit, Unit}) }
 
@@ -101,7 +101,7 @@ func lastOf(lists ...[]Moment) (last Time) {
 // Env is what the nodes know. A hop is the longest delay, and the default wait
 // lets a line go twice round the ring after the last start.
 func (s *Scenario) Env() *elect.Env {
-	env := &elect.Env{Circle: ring.Circle{Rank: s.Roster.Rank, Quorum: ring.Majority(s.size())}, NoVotes: s.NoVotes}
+	env := &elect.Env{Circle: ring.Circle{Rank: s.Nodes.Rank, Quorum: ring.Majority(s.size())}, NoVotes: s.NoVotes}
 	if s.NoMajority {
 		env.Quorum = 1
 	}

@@ -10,13 +10,13 @@ import (
 // A theory is what the literature says of an algorithm. One without an entry
 // is still run, counted and explored, and any field may be left out.
 type theory struct {
-	messages    func(c shape) Formula
-	time        func(c shape) Formula // with unit delays, all waking at once
-	worst, best func(size int) []int32
-	unproven    bool                     // those orders are extreme only in their growth
-	stage       func(*elect.Message) int // the stage that a message with its sender's id opens, or 0
-	tolerates   tolerance
-	heedless    bool // its machines do nothing on a receipt, so a run saves time by giving none
+	messages        func(c shape) Formula
+	time            func(c shape) Formula // with unit delays, all waking at once
+	worst, best     func(size int) []int32
+	unproven        bool                     // those orders are extreme only in their growth
+	stage           func(*elect.Message) int // the stage that a message with its sender's id opens, or 0
+	tolerates       tolerance
+	ignoresReceipts bool // its machines do nothing on a receipt, so a run saves time by giving none
 }
 
 // A shape is what a formula depends on.
@@ -65,15 +65,15 @@ func theoryOf(a *elect.Algorithm) theory {
 		return theory{
 			messages: func(c shape) Formula { return exactly("n^2", c.n*c.n) },
 			time:     func(c shape) Formula { return exactly("n", c.n) },
-			worst:    identity, best: identity, tolerates: nothing, heedless: true,
+			worst:    identity, best: identity, tolerates: nothing, ignoresReceipts: true,
 		}
 	case "as-far":
-		return theory{messages: asFarMessages, time: twice, worst: falling, best: identity, tolerates: nothing, heedless: true}
+		return theory{messages: asFarMessages, time: twice, worst: falling, best: identity, tolerates: nothing, ignoresReceipts: true}
 	case "controlled-distance":
 		return theory{
 			messages: controlledMessages,
 			time:     func(c shape) Formula { return exactly("2n + 2P - 2", 2*c.n+2*math.Exp2(c.log())-2) },
-			worst:    bitReversed, best: identity, unproven: true, stage: controlledStage, tolerates: nothing, heedless: true,
+			worst:    bitReversed, best: identity, unproven: true, stage: controlledStage, tolerates: nothing, ignoresReceipts: true,
 		}
 	}
 	return theory{}
@@ -149,7 +149,7 @@ func snapshotMessages(mode *elect.Mode, links elect.Links, n float64) (text stri
 }
 
 func (s *Scenario) shape() shape {
-	n, descents, delay, chosen := s.size(), s.Roster.descents(), s.delay(), !s.Roster.shuffled
+	n, descents, delay, chosen := s.size(), s.Nodes.descents(), s.delay(), !s.Nodes.shuffled
 	return shape{
 		n: float64(n), rising: chosen && descents <= 1, falling: chosen && descents == n-1, together: s.Wakes == nil,
 		fifo: !s.Reorder, lockstep: delay.From == delay.To, votes: !s.NoVotes,

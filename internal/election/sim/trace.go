@@ -10,7 +10,7 @@ import (
 
 // Tracer begins a trace of the scenario, and returns the hook that continues it.
 func (s *Scenario) Tracer(out io.Writer) (func(Event), *trace.Writer) {
-	wire := elect.Wire{Names: s.Roster.Names(), Algorithm: s.Algorithm, Mode: s.Mode}
+	wire := elect.Wire{Names: s.Nodes.Names(), Algorithm: s.Algorithm, Mode: s.Mode}
 	header := trace.Header{Algorithm: s.Algorithm.Name, Snapshot: s.Mode.Name}
 	for _, node := range wire.Names.Nodes {
 		header.Nodes = append(header.Nodes, node.Name)

@@ -45,14 +45,14 @@ type Tally struct {
 func (t *Tally) Add(s *sim.Scenario, r *sim.Result) {
 	sum := &t.sum
 	if sum.Runs++; sum.Runs == 1 {
-		sum.Algorithm, sum.Size, sum.Elect, sum.Snapshot = s.Algorithm.Name, len(r.Fates), string(s.Roster.Elect), s.Mode.Name
+		sum.Algorithm, sum.Size, sum.Elect, sum.Snapshot = s.Algorithm.Name, len(r.Fates), string(s.Nodes.Elect), s.Mode.Name
 		sum.Seed, sum.Kinds, sum.networked = s.Seed, map[string]float64{}, s.Networked()
 		sum.Formula, sum.TimeFormula = s.Formulas()
 	}
 	if elected := r.Coordinators(); len(elected) == 1 {
-		id := s.Roster.IDs[elected[0]]
+		id := s.Nodes.IDs[elected[0]]
 		t.varies = t.varies || sum.Elected > 0 && *sum.Coordinator != id
-		sum.Coordinator, sum.Name = &id, s.Roster.Name(elected[0])
+		sum.Coordinator, sum.Name = &id, s.Nodes.Name(elected[0])
 		sum.Elected++
 	}
 	sum.Messages += float64(r.Messages)

@@ -36,8 +36,8 @@ func Table(rows []Row) string {
 func Run(row Row, s *sim.Scenario, r *sim.Result) string {
 	lines := []string{
 		"algorithm\t" + row.Algorithm,
-		fmt.Sprintf("ring\tn = %d, %s order%s", row.Size, row.Order, shortRing(s.Roster)),
-		"coordinator\t" + names(s.Roster, r.Coordinators()),
+		fmt.Sprintf("ring\tn = %d, %s order%s", row.Size, row.Order, shortRing(s.Nodes)),
+		"coordinator\t" + names(s.Nodes, r.Coordinators()),
 	}
 	counts := []string{"messages\t" + number(row.Messages) + "\t" + formula(row.Formula)}
 	for _, count := range r.Kinds {
@@ -59,14 +59,14 @@ func fates(s *sim.Scenario, r *sim.Result) (lines []string) {
 	env := s.Env()
 	list := func(label string, test func(sim.Fate) bool) {
 		if ids := env.Where(func(id ring.ID) bool { return test(r.Fates[id]) }); len(ids) > 0 {
-			lines = append(lines, label+"\t"+names(s.Roster, ids))
+			lines = append(lines, label+"\t"+names(s.Nodes, ids))
 		}
 	}
 	if elected := r.Coordinators(); len(elected) > 1 || s.Networked() {
 		for _, id := range elected {
 			label := "decided"
 			if len(elected) > 1 {
-				label = "chose " + s.Roster.Name(id)
+				label = "chose " + s.Nodes.Name(id)
 			}
 			list(label, func(f sim.Fate) bool { return f.Coordinator == id })
 		}
@@ -77,7 +77,7 @@ func fates(s *sim.Scenario, r *sim.Result) (lines []string) {
 		}
 	}
 	if len(r.Reasons) > 0 {
-		all := s.Roster.Names()
+		all := s.Nodes.Names()
 		for _, reason := range r.Reasons {
 			lines = append(lines, "why\t"+all.Name(reason.Node)+": "+reason.Text(all))
 		}
@@ -87,14 +87,14 @@ func fates(s *sim.Scenario, r *sim.Result) (lines []string) {
 
 const mostNames = 16
 
-func shortRing(r *sim.Roster) string {
+func shortRing(r *sim.Nodes) string {
 	if len(r.IDs) > mostNames {
 		return ""
 	}
 	return ": " + strings.Trim(fmt.Sprint(r.IDs), "[]")
 }
 
-func names(r *sim.Roster, ids []ring.ID) string {
+func names(r *sim.Nodes, ids []ring.ID) string {
 	if len(ids) == 0 {
 		return "none"
 	}

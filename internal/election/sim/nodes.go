@@ -14,8 +14,8 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// A Roster is the nodes of a ring, in the direction of sending.
-type Roster struct {
+// A Nodes is the nodes of a ring, in the direction of sending.
+type Nodes struct {
 	IDs   []uint64 // the numbers that the user knows them by
 	Elect ring.Order
 	Rank  []int32
@@ -25,13 +25,13 @@ type Roster struct {
 }
 
 // FromIDs ranks the given ids.
-func FromIDs(ids []uint64, order ring.Order) (*Roster, error) {
+func FromIDs(ids []uint64, order ring.Order) (*Nodes, error) {
 	places := identity(len(ids))
 	slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(ids[a], ids[b]) })
 	if order == ring.Lowest {
 		slices.Reverse(places)
 	}
-	r := &Roster{IDs: ids, Elect: order, Rank: make([]int32, len(ids))}
+	r := &Nodes{IDs: ids, Elect: order, Rank: make([]int32, len(ids))}
 	for rank, place := range places {
 		if rank > 0 && ids[place] == ids[places[rank-1]] {
 			return nil, fmt.Errorf("id %d is there twice: ids must differ, since no deterministic rule breaks perfect symmetry", ids[place])
@@ -43,7 +43,7 @@ func FromIDs(ids []uint64, order ring.Order) (*Roster, error) {
 
 // FromFile takes the ids from the names: their numbers if those alone give the
 // ranking, as in ukko586, and otherwise their places in it.
-func FromFile(file *ring.Ring, order ring.Order) *Roster {
+func FromFile(file *ring.Ring, order ring.Order) *Nodes {
 	r := fromRanks(file.Rank, order)
 	var ids []uint64
 	for _, node := range file.Nodes {
@@ -60,8 +60,8 @@ func FromFile(file *ring.Ring, order ring.Order) *Roster {
 	return r
 }
 
-func fromRanks(rank []int32, order ring.Order) *Roster {
-	r := &Roster{IDs: make([]uint64, len(rank)), Elect: order, Rank: rank}
+func fromRanks(rank []int32, order ring.Order) *Nodes {
+	r := &Nodes{IDs: make([]uint64, len(rank)), Elect: order, Rank: rank}
 	for i, place := range rank {
 		if r.IDs[i] = uint64(place) + 1; order == ring.Lowest {
 			r.IDs[i] = uint64(len(rank)) - uint64(place)
@@ -71,7 +71,7 @@ func fromRanks(rank []int32, order ring.Order) *Roster {
 }
 
 // Name is a node's name in its file, or else its id.
-func (r *Roster) Name(id ring.ID) string {
+func (r *Nodes) Name(id ring.ID) string {
 	if r.file != nil {
 		return r.file.Name(id)
 	}
@@ -79,7 +79,7 @@ func (r *Roster) Name(id ring.ID) string {
 }
 
 // Names is the ring as far as writing lines and remarks needs it.
-func (r *Roster) Names() *ring.Ring {
+func (r *Nodes) Names() *ring.Ring {
 	names := &ring.Ring{Nodes: make([]ring.Node, len(r.IDs))}
 	for id := range names.Nodes {
 		names.Nodes[id].Name = r.Name(ring.ID(id))
@@ -88,7 +88,7 @@ func (r *Roster) Names() *ring.Ring {
 }
 
 // Find looks up an id or a name.
-func (r *Roster) Find(name string) (ring.ID, error) {
+func (r *Nodes) Find(name string) (ring.ID, error) {
 	if id, err := ParseNumber(name); err == nil && slices.Contains(r.IDs, id) {
 		return ring.ID(slices.Index(r.IDs, id)), nil
 	} else if r.file != nil && !arg.Digits(name) {
@@ -124,7 +124,7 @@ func (o Order) String() string { return string(o) }
 func (Order) Type() string { return "name" }
 
 // Arrange puts the ids 1..size in this order.
-func (o Order) Arrange(a *elect.Algorithm, size int, order ring.Order, seed uint64) (*Roster, error) {
+func (o Order) Arrange(a *elect.Algorithm, size int, order ring.Order, seed uint64) (*Nodes, error) {
 	switch t := theoryOf(a); {
 	case o == Random:
 		// The ranks are shuffled, so that --elect changes the ids and no count.
@@ -182,7 +182,7 @@ func bitReversed(size int) []int32 {
 
 // descents counts the nodes that outrank their successor: 1 if the ranks rise
 // round the ring, and n - 1 if they fall.
-func (r *Roster) descents() (count int) {
+func (r *Nodes) descents() (count int) {
 	for i, rank := range r.Rank {
 		if rank > r.Rank[(i+1)%len(r.Rank)] {
 			count++
