@@ -127,7 +127,7 @@ func (d *Diagram) panels(preferred Grouping) ([]panel, error) {
 func (d *Diagram) firstViews() []nodeView {
 	// A trace of the network alone does not say that a node sleeps.
 	start := look{class: "plain"}
-	if d.hasStep(trace.Become) {
+	if d.hasStep(trace.Become) && !d.watched {
 		start.state = stateAsleep
 	}
 	views := make([]nodeView, len(d.lanes))

@@ -169,7 +169,11 @@ func (r *ringView) hop(b bundle, earlier float64, label string) {
 	from, direction := float64(m.from), float64(r.direction(m))
 	clearance := (r.nodeRadius + 3) / r.link()
 	outside := direction * (5 + 7*earlier)
-	r.arcArrow(m, from+direction*clearance, from+direction*(1-clearance), outside)
+	reach := 1 - clearance
+	if m.fellShort() {
+		reach -= (reach - clearance) / 4
+	}
+	r.arcArrow(m, from+direction*clearance, from+direction*reach, outside)
 
 	at := r.beyond(from+direction/2, outside+direction*4, tokenSize(label))
 	// Further labels stack up or down, whichever leads away from the arrows.
