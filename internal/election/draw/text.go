@@ -17,7 +17,9 @@ import (
 // gets a row of its own.
 func (d *Diagram) Text(w io.Writer, colour bool) error {
 	rows := d.place(fullSpacing).rows
-	if d.watched || d.ordered && d.Times {
+	// Nothing causes a restart, so by cause alone it would follow its crash at
+	// once, above the calls that failed while the node was down.
+	if d.watched || d.ordered && (d.Times || d.hasStep(trace.Restart)) {
 		rows = d.byMoment()
 	}
 
