@@ -1,6 +1,6 @@
 #!/bin/sh
-# Time elections on namespace hosts, beside a tight script of plain nc.
-# Needs root, iproute2 and netcat-openbsd.
+# Time elections on ringlab's hosts, beside a tight script of plain nc.
+# Needs netcat-openbsd.
 #
 # usage: [ALGORITHMS=LIST] bench-elect.sh [HOSTS [ROUNDS]]
 #
@@ -9,29 +9,42 @@
 set -euf
 root=$(cd "$(dirname "$0")/.." && pwd)
 size=${1:-32} rounds=${2:-15}
-work=$(mktemp -d)
-hosts() {
-	verb=$1
-	shift
-	"$root/tools/hosts.sh" "$verb" "$work/hosts" "$@"
-}
-trap 'hosts down; rm -r "$work"' EXIT
-trap 'exit 1' HUP INT TERM
-cd "$work"
+PATH=$root/bin:$PATH
 
-# Distinct numbers, in no order.
-awk -v n="$size" 'BEGIN { for (i = 1; i <= n; i++) print "ukko" 100 + i * 389 % 887 ".cluster.example" }' >nodes
-echo 50001 >port # C351 in /proc
+# The script first makes the hosts, and then runs itself among them.
+if [ -z "${RINGLAB:-}" ]; then
+	work=$(mktemp -d)
+	trap 'rm -r "$work"' EXIT
+	trap 'exit 1' HUP INT TERM
+	cd "$work"
+	# Distinct numbers, in no order.
+	awk -v n="$size" 'BEGIN { for (i = 1; i <= n; i++) print "ukko" 100 + i * 389 % 887 ".cluster.example" }' >nodes
+	echo 50001 >port # C351 in /proc
+	ringctl keygen key
+	mkdir bin
+	ln -s "$(command -v nc.openbsd)" bin/nc
+	PATH=$work/bin:$PATH ringlab up -- "$root/tools/bench-elect.sh" "$@"
+	exit
+fi
 first=$(head -n 1 nodes) others=$(tail -n +2 nodes) winner=$(sort nodes | tail -n 1)
-# shellcheck disable=SC2086 # a list of names
-hosts up "$first" $others
-mkdir bin
-ln -s "$(command -v nc.openbsd)" bin/nc
-PATH=$work/bin:$PATH
+
+# A process that stays on each host shows its sockets in /proc. Entering its
+# namespaces with nsenter adds less to a timed run than starting ringlab would.
+mkdir hosts
+for name in "$first" $others; do
+	# shellcheck disable=SC2016 # the host's shell expands it
+	ringlab on "$name" sh -c 'sleep 7200 >/dev/null & echo $!' >"hosts/$name.pid"
+done
+
+on() {
+	read -r pid <"hosts/$1.pid"
+	shift
+	nsenter --target "$pid" --net --uts --mount --wdns="$PWD" "$@"
+}
 
 accepted() {
 	for name in "$first" $others; do
-		read -r pid _ <"hosts/$name.pid"
+		read -r pid <"hosts/$name.pid"
 		cat "/proc/$pid/net/snmp"
 	done | awk '/^Tcp: [0-9]/ { sum += $7 } END { print sum }'
 }
@@ -42,14 +55,14 @@ measure() {
 	shift
 	before=$(accepted)
 	: >said
-	for name in $others; do hosts run "$name" "$@" >>said 2>/dev/null & done
+	for name in $others; do on "$name" "$@" >>said 2>/dev/null & done
 	for name in $others; do
-		read -r pid _ <"hosts/$name.pid"
+		read -r pid <"hosts/$name.pid"
 		until grep -qs ':C351 0*:0000 0A' "/proc/$pid/net/tcp" "/proc/$pid/net/tcp6" || [ -s said ]; do sleep 0.05; done
 	done
 	sleep 1.2 # for them to do all they can without the first
 	began=$(date +%s%N)
-	hosts run "$first" "$@" >>said
+	on "$first" "$@" >>said
 	wait
 	ended=$(date +%s%N)
 	[ "$(grep -c "^$winner is " said)" = "$size" ] || { echo "$label: the nodes do not agree" >&2 && exit 1; }
@@ -60,6 +73,7 @@ algorithms=${ALGORITHMS-ring bully all-the-way as-far controlled-distance}
 for _ in $(seq "$rounds"); do
 	measure nc sh "$root/docs/tutorial/1-plain.sh"
 	measure homework4.sh "$root/homework4.sh"
+	measure keyed "$root/homework4.sh" --key key --job bench
 	for algorithm in $algorithms; do
 		measure "$algorithm" "$root/scripts/elect.sh" --algorithm "$algorithm"
 	done
@@ -67,6 +81,6 @@ done
 
 median() { awk -v label="$1" -v field="$2" '$1 == label { print $field }' results | sort -n | sed -n "$(((rounds + 1) / 2))p"; }
 echo "$size hosts, medians of $rounds rounds"
-for label in nc homework4.sh $algorithms; do
-	echo "$label $(median "$label" 2) $(median nc 2) $(median "$label" 3)"
-done | awk '{ printf "%-20s %7.1f ms %5.2fx nc %6d messages\n", $1, $2 / 1000, $2 / $3, $4 }'
+for label in nc homework4.sh keyed $algorithms; do
+	echo "$label $(median "$label" 2) $(median nc 2) $(median homework4.sh 2) $(median "$label" 3)"
+done | awk '{ printf "%-20s %7.1f ms %5.2fx nc %5.2fx homework4.sh %6d messages\n", $1, $2 / 1000, $2 / $3, $2 / $4, $5 }'

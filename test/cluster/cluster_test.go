@@ -1,11 +1,10 @@
-// Package cluster runs the scripts on separate hosts: network namespaces with
+// Package cluster runs the scripts on separate hosts: those of ringlab, with
 // their own names and hosts files, one port and one shared directory.
 package cluster
 
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,60 +27,47 @@ var (
 )
 
 type cluster struct {
-	t          *testing.T
-	state, dir string
+	*rig.Cluster
+	t *testing.T
 }
 
 func up(t *testing.T, names ...string) *cluster {
-	rig.NeedRoot(t)
-	rig.Need(t, "ip", "nsenter")
 	t.Parallel()
-	c := &cluster{t, filepath.Join(t.TempDir(), "hosts"), t.TempDir()}
-	t.Cleanup(func() { c.hosts("down") })
-	c.hosts("up", names...)
-	rig.Write(t, c.dir, "nodes", names...)
-	rig.Write(t, c.dir, "port", "50001")
-	return c
-}
-
-var hostsScript = filepath.Join(rig.Root(), "tools", "hosts.sh")
-
-func (c *cluster) hosts(verb string, operands ...string) string {
-	out, err := exec.Command(hostsScript, append([]string{verb, c.state}, operands...)...).CombinedOutput()
-	if err != nil {
-		c.t.Fatalf("hosts.sh %s %s: %v\n%s", verb, operands, err, out)
-	}
-	return string(out)
-}
-
-func (c *cluster) start(host string, command ...string) *rig.Process {
-	return rig.Start(c.t, c.dir, append([]string{hostsScript, "run", c.state, host}, command...)...)
+	return &cluster{rig.NewCluster(t, names...), t}
 }
 
 func (c *cluster) startAll(hosts []string, command ...string) (nodes []*rig.Process) {
 	for _, host := range hosts {
-		nodes = append(nodes, c.start(host, command...))
+		nodes = append(nodes, c.Start(host, command...))
 	}
 	return nodes
 }
 
 func (c *cluster) awaitListening(host string) {
-	if !rig.Eventually(func() bool { return c.hosts("run", host, "ss", "-Hltn", "sport = 50001") != "" }) {
+	const listening = ":C351 0+:0000 0A" // port 50001, as the kernel writes it
+	pattern := regexp.MustCompile(listening)
+	if !rig.Eventually(func() bool { return pattern.MatchString(c.Run(host, "sh", "-c", "cat /proc/net/tcp*")) }) {
 		c.t.Fatalf("%s never listened", host)
 	}
+}
+
+// setHosts replaces a host's /etc/hosts.
+func (c *cluster) setHosts(host string, entries ...string) {
+	dir, file := filepath.Split(c.HostsFile(host))
+	rig.Write(c.t, dir, file, entries...)
 }
 
 // counter is a field, from 2, of a protocol's line in the kernel's statistics for a host.
 func (c *cluster) counter(host, protocol string, field int) int {
 	program := fmt.Sprintf("/^%s: [0-9]/ { print $%d }", protocol, field)
-	n, err := strconv.Atoi(strings.TrimSpace(c.hosts("run", host, "awk", program, "/proc/net/snmp")))
+	n, err := strconv.Atoi(strings.TrimSpace(c.Run(host, "awk", program, "/proc/net/snmp")))
 	rig.Check(c.t, err)
 	return n
 }
 
 func (c *cluster) wantNoStrayFile() {
 	c.t.Helper()
-	if files, _ := os.ReadDir(c.dir); len(files) != 6 {
+	if files, _ := os.ReadDir(c.Dir); len(files) != 6 {
 		c.t.Errorf("want nodes, port and four snapshots, got %v", files)
 	}
 }
@@ -96,7 +82,8 @@ func TestAssignmentToTheByte(t *testing.T) {
 	for _, order := range [][]int{{0, 1, 2, 3}, {3, 2, 1, 0}, {2, 0, 3, 1}} {
 		nodes := make([]*rig.Process, 4)
 		for _, i := range order {
-			if nodes[i] = c.start(four[i], rig.Homework); i != order[3] {
+			nodes[i] = c.Start(four[i], rig.Homework)
+			if i != order[3] {
 				c.awaitListening(four[i])
 			}
 		}
@@ -107,7 +94,7 @@ func TestAssignmentToTheByte(t *testing.T) {
 			}
 			want := fmt.Sprintf("E=\"E %s\"\nC=\"C %s\"\ncoordinator=%s\nhostname=%s\ntime=\"", list((i+3)%4+1), list(4), four[2], four[i][:7])
 			pattern := regexp.MustCompile("^" + regexp.QuoteMeta(want) + `\d\d:\d\d:\d\d up .*load average: [0-9., ]*\d"\n$`)
-			if got := rig.Read(t, c.dir, four[i]+".snapshot"); !pattern.MatchString(got) {
+			if got := rig.Read(t, c.Dir, four[i]+".snapshot"); !pattern.MatchString(got) {
 				t.Errorf("order %v: the snapshot is\n%swant\n%s...", order, got, want)
 			}
 		}
@@ -123,7 +110,7 @@ func TestEveryAlgorithmAndMode(t *testing.T) {
 				for _, node := range c.startAll(five, rig.Homework, "--algorithm", algorithm.Name, "--snapshot", mode.Name, "--elect", order) {
 					node.Elects(winner)
 				}
-				if check := rig.Start(t, c.dir, rig.Bin("ringctl"), "snapshot", "check", "--require-all"); check.End() != 0 {
+				if check := rig.Start(t, c.Dir, rig.Bin("ringctl"), "snapshot", "check", "--require-all"); check.End() != 0 {
 					t.Error(check)
 				}
 			}
@@ -133,28 +120,52 @@ func TestEveryAlgorithmAndMode(t *testing.T) {
 
 func TestHostIsKnownByItsAddress(t *testing.T) {
 	c := up(t, "a1", "a2", "a3")
-	rig.Write(t, c.dir, "nodes", "10.77.0.1", "second9 10.77.0.2", "alias3.example")
+	rig.Write(t, c.Dir, "nodes", "10.77.0.1", "second9 10.77.0.2", "alias3.example")
 	for _, host := range []string{"a1", "a2", "a3"} {
-		rig.Write(t, c.state, host+".hosts", "10.77.0.3 other alias3.example")
+		c.setHosts(host, "10.77.0.3 other alias3.example")
 	}
 	for _, node := range c.startAll([]string{"a1", "a2", "a3"}, rig.Homework) {
 		node.Elects("10.77.0.1")
 	}
-	rig.Write(t, c.dir, "nodes", "ukko1", "ukko2")
-	if stranger := c.start("a1", rig.Homework); stranger.End() != 2 || !strings.Contains(stranger.Notes(), "this host, a1, is not one of the nodes") {
+	rig.Write(t, c.Dir, "nodes", "ukko1", "ukko2")
+	if stranger := c.Start("a1", rig.Homework); stranger.End() != 2 || !strings.Contains(stranger.Notes(), "this host, a1, is not one of the nodes") {
 		t.Error(stranger)
+	}
+}
+
+// Each host's calls would come from its first address, which nodes does not list.
+func TestHostCallsFromItsListedAddress(t *testing.T) {
+	hosts := []string{"a1", "a2", "a3"}
+	c := up(t, hosts...)
+	var addresses, entries []string
+	for _, host := range hosts {
+		address := c.AddAddress(host)
+		addresses = append(addresses, address)
+		entries = append(entries, address+" "+host)
+	}
+	for _, host := range hosts {
+		c.setHosts(host, entries...)
+	}
+	for _, listed := range [][]string{addresses, hosts} {
+		rig.Write(t, c.Dir, "nodes", listed...)
+		for _, algorithm := range []string{"ring", "bully"} {
+			for _, node := range c.startAll(hosts, rig.Homework, "--algorithm", algorithm) {
+				node.Elects(listed[2])
+			}
+		}
 	}
 }
 
 func TestStrangerIsNotHeard(t *testing.T) {
 	c := up(t, "a1", "a2", "outsider")
-	rig.Write(t, c.dir, "nodes", "a1", "a2")
+	rig.Write(t, c.Dir, "nodes", "a1", "a2")
 	forge := []string{"sh", "-c", "echo 'E [a1]' | ringcat --send a2 50001"}
 	for _, script := range []string{rig.Homework, rig.Elect} {
 		for _, option := range []string{"-v", "--allow-any"} {
-			node := c.start("a2", script, "-v", option)
+			node := c.Start("a2", script, "-v", option)
 			c.awaitListening("a2")
-			if sender := c.start("outsider", forge...); option == "-v" {
+			sender := c.Start("outsider", forge...)
+			if option == "-v" {
 				sender.Fails("cannot deliver")
 				node.AwaitNote("--allow-any")
 			} else {
@@ -170,9 +181,12 @@ func TestStrangerIsNotHeard(t *testing.T) {
 // server that is not there, which the kernel counts.
 func TestRingLooksUpOnlyItsNeighbours(t *testing.T) {
 	c := up(t, five...)
-	entries := strings.Split(rig.Read(t, c.state, "hosts"), "\n")
+	var entries []string
+	for _, host := range five {
+		entries = append(entries, c.Address(host)+" "+host)
+	}
 	for i, host := range five {
-		rig.Write(t, c.state, host+".hosts", entries[(i+4)%5], entries[(i+1)%5])
+		c.setHosts(host, entries[(i+4)%5], entries[(i+1)%5])
 	}
 	queried := func(host string) bool { return c.counter(host, "Udp", 3) != 0 }
 	for _, script := range []string{rig.Homework, rig.Elect} {
@@ -183,7 +197,8 @@ func TestRingLooksUpOnlyItsNeighbours(t *testing.T) {
 	if slices.ContainsFunc(five, queried) {
 		t.Error("a node looked up more than its neighbours")
 	}
-	if c.start(five[0], "sh", "-c", "echo | ringcat --send "+five[2]+" 1").End(); !queried(five[0]) {
+	c.Start(five[0], "sh", "-c", "echo | ringcat --send "+five[2]+" 1").End()
+	if !queried(five[0]) {
 		t.Error("the count misses a look-up")
 	}
 }

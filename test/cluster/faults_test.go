@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"ringcat/test/rig"
@@ -25,7 +26,7 @@ func TestMinorityAbsent(t *testing.T) {
 				c := up(t, five...)
 				absent := []string{"ukko922", "ukko1008"} // the first and the highest
 				if fault == "switched off" {
-					c.hosts("unplug", absent...)
+					c.Unplug(absent...)
 				}
 				for _, node := range c.startAll(without(five, absent...), command...) {
 					node.Elects("ukko950")
@@ -50,7 +51,7 @@ func TestNodeTakesALineAndDies(t *testing.T) {
 		for line, victim := range victims {
 			t.Run(engine+" "+line, func(t *testing.T) {
 				c := up(t, five...)
-				dying := c.start("ukko1008", "sh", "-c", victim.script)
+				dying := c.Start("ukko1008", "sh", "-c", victim.script)
 				for _, node := range c.startAll(without(five, "ukko1008"), engines[engine]...) {
 					node.Elects(victim.winner)
 				}
@@ -62,13 +63,42 @@ func TestNodeTakesALineAndDies(t *testing.T) {
 	}
 }
 
+// The node that would win takes calls, but passes nothing on.
+func TestRingPassesOverANodeThatHangs(t *testing.T) {
+	t.Parallel()
+	faults := map[string]func(c *cluster, host string, node *rig.Process){
+		"stopped": func(_ *cluster, _ string, node *rig.Process) { node.SignalGroup(syscall.SIGSTOP) },
+		"mute": func(c *cluster, host string, _ *rig.Process) {
+			c.Run(host, "ip", "rule", "add", "ipproto", "tcp", "dport", "50001", "prohibit")
+		},
+	}
+	for _, engine := range []string{"steps", "ring"} {
+		for name, fault := range faults {
+			for host, winner := range map[string]string{"ukko1008": "ukko950", "ukko922": "ukko1008"} {
+				t.Run(engine+" "+name+" "+host, func(t *testing.T) {
+					c := up(t, five...)
+					hung := c.Start(host, rig.Homework)
+					c.awaitListening(host)
+					fault(c, host, hung)
+					for _, node := range c.startAll(without(five, host), engines[engine]...) {
+						node.Elects(winner)
+						if !strings.Contains(node.Notes(), "decided without "+host) || strings.Contains(node.Notes(), host+" to listen") {
+							t.Errorf("misreports %s: %v", host, node)
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
 func TestInitiatorDies(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{"steps", "ring"} {
 		t.Run(engine, func(t *testing.T) {
 			c := up(t, five...)
 			nodes := c.startAll(five[1:], append(slices.Clone(engines[engine]), "--deadline", "6")...)
-			c.start(five[0], "sh", "-c", "ringctl join 'E []' | ringcat --send --retry 9 $(ringctl next)").End()
+			c.Start(five[0], "sh", "-c", "ringctl join 'E []' | ringcat --send --retry 9 $(ringctl next)").End()
 			for _, node := range nodes {
 				node.Fails("at the deadline, still waiting for the C line")
 			}
@@ -89,14 +119,14 @@ func TestPartition(t *testing.T) {
 		for name, side := range sides {
 			t.Run(engine+" "+name, func(t *testing.T) {
 				c := up(t, side.names...)
-				c.hosts("split", side.cut...)
+				c.Split(side.cut...)
 				for i, node := range c.startAll(side.names, append(slices.Clone(command), "--deadline", "15")...) {
 					if side.winner != "" && !slices.Contains(side.cut, side.names[i]) {
 						node.Elects(side.winner)
 						continue
 					}
 					node.Fails("majority")
-					if _, err := os.Stat(filepath.Join(c.dir, side.names[i]+".snapshot")); err == nil {
+					if _, err := os.Stat(filepath.Join(c.Dir, side.names[i]+".snapshot")); err == nil {
 						t.Errorf("%s saved without a majority", side.names[i])
 					}
 				}

@@ -51,13 +51,11 @@ func TestScale(t *testing.T) {
 			for _, algorithm := range elect.Algorithms {
 				c.measure(algorithm.Name, hosts, rig.Elect, "--algorithm", algorithm.Name)
 			}
+			c.measure("homework4.sh, keyed", hosts, rig.Homework, c.key())
+			c.measure("bully, keyed", hosts, rig.Elect, "--algorithm", "bully", c.key())
 		})
 	}
 }
-
-// crowded is a --hop for 250 hosts that share this machine's cores: bully puts
-// tens of thousands of lines in flight at once.
-const crowded = "--hop=5"
 
 // A tenth is absent, the first and the highest among them. Half of those are switched off.
 func TestScaleWithAbsences(t *testing.T) {
@@ -69,11 +67,12 @@ func TestScaleWithAbsences(t *testing.T) {
 			absent = append(absent, hosts[i])
 		}
 	}
-	c.hosts("unplug", absent[:12]...)
+	c.Unplug(absent[:12]...)
 	present := without(hosts, absent...)
 	c.measure("homework4.sh", present, rig.Homework, "--wait", "20")
 	c.measure("ring", present, rig.Elect, "--wait", "20")
-	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully", crowded)
+	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully")
+	c.measure("bully, keyed", present, rig.Elect, "--wait", "20", "--algorithm", "bully", c.key())
 }
 
 func TestSoak(t *testing.T) {
@@ -81,7 +80,8 @@ func TestSoak(t *testing.T) {
 	for range 500 {
 		var nodes []*rig.Process
 		for _, i := range random.Perm(4) {
-			if nodes = append(nodes, c.start(four[i], rig.Homework)); len(nodes) < 4 && random.IntN(2) == 0 {
+			nodes = append(nodes, c.Start(four[i], rig.Homework))
+			if len(nodes) < 4 && random.IntN(2) == 0 {
 				c.awaitListening(four[i])
 			}
 		}

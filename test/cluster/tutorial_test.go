@@ -18,7 +18,7 @@ func TestTutorialStages(t *testing.T) {
 	rig.Need(t, "nc.openbsd")
 	c := up(t, four...)
 	nc, _ := exec.LookPath("nc.openbsd")
-	rig.Check(t, os.Symlink(nc, filepath.Join(c.dir, "nc")))
+	rig.Check(t, os.Symlink(nc, filepath.Join(c.Dir, "nc")))
 	elects := func(winner string, nodes ...*rig.Process) {
 		for _, node := range nodes {
 			node.Elects(winner)
@@ -31,17 +31,17 @@ func TestTutorialStages(t *testing.T) {
 	for _, host := range four[1:] {
 		c.awaitListening(host)
 	}
-	elects(four[2], append(nodes, c.start(four[0], plain...))...)
+	elects(four[2], append(nodes, c.Start(four[0], plain...))...)
 
 	stage := filepath.Join(tutorial, "2-ringcat.sh")
-	first := c.start(four[0], stage)
+	first := c.Start(four[0], stage)
 	elects(four[2], append(c.startAll(four[1:], stage), first)...)
 
 	elects(four[0], c.startAll(without(four, four[2]), "env", "RING_WAIT=3", filepath.Join(tutorial, "3-ringctl.sh"))...)
 }
 
 func TestTutorialQuotesItsScripts(t *testing.T) {
-	scripts := rig.Read(t, rig.Root(), "homework4.sh")
+	scripts := rig.Read(t, rig.Root(), "homework4.sh") + rig.Read(t, rig.Root(), "scripts/node.sh")
 	for _, stage := range []string{"1-plain.sh", "2-ringcat.sh", "3-ringctl.sh"} {
 		scripts += rig.Read(t, tutorial, stage)
 	}

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 var (
 	four    = []string{"ukko922", "ukko008", "ukko1008", "ukko411"}
 	scripts = map[string]string{"steps": rig.Homework, "machine": rig.Elect}
-	shells  = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}}
+	shells  = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}, {"bash", "--posix"}, {"bash4.4", "--posix"}}
 )
 
 type ring struct {

@@ -16,11 +16,11 @@ import (
 func TestSignalsLeaveNothing(t *testing.T) {
 	commands := [][]string{{rig.Homework}, {rig.Elect}, {rig.Homework, "--algorithm", "bully"}}
 	for _, shell := range shells {
-		t.Run(shell[0], func(t *testing.T) {
+		t.Run(strings.Join(shell, " "), func(t *testing.T) {
 			rig.Need(t, shell[0])
 			t.Parallel()
 			r, random := newRing(t, four...), rand.New(rand.NewPCG(2, 2))
-			var overlooked [6]int // by command and signal
+			overlooked := 0
 			for round := range 36 {
 				i := round / 6 % 2 // the first node is sending, and the second receiving
 				node := r.start(i, append(shell, commands[round%3]...)...)
@@ -34,10 +34,11 @@ func TestSignalsLeaveNothing(t *testing.T) {
 					signal = func() { node.SignalGroup(syscall.SIGINT) }
 				}
 				signal()
-				// Any shell overlooks a signal at a few instants, such as just before it
-				// blocks. That may happen by chance, but not in most rounds of one kind.
+				// A shell overlooks a signal that comes in the instant before it blocks.
+				// That is rare enough for twice to mean a fault of ours.
 				if !node.EndsWithin(10 * time.Second) {
-					if overlooked[round%6]++; overlooked[round%6] > 2 {
+					overlooked++
+					if overlooked > 1 {
 						t.Errorf("round %d needs a second signal too: %v", round, node)
 					}
 					signal()
@@ -59,14 +60,39 @@ func TestSignalsLeaveNothing(t *testing.T) {
 
 func TestSignalEndsEveryLocalNode(t *testing.T) {
 	t.Parallel()
-	r := newRing(t, four...)
-	all := rig.Start(t, r.dir, rig.Homework, "--local", "--", "sh", "-c", `echo "$RING_SELF runs" >&2; exec sleep 600`)
-	for _, name := range four {
-		all.AwaitNote(name + " runs")
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		r := newRing(t, four...)
+		all := rig.Start(t, r.dir, rig.Homework, "--local", "--", "sh", "-c", `echo "$RING_SELF runs" >&2; exec sleep 600`)
+		for _, name := range four {
+			all.AwaitNote(name + " runs")
+		}
+		if all.Stop(signal) == 0 {
+			t.Error(all)
+		}
 	}
-	rig.Check(t, all.Process.Signal(syscall.SIGTERM))
-	if all.End() == 0 {
-		t.Error(all)
+}
+
+// KILL gives the script no say, but its processes follow it, and free the port.
+func TestKillLeavesNoProcess(t *testing.T) {
+	for _, shell := range shells {
+		t.Run(strings.Join(shell, " "), func(t *testing.T) {
+			rig.Need(t, shell[0])
+			t.Parallel()
+			r, random := newRing(t, four...), rand.New(rand.NewPCG(3, 3))
+			for round := range 12 {
+				algorithm := []string{"ring", "bully"}[round%2]
+				node := r.start(2, slices.Concat(shell, []string{rig.Homework, "--algorithm", algorithm})...)
+				if round < 4 {
+					r.dial(2).Close()
+				} else {
+					<-time.After(time.Duration(random.IntN(40_000)) * time.Microsecond)
+				}
+				node.Stop(syscall.SIGKILL)
+				if strings.Contains(node.Notes(), "cannot listen") {
+					t.Errorf("the last round kept the port: %v", node)
+				}
+			}
+		})
 	}
 }
 
@@ -77,7 +103,7 @@ func TestTermAtEveryForkAndTrap(t *testing.T) {
 	for _, shell := range shells {
 		for name, command := range commands {
 			for _, call := range []string{"clone", "rt_sigaction"} {
-				t.Run(shell[0]+"/"+name+"/"+call, func(t *testing.T) {
+				t.Run(strings.Join(shell, " ")+"/"+name+"/"+call, func(t *testing.T) {
 					rig.Need(t, shell[0], "strace")
 					t.Parallel()
 					if sweep(newRing(t, four...), call, slices.Concat(shell, command)) == 0 {

@@ -15,15 +15,16 @@ import (
 // A Process is a command in a process group of its own, with its own TMPDIR.
 type Process struct {
 	*exec.Cmd
-	t     testing.TB
-	files string
-	ended chan struct{}
+	t      testing.TB
+	files  string
+	ended  chan struct{}
+	killed bool
 }
 
 // Start runs a command in dir. It is killed, with its group, when the test ends.
 func Start(t testing.TB, dir string, command ...string) *Process {
 	t.Helper()
-	p := &Process{exec.Command(command[0], command[1:]...), t, t.TempDir(), make(chan struct{})}
+	p := &Process{Cmd: exec.Command(command[0], command[1:]...), t: t, files: t.TempDir(), ended: make(chan struct{})}
 	create := func(name string) *os.File {
 		f, err := os.Create(filepath.Join(p.files, name))
 		Check(t, err)
@@ -33,7 +34,9 @@ func Start(t testing.TB, dir string, command ...string) *Process {
 	defer stdout.Close()
 	defer stderr.Close()
 	Check(t, os.Mkdir(filepath.Join(p.files, "tmp"), 0o777))
-	p.Dir, p.Stdout, p.Stderr, p.SysProcAttr = dir, stdout, stderr, &syscall.SysProcAttr{Setpgid: true}
+	p.Dir = dir
+	p.Stdout, p.Stderr = stdout, stderr
+	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.Env = append(p.Environ(), "TMPDIR="+filepath.Join(p.files, "tmp"), "PATH="+Bin("")+":"+os.Getenv("PATH"))
 	Check(t, p.Start())
 	go func() {
@@ -96,10 +99,19 @@ func (p *Process) End() int {
 		p.SignalGroup(syscall.SIGKILL)
 		p.t.Errorf("left a process: %v", p)
 	}
-	if left, _ := filepath.Glob(filepath.Join(p.files, "tmp", "*")); len(left) > 0 {
+	left, _ := filepath.Glob(filepath.Join(p.files, "tmp", "*"))
+	if len(left) > 0 && !p.killed {
 		p.t.Errorf("left %s: %v", left, p)
 	}
 	return p.ProcessState.ExitCode()
+}
+
+// Stop signals the process alone, and is then End. Only KILL may leave a temporary file.
+func (p *Process) Stop(s syscall.Signal) int {
+	p.t.Helper()
+	p.killed = s == syscall.SIGKILL
+	_ = p.Process.Signal(s) // it may have ended
+	return p.End()
 }
 
 // Elects wants the process to succeed, naming this coordinator in its one line.

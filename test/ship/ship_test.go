@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ func newSite(t *testing.T) site {
 	// The clone is of the files as they are now, committed or not.
 	s.sh(`chmod 755 . && mkdir -m 777 work tmp && mkdir posix origin
 		printf 'n1\nn3\nn2\n' >work/nodes
-		for tool in sh cat chmod dirname find kill ls mkdir mkfifo mv printf rm uname; do
+		for tool in sh cat chmod dirname find kill mkdir mkfifo mv printf readlink rm uname; do
 			for folder in /bin /usr/bin; do [ ! -x "$folder/$tool" ] || ln -sf "$folder/$tool" posix/; done
 		done
 		tar -C "$1" -cf - --exclude=./.git --exclude=./bin --exclude=./dist . | tar -C origin --no-same-owner -xf -
@@ -83,6 +84,31 @@ func (s site) refuses(script, why string) {
 	}
 }
 
+// keepsRunning tries --failover, whose nodes all end with the command's status.
+func (s site) keepsRunning(script string) {
+	s.t.Helper()
+	p := s.user(script + " --local --failover -- sh -c 'echo ran; exit 7'; status=$?; rm ./*.raft; exit $status")
+	if p.End() != 7 || strings.Count(p.Out(), ": ran\n") != 1 {
+		s.t.Error(p)
+	}
+}
+
+func (s site) wantLinksToLeadSomewhere(kit string) {
+	s.t.Helper()
+	link := regexp.MustCompile(`\]\(([^)#:]+)[#)]`)
+	pages := strings.Split(strings.TrimSpace(s.sh(`find "$1" -name '*.md'`, kit)), "\n")
+	if len(pages) < 10 {
+		s.t.Errorf("the manual has only %q", pages)
+	}
+	for _, page := range pages {
+		for _, target := range link.FindAllStringSubmatch(rig.Read(s.t, s.dir, page), -1) {
+			if _, err := os.Stat(filepath.Join(s.dir, filepath.Dir(page), target[1])); err != nil {
+				s.t.Errorf("%s has a dead link to %s", page, target[1])
+			}
+		}
+	}
+}
+
 const platform = runtime.GOOS + "-" + runtime.GOARCH
 
 func TestArchive(t *testing.T) {
@@ -98,8 +124,10 @@ func TestArchive(t *testing.T) {
 		chmod -R a-w kit
 		ln -s kit/homework4.sh near && ln -s "$PWD/near" work/far`, platform)
 
+	s.wantLinksToLeadSomewhere("kit")
 	s.elects("../kit/homework4.sh --local", "n3")
-	s.elects("./far --local --algorithm bully --snapshot chandy-lamport --elect lowest", "n1")
+	s.keepsRunning("../kit/homework4.sh")
+	s.elects("QUOTING_STYLE=c ./far --local --algorithm bully --snapshot chandy-lamport --elect lowest", "n1")
 	if left := s.sh("ls tmp; ls work"); left != "far\nn1.snapshot\nn2.snapshot\nn3.snapshot\nnodes\n" {
 		t.Errorf("the runs left\n%s", left)
 	}
@@ -107,6 +135,36 @@ func TestArchive(t *testing.T) {
 	if saved := s.sh("ls tmp/*.snapshots"); strings.Count(saved, ".snapshot\n") != 4 {
 		t.Errorf("a run in the read-only folder saved\n%s", saved)
 	}
+}
+
+// Hosts that share a home all run the one file for the first time at once.
+func TestOneFile(t *testing.T) {
+	if platform != "linux-amd64" {
+		rig.Skip(t, "needs linux/amd64")
+	}
+	s := newSite(t)
+	s.sh(`PLATFORMS=linux-amd64 make -C clone dist
+		cp clone/dist/homework4.sh 'hand in.sh' && cp clone/homework4.sh alone.sh
+		head -c -5000 'hand in.sh' >cut.sh && chmod +x cut.sh
+		rm -rf clone origin && mkdir -m 777 home
+		for tool in gzip id mktemp sed tar; do ln -s "$(command -v $tool)" posix/; done
+		for i in 0 1 2; do echo "n$i 127.0.0.1:$(($1 + i))"; done >work/nodes`, strconv.Itoa(rig.Ports(t)))
+
+	const atHome = "export HOME=$PWD/../home; "
+	s.elects(atHome+`for i in 0 1 2; do '../hand in.sh' --self n$i & done; wait`, "n2")
+	if kits := s.sh("cd home/.cache/ringcat && stat -c '%a' . *"); kits != "700\n700\n" {
+		t.Errorf("want one private copy in a private cache, got the modes\n%s", kits)
+	}
+	s.sh("rm posix/tar") // it is not needed again
+	s.elects(atHome+"'../hand in.sh' --local", "n2")
+	s.keepsRunning("HOME='" + s.dir + "/home' '../hand in.sh'")
+
+	s.sh(`ln -s "$(command -v tar)" posix/`)
+	s.elects("HOME=/nonexistent '../hand in.sh' --local && rm -r ../tmp/ringcat-cache-*", "n2")
+	if p := s.user("../cut.sh --local"); p.End() != 2 || !strings.Contains(p.Notes(), "this file is damaged") {
+		t.Error(p)
+	}
+	s.refuses("../alone.sh", "scripts/ is not beside this file")
 }
 
 // The foreign platform is one that no emulator on this host would run.
@@ -129,9 +187,16 @@ func TestInstall(t *testing.T) {
 		rm -rf clone`)
 	s.elects("'../my prefix/bin/homework4.sh' --local", "n3")
 	s.elects("PATH=$PATH:$PWD/../staged/usr/bin; homework4.sh --local --algorithm as-far", "n3")
-	for _, program := range []string{"homework4.sh", "ringcat", "ringctl"} {
-		if said := s.sh(`cd 'my prefix'; cat "share/man/man1/$1.1" "share/bash-completion/completions/$1" share/zsh/*/* >/dev/null
-			"bin/$1" --version`, program); said != program+" "+version {
+	s.elects("'../my prefix/bin/ringrun' --local", "n3")
+	s.keepsRunning("'../my prefix/bin/ringrun'")
+	s.sh(`cd 'my prefix/share' && cat man/man1/ringrun.1 zsh/*/* && cd bash-completion/completions && cat homework4.sh ringrun ringcat ringctl`)
+	programs := []string{"homework4.sh", "ringcat", "ringctl", "ringlead"}
+	if runtime.GOOS == "linux" {
+		programs = append(programs, "ringlab")
+	}
+	for _, program := range programs {
+		said := s.sh(`cd 'my prefix'; cat "share/man/man1/$1.1" >/dev/null; "bin/$1" --version`, program)
+		if said != program+" "+version {
 			t.Errorf("want %s %s, got %s", program, version, said)
 		}
 	}
@@ -143,7 +208,12 @@ func TestInstall(t *testing.T) {
 // Hosts that share a checkout all find it unbuilt at once.
 func TestCheckoutBuildsItself(t *testing.T) {
 	s := newSite(t)
-	s.refuses("../clone/homework4.sh --local", "install Go")
+	s.refuses("../clone/homework4.sh --local", "install Go 1.26")
+	s.sh(`mkdir old && printf '#!/bin/sh\n[ $1 = version ] && echo go version go1.19.8 linux/amd64\n' >old/go && chmod +x old/go`)
+	if p := s.user("PATH=$PWD/../old:$PATH ../clone/homework4.sh --local"); p.End() != 2 || !strings.Contains(p.Notes(), "or later, and this host has go1.19.8") {
+		t.Error(p)
+	}
+	s.sh("rm -rf clone/bin")
 	out := s.sh(`cd work
 		for i in 0 1 2; do echo "n$i 127.0.0.1:$(($1 + i))"; done >nodes
 		for i in 0 1 2; do ../clone/homework4.sh --self "n$i" 2>/dev/null & done
@@ -158,5 +228,29 @@ func TestCheckoutBuildsItself(t *testing.T) {
 	}
 	if out := s.sh("touch clone/cmd/ringctl/main.go; " + run); !strings.Contains(out, "building") {
 		t.Errorf("it missed a change:\n%s", out)
+	}
+
+	// On NFS, replacing a program would crash it on the hosts that are running it.
+	const files = "ls -i clone/bin"
+	before := s.sh(files)
+	s.sh(`clone/tools/build.sh "$PWD/clone/bin" ringcat ringctl`)
+	if after := s.sh(files); after != before {
+		t.Errorf("a second build replaced\n%swith\n%s", before, after)
+	}
+}
+
+// go test cannot see by itself that a story depends on the programs' source.
+func TestABrokenProgramFailsACachedStory(t *testing.T) {
+	s := newSite(t)
+	// go test does not cache a result that depends on a file changed just now.
+	const story = `cd clone; go test ./test/stories -run TestStories/verbs-facts || echo failed`
+	s.sh(`make -C clone build; find clone -name .git -prune -o -exec touch -t 202001010000 {} +`)
+	s.sh(story)
+	if out := s.sh(story); !strings.Contains(out, "(cached)") {
+		t.Fatalf("the cache is not in use:\n%s", out)
+	}
+	s.sh(`printf 'package main\n\nfunc init() { panic("broken") }\n' >clone/cmd/ringctl/broken.go`)
+	if out := s.sh(story); !strings.HasSuffix(out, "failed\n") {
+		t.Errorf("a broken ringctl passed:\n%s", out)
 	}
 }

@@ -70,29 +70,42 @@ func TestExamplesOfTheManual(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	eachPage(t, func(t *testing.T, dir, page string) {
-	links:
 		for _, l := range link.FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(dir, l[1])); err != nil {
+			file, anchor := l[1], l[2]
+			if _, err := os.Stat(filepath.Join(dir, file)); err != nil {
 				t.Error(err)
-			} else if target := page; l[2] != "" {
-				if l[1] != "" {
-					target = rig.Read(t, dir, l[1])
-				}
-				for _, h := range heading.FindAllStringSubmatch(target, -1) {
-					if strings.EqualFold(strings.ReplaceAll(h[1], " ", "-"), l[2]) {
-						continue links
-					}
-				}
-				t.Errorf("no heading for %s#%s", l[1], l[2])
+				continue
+			}
+			if anchor == "" {
+				continue
+			}
+			target := page
+			if file != "" {
+				target = rig.Read(t, dir, file)
+			}
+			if !hasHeading(target, anchor) {
+				t.Errorf("no heading for %s#%s", file, anchor)
 			}
 		}
 	})
 }
 
+func hasHeading(page, anchor string) bool {
+	for _, h := range heading.FindAllStringSubmatch(page, -1) {
+		if strings.EqualFold(strings.ReplaceAll(h[1], " ", "-"), anchor) {
+			return true
+		}
+	}
+	return false
+}
+
 func TestEveryOptionIsInTheManual(t *testing.T) {
 	rig.Need(t, "mandoc")
 	for page, command := range map[string][]string{
-		"man/ringcat.1": {rig.Bin("ringcat")}, "man/homework4.sh.1": {rig.Homework}, "docs/sim.md": {rig.Bin("ringctl"), "sim"},
+		"man/ringcat.1":      {rig.Bin("ringcat")},
+		"man/homework4.sh.1": {rig.Homework},
+		"docs/sim.md":        {rig.Bin("ringctl"), "sim"},
+		"docs/draw.md":       {rig.Bin("ringctl"), "draw"},
 	} {
 		help, err := exec.Command(command[0], append(command[1:], "--help")...).CombinedOutput()
 		rig.Check(t, err)

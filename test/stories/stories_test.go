@@ -5,7 +5,7 @@
 //
 //	status N COMMAND...   run a command and want exactly that exit status
 //	await REGEXP FILE     wait until the file matches
-//	need PROGRAM|root...  skip the story without these (in CI, fail)
+//	need PROGRAM...       skip the story without these, or "namespaces" (in CI, fail)
 //	nodes NAME...         write a nodes file that puts them on $P0, $P1, ...
 //	expand FILE...        replace $VARIABLES in files
 //
@@ -87,9 +87,10 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	t := ts.Value(testKey{}).(testscript.T)
 	for _, what := range args {
-		if what == "root" {
-			rig.NeedRoot(t)
-		} else {
+		switch what {
+		case "namespaces", "root":
+			rig.NeedNamespaces(t)
+		default:
 			rig.Need(t, what)
 		}
 	}

@@ -116,11 +116,23 @@ func (r *Run) decode(in input) (m elect.Message, ok bool) {
 		return m, false
 	}
 	m, err := r.Decode(r.Env, r.Self, in.line)
+	if err != nil && r.isHandshake(in.line) {
+		r.noteOnce(handshake, "ignored a caller that uses --key or --job, which this node does not")
+		return m, false
+	}
 	if err != nil {
 		r.ignore(in.line, err)
 		return m, false
 	}
 	return m, true
+}
+
+// handshake is how a TLS caller begins. Its message holds line feeds, so the
+// rest of it arrives as further lines, which are binary.
+const handshake = "\x16\x03"
+
+func (r *Run) isHandshake(line string) bool {
+	return strings.HasPrefix(line, handshake) || r.said[handshake] && text.Printable(line) != line
 }
 
 func (r *Run) ignore(line string, why error) {
