@@ -1,4 +1,4 @@
-# Completion for ringctl and homework4.sh. Verbs and options come from --help.
+# Completion for ringctl, homework4.sh and ringrun. Verbs and options come from --help.
 # shellcheck shell=bash
 
 _ringctl() {
@@ -7,6 +7,7 @@ _ringctl() {
 	case $3 in
 	--algorithm | --snapshot) choices=$("${ask[@]}" --help 2>/dev/null | tr '\n,' '  ' | sed -n "s/.*  $3 [A-Za-z]* *\([^(:]*:\)*\([^(]*\).*/\2/p") ;;
 	--elect) choices='highest lowest' ;;
+	--by) choices='stage time' ;;
 	is) choices='first returned coordinator' ;;
 	snapshot) choices='save show check' ;;
 	*ringctl) choices=$("$1" help | sed -n 's/^  \([a-z]*\) .*/\1/p') ;;
@@ -15,4 +16,4 @@ _ringctl() {
 	read -r -d '' -a COMPREPLY < <(compgen -W "$choices" -- "$word")
 	return 0
 }
-complete -o default -F _ringctl ringctl homework4.sh
+complete -o default -F _ringctl ringctl homework4.sh ringrun

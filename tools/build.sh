@@ -27,9 +27,13 @@ compiler=$!
 wait "$compiler"
 compiler=
 
+# A copy starts about a tenth faster than the file that the linker wrote, which
+# Linux keeps in small pages.
+cp -R "$private/new" "$private/copied"
+
 # On NFS a program that is replaced crashes on the hosts that are running it. So
 # the first build to finish is kept, and a later one replaces it only if it differs.
-for new in "$private"/new/*; do
+for new in "$private"/copied/*; do
 	old=$out/${new##*/}
 	if ln "$new" "$old" 2>/dev/null; then continue; fi
 	if cmp -s "$new" "$old" && touch "$old" 2>/dev/null; then continue; fi
