@@ -26,6 +26,8 @@ type tool struct {
 	start func(c *cluster, command []string)
 	// holder is the process that holds the lock on a host.
 	holder func(c *cluster, host string) int
+	// leave hands the job over cleanly.
+	leave func(node *rig.Process)
 }
 
 var ringlead = tool{
@@ -36,6 +38,7 @@ var ringlead = tool{
 		c.awaitAgreement(c.hosts...)
 	},
 	holder: func(c *cluster, host string) int { return c.processes(host)["ringlead"] },
+	leave:  func(node *rig.Process) { _ = node.Process.Signal(syscall.SIGTERM) },
 }
 
 // etcd has a server on each host, and a client that uses it. The lock's holder is
@@ -68,6 +71,8 @@ var etcd = tool{
 		})
 	},
 	holder: func(c *cluster, host string) int { return c.nodes[host].Process.Pid },
+	// etcdctl does not pass TERM on, and lets go only when its command has ended.
+	leave: func(node *rig.Process) { node.SignalGroup(syscall.SIGTERM) },
 }
 
 // A benchFault strikes the holder's host.
@@ -86,7 +91,7 @@ var benchFaults = []benchFault{
 	{"cable", job, func(c *cluster, _ tool, host string) { c.Unplug(host) }},
 	{"KILL", job, signalHolder(syscall.SIGKILL)},
 	{"STOP", job, signalHolder(syscall.SIGSTOP)},
-	{"TERM", append(slices.Clone(job), "obedient"), signalHolder(syscall.SIGTERM)},
+	{"TERM", append(slices.Clone(job), "obedient"), func(c *cluster, t tool, host string) { t.leave(c.nodes[host]) }},
 }
 
 // trial measures from just before a fault until the command starts on another host.

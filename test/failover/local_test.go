@@ -138,8 +138,8 @@ func TestRefusals(t *testing.T) {
 	rig.Write(t, dir, "one", "n1 127.0.0.1:1")
 	for want, args := range map[string][]string{
 		"32 nodes are more than the limit of 31":   {"--self", "n1", "--", "true"},
-		"--lease 0.5 is out of range":                 {"--lease", "0.5", "--", "true"},
-		"--lease 7200 is out of range":                 {"--nodes", "one", "--lease", "2h", "--", "true"},
+		"--lease 0.5 is out of range":              {"--lease", "0.5", "--", "true"},
+		"--lease 7200 is out of range":             {"--nodes", "one", "--lease", "2h", "--", "true"},
 		"--algorithm is not an option of ringlead": {"--algorithm", "bully", "--", "true"},
 		"--key is not an option of ringlead":       {"--key", "key", "--", "true"},
 		"name a command":                           {},

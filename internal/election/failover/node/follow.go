@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"go.etcd.io/raft/v3"
+
 	"ringcat/internal/election/failover/lease"
 )
 
@@ -18,6 +20,10 @@ type election struct {
 	notBefore   lease.Time // no campaign comes earlier than this
 	campaignAt  lease.Time
 	backoff     time.Duration
+
+	votedIn   uint64        // the Raft term of this node's last vote
+	countTime time.Duration // how long that vote is given to be counted
+	countedBy lease.Time
 }
 
 // planFirstCampaign campaigns at once, unless the command may still be running.
@@ -55,9 +61,28 @@ func (n *Node) postponeCampaign() {
 	e.campaignAt = max(n.now, e.notBefore) + e.backoff + jitter
 }
 
+// standBackFor makes way for a node whose pre-vote this one has granted. Two
+// that grant each other's would both stand and split the vote, so the worse of
+// them also drops the campaign that it has begun.
+func (n *Node) standBackFor(candidate ID) {
+	n.postponeCampaign()
+	better := slices.Index(n.Ranking, candidate) < slices.Index(n.Ranking, n.Self)
+	if better && n.raft.BasicStatus().RaftState == raft.StatePreCandidate {
+		n.restartRaft()
+	}
+}
+
 // awaitCount keeps this node from spoiling an election in which it has voted.
+// The time doubles until a grant is made, so that slow disks or a slow network
+// cannot make every election outlast it.
 func (n *Node) awaitCount() {
-	n.election.notBefore = n.now + n.roundTrip()
+	e := &n.election
+	if e.votedIn == n.state.RaftTerm {
+		return
+	}
+	e.votedIn = n.state.RaftTerm
+	e.countTime = min(max(2*e.countTime, n.roundTrip()), n.patience())
+	e.countedBy = n.now + e.countTime + time.Duration(n.Random.Int64N(int64(e.countTime/2)))
 	n.postponeCampaign()
 }
 
@@ -70,6 +95,7 @@ func (n *Node) noteLeader(line *Line) {
 		e.leader = line.From
 		e.leaderHeard = n.now
 		e.notBefore = n.now
+		e.countedBy = n.now
 	case line.From == e.leader:
 		n.loseLeader()
 	}
@@ -84,7 +110,7 @@ func (n *Node) follow() {
 		}
 		n.loseLeader()
 	}
-	if n.leaving || !n.reached(e.campaignAt) {
+	if n.leaving || !n.reached(max(e.campaignAt, e.countedBy)) {
 		return
 	}
 	_ = n.raft.Campaign() // it cannot fail

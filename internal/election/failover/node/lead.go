@@ -22,6 +22,7 @@ func (n *Node) changeRole(role raft.StateType) {
 	leads := role == raft.StateLeader
 	if leads && n.leadership == nil {
 		n.leadership = &leadership{since: n.now, nextBeat: n.now + n.beat(), successor: Nobody}
+		n.election.countedBy = n.now
 	}
 	if !leads && n.leadership != nil {
 		n.endLeadership()
@@ -91,9 +92,9 @@ func (n *Node) choose() ID {
 			if !n.leaving {
 				return id
 			}
-		case p.offered > n.state.Applied.Grant.Term:
-			// One offer is enough: a node that can reach no majority would take
-			// every offer, and lose every election.
+		case p.offeredAfter == n.newest.Term && n.now < p.offeredAt+3*n.Lease:
+			// One offer for each vacancy is enough: a node that can reach no majority
+			// would take every offer, and lose every election.
 		case n.isUp(id):
 			if !p.leaving {
 				return id
@@ -138,7 +139,8 @@ func (n *Node) preference() []ID {
 }
 
 func (n *Node) offer(successor ID) {
-	n.peers[successor].offered = n.state.Applied.Grant.Term + 1
+	n.peers[successor].offeredAt = n.now
+	n.peers[successor].offeredAfter = n.newest.Term
 	n.leadership.successor = successor
 	n.leadership.offerUntil = n.now + n.beat()
 	n.raft.TransferLeader(raftID(successor))

@@ -116,7 +116,7 @@ func New(config Config, state *State, host Host, now lease.Time) *Node {
 	}
 	n.witness.Saw(now)
 	for id := range n.peers {
-		n.peers[id] = peer{heard: longAgo, failed: longAgo}
+		n.peers[id] = peer{heard: longAgo, failed: longAgo, offeredAt: longAgo}
 	}
 	n.restartRaft()
 	n.planFirstCampaign()
@@ -220,5 +220,6 @@ func (n *Node) announce() {
 func (n *Node) learnOf(holder ID, term uint64) {
 	if term > n.newest.Term {
 		n.newest = Grant{Term: term, Holder: holder}
+		n.election.countTime = 0
 	}
 }

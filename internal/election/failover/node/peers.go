@@ -15,7 +15,9 @@ type peer struct {
 	leaving  bool
 	finished bool   // it knows that the job is over
 	holds    uint64 // the term that it said it holds, or 0
-	offered  uint64 // it has been offered the leadership for the grants below this term
+
+	offeredAt    lease.Time // when it was last offered the leadership
+	offeredAfter uint64     // the newest term at that time
 
 	queued  []*pb.Message
 	sending bool       // a line is under way
@@ -115,7 +117,7 @@ func (n *Node) recognise(line *Line) error {
 
 func (n *Node) hear(line *Line) {
 	p := &n.peers[line.From]
-	arrived := !n.isUp(line.From)
+	arrived := n.now-p.heard >= n.patience() || p.leaving && !line.Leaving
 	p.heard = n.now
 	p.leaving = line.Leaving
 	p.holds = line.Holds

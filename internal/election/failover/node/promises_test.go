@@ -359,3 +359,38 @@ func TestTheStateDoesNotGrow(t *testing.T) {
 		}
 	}
 }
+
+// A save takes longer here than a node at first waits for an election.
+func TestSlowDisksCannotPutOffATakeoverForEver(t *testing.T) {
+	story(t, func(w *world) error {
+		holder := w.settle()
+		w.saveTime = w.leases(0.15)
+		holder.crash()
+		if !w.runUntil(w.leases(5), w.hasHolder) {
+			return errors.New("no takeover")
+		}
+		return nil
+	})
+}
+
+// The best node reaches only one other, which keeps finding it up and willing.
+func TestANodeWithoutAMajorityCannotHoldUpTheOthers(t *testing.T) {
+	story(t, func(w *world) error {
+		if len(w.machines) < 5 {
+			return nil
+		}
+		best := w.ranked(0)
+		holder := w.settle(best)
+		w.isolate(best.id, true, true)
+		link := w.ranked(2).id
+		w.blocked[best.id][link] = false
+		w.blocked[link][best.id] = false
+		best.boot()
+		w.runFor(w.upTo(w.lease))
+		holder.crash()
+		if !w.runUntil(w.leases(1.5), w.hasHolder) {
+			return errors.New("no takeover")
+		}
+		return nil
+	})
+}

@@ -151,7 +151,7 @@ func (n *Node) queue(m *pb.Message) {
 		n.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFinish)
 	case pb.MsgPreVoteResp:
 		if !m.GetReject() {
-			n.postponeCampaign()
+			n.standBackFor(nodeID(m.GetTo()))
 		}
 	case pb.MsgVote, pb.MsgVoteResp:
 		if !m.GetReject() {

@@ -59,6 +59,10 @@ var faults = map[string]fault{
 		m.diskFull = true
 		return func() { m.diskFull = false }
 	},
+	"slow disks": func(w *world, _ *machine) func() {
+		w.saveTime = w.upTo(w.lease / 4)
+		return func() { w.saveTime = 0 }
+	},
 	"isolation":      isolation(true, true),
 	"cannot send":    isolation(true, false),
 	"cannot receive": isolation(false, true),

@@ -25,7 +25,8 @@ type world struct {
 
 	statesLost bool // so nodes may refuse each other
 
-	blocked     [][]bool // by sender and receiver
+	blocked     [][]bool      // by sender and receiver
+	saveTime    time.Duration // the most that a save takes
 	loss        float64
 	duplication float64
 	delay       time.Duration // the most that a line is held up, beyond latency
@@ -139,6 +140,7 @@ type machine struct {
 	alarm     lease.Time
 	paused    bool
 	held      []func(*Node) // the events that came during the pause
+	busyUntil time.Duration // it is saving until then
 	command   *command
 	diskFull  bool
 	dieInSave bool
@@ -195,6 +197,10 @@ func (m *machine) tell(n *Node, event func(*Node)) {
 	}
 	if m.paused {
 		m.held = append(m.held, event)
+		return
+	}
+	if m.now < m.busyUntil {
+		m.after(m.busyUntil-m.now, func() { m.tell(n, event) })
 		return
 	}
 	event(n)
@@ -305,6 +311,10 @@ func (h *simulatedHost) Save(s *State) error {
 	if h.diskFull {
 		return errDiskFull
 	}
+	if h.saveTime > 0 {
+		h.busyUntil = max(h.busyUntil, h.now) + h.saveTime/2 + h.upTo(h.saveTime/2)
+		h.disturbed = max(h.disturbed, h.busyUntil)
+	}
 	if !h.dieInSave || h.chance(0.5) {
 		h.disk = *s.clone()
 	}
@@ -319,6 +329,10 @@ func (h *simulatedHost) Save(s *State) error {
 // and its report may be wrong.
 func (h *simulatedHost) Send(to ID, line *Line) {
 	if h.dead() {
+		return
+	}
+	if h.now < h.busyUntil {
+		h.after(h.busyUntil-h.now, func() { h.Send(to, line) })
 		return
 	}
 	if err := line.Check(to, len(h.machines)); err != nil {
