@@ -22,6 +22,7 @@ import (
 // check works out the rest of the Command.
 type options struct {
 	netcat.Command
+	args  []string
 	flags *pflag.FlagSet
 
 	listens         int // how many -l
@@ -41,9 +42,9 @@ type options struct {
 	proxyDNS                netcat.ProxyDNS
 }
 
-// newOptions defines the flags. A flag is written "x", "long" or "x long".
-func newOptions(name string) *options {
-	o := &options{flags: pflag.NewFlagSet(name, pflag.ContinueOnError), proxyDNS: netcat.DNSRemote}
+// newOptions defines the flags for a command line. A flag is written "x", "long" or "x long".
+func newOptions(name string, args []string) *options {
+	o := &options{args: args, flags: pflag.NewFlagSet(name, pflag.ContinueOnError), proxyDNS: netcat.DNSRemote}
 	o.Name = name
 	o.Quit = stream.Never
 	o.Rules.Idle = stream.Never

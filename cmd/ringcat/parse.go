@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,8 +38,8 @@ func unsupported(flag string) (feature string) {
 }
 
 // parse words its errors as getopt does, since scripts tell netcats apart by them.
-func (o *options) parse(args []string) error {
-	err := o.flags.Parse(args)
+func (o *options) parse() error {
+	err := o.flags.Parse(o.args)
 	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := e.GetSpecifiedName()
 		switch {
@@ -62,25 +63,44 @@ func (o *options) parse(args []string) error {
 	return err
 }
 
-// names gives a flag that has only a letter a long name that cannot be typed.
+// names splits a flag into its long name and its letter, either of which may be missing.
 func names(flag string) (long, short string) {
 	if short, long, both := strings.Cut(flag, " "); both {
 		return long, short
 	}
 	if len(flag) == 1 {
-		return "-" + flag, flag
+		return "", flag
 	}
 	return flag, ""
 }
 
+// mayUse reports whether the command line could hold a flag. Defining only such
+// flags makes every start quicker.
+func (o *options) mayUse(long, short string) bool {
+	return slices.ContainsFunc(o.args, func(word string) bool {
+		if name, isLong := strings.CutPrefix(word, "--"); isLong {
+			return long != "" && strings.HasPrefix(name, long)
+		}
+		return short != "" && strings.HasPrefix(word, "-") && strings.Contains(word, short)
+	})
+}
+
+// pflagName gives a flag that has only a letter a long name that cannot be typed.
+func pflagName(long, short string) string { return cmp.Or(long, "-"+short) }
+
 func (o *options) value(flag string, set func(string) error) {
 	long, short := names(flag)
-	o.flags.FuncP(long, short, "", set)
+	if o.mayUse(long, short) {
+		o.flags.FuncP(pflagName(long, short), short, "", set)
+	}
 }
 
 func (o *options) toggle(flag string, set func()) {
 	long, short := names(flag)
-	o.flags.BoolFuncP(long, short, "", func(s string) error {
+	if !o.mayUse(long, short) {
+		return
+	}
+	o.flags.BoolFuncP(pflagName(long, short), short, "", func(s string) error {
 		if s != "true" {
 			return errors.New("it takes no value")
 		}
@@ -90,11 +110,12 @@ func (o *options) toggle(flag string, set func()) {
 }
 
 // given reports whether a flag, by its letter or its long name, was used.
-func (o *options) given(flag string) bool {
-	if len(flag) == 1 {
-		return o.flags.ShorthandLookup(flag).Changed
+func (o *options) given(name string) bool {
+	flag := o.flags.Lookup(name)
+	if len(name) == 1 {
+		flag = o.flags.ShorthandLookup(name)
 	}
-	return o.flags.Lookup(flag).Changed
+	return flag != nil && flag.Changed
 }
 
 // firstGiven is the first of some flags, with spaces between them, that was used, or "".

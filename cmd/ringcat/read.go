@@ -27,9 +27,9 @@ func read(name string, args []string) (*options, error) {
 }
 
 func readAs(name string, args, execArgs []string) (*options, error) {
-	o := newOptions(name)
+	o := newOptions(name, args)
 	o.execArgs = execArgs
-	err := o.parse(args)
+	err := o.parse()
 	if err != nil || o.wantsText() {
 		return o, err
 	}
@@ -41,8 +41,8 @@ func (o *options) wantsText() bool { return o.firstGiven("h help version") != ""
 // splitAfterProgram splits a command line after the value of its first -e.
 func splitAfterProgram(name string, args []string) (ours, theirs []string) {
 	for n := range args {
-		o := newOptions(name)
-		if o.parse(args[:n]) == nil && o.given("e") {
+		o := newOptions(name, args[:n])
+		if o.parse() == nil && o.given("e") {
 			return args[:n], args[n:]
 		}
 	}
