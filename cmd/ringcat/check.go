@@ -90,6 +90,8 @@ func (o *options) checkCombination() error {
 	needsListener := o.firstGiven("k lines route max-conns " + listFlags)
 	isUDPClient := o.Mode == netcat.Connect && o.Socket.Datagrams && !o.Unix
 	switch {
+	case o.misusesUnixSource():
+		return usageError{netcat.ErrQuiet}
 	case needsListener != "" && o.listens == 0:
 		return fmt.Errorf("must use -l with %s", dashed(needsListener))
 	case o.given("proxy-type") && o.listens > 0:

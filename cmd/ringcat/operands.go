@@ -28,13 +28,23 @@ func (o *options) readOperands() error {
 	return o.clientOperands(operands)
 }
 
+// misusesUnixSource reports whether -s is anything but a listener's only path,
+// or a datagram client's own.
+func (o *options) misusesUnixSource() bool {
+	if !o.Unix || !o.given("s") {
+		return false
+	}
+	if o.listens > 0 {
+		return o.flags.NArg() > 0
+	}
+	return !o.Socket.Datagrams || o.flags.NArg() == 0
+}
+
 // pathOperand takes the path from an operand or, for a listener, from -s.
 func (o *options) pathOperand(operands []string) error {
 	isListener := o.listens > 0
-	if o.given("s") && isListener && len(operands) == 0 {
+	if o.given("s") && isListener {
 		operands = []string{o.Socket.Source}
-	} else if o.given("s") && (isListener || !o.Socket.Datagrams) {
-		return usageError{netcat.ErrQuiet}
 	}
 	switch {
 	case len(operands) == 0 && isListener:

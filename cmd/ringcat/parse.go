@@ -18,6 +18,8 @@ import (
 // A usageError is followed by the synopsis.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // unsupported names what nc or ncat offers under a flag that ringcat lacks.

@@ -101,7 +101,7 @@ func (c *Command) connectUnix() error {
 	if local, ok := errors.AsType[*sock.LocalError](err); ok {
 		return local
 	}
-	if own != "" && c.Verbose {
+	if own != "" && c.Verbose && !errors.Is(err, unix.ENAMETOOLONG) {
 		fmt.Fprintln(os.Stderr, "Bound on", own)
 	}
 	if err != nil {

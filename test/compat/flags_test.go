@@ -160,7 +160,8 @@ func TestAddresses(t *testing.T) {
 		"-uU -s": func(p *play) {
 			c := p.client(unixDgram, "-s mine")
 			p.input("hello")
-			if c.datagram("hello"); c.Conn.(*replier).last.String() != "mine" {
+			c.datagram("hello")
+			if c.Conn.(*replier).last.String() != "mine" {
 				p.fail("the datagram came from %v", c.Conn.(*replier).last)
 			}
 		},
@@ -268,22 +269,40 @@ func (p *play) blackHole(port int) {
 // Well-known ports and broadcasts need a network of their own.
 func TestInNamespace(t *testing.T) {
 	t.Parallel()
-	rig.NeedRoot(t)
-	rig.Need(t, "ip")
+	if !isolated(t) {
+		return
+	}
 	inside := func(script, message string) func(*play) {
 		return func(p *play) {
-			p.file("script", "ip link set lo up\n"+script)
-			p.sh("exec unshare --net sh -e script")
+			p.sh("set -e; " + script)
 			p.ends(0)
 			p.said(message)
 		}
 	}
+	run(t, "ip route add 224.0.0.0/4 dev lo")
 	const scan = "nc -l 127.0.0.1 %[1]s & until nc -z%[2]s 127.0.0.1 %[1]s 2>said; do :; done; wait; cat said >&2"
 	same(t, scenarios{
 		"a service name":   inside(fmt.Sprintf(scan, "ftp-data", "v"), "127.0.0.1 20 port [tcp/ftp-data] succeeded!"),
 		"-n hides service": inside(fmt.Sprintf(scan, "ssh", "vn"), "127.0.0.1 22 port [tcp/*] succeeded!"),
 		"-b": inside("nc -zub 127.255.255.255 9; nc -zuv 127.255.255.255 9 || :",
 			"nc: connect to 127.255.255.255 port 9 (udp) failed: Permission denied"),
+		"-lu on a multicast address hears only that group": func(p *play) {
+			p.listener("-uk 224.0.0.1 $P")
+			p.said("Bound on 224.0.0.1 $P\n")
+			p.another("echo unicast | nc -uq0 127.0.0.1 $P; echo multicast | nc -uq0 224.0.0.1 $P")
+			p.printed("multicast\n")
+		},
+		"-lu on an IPv6 multicast address": func(p *play) {
+			p.listener("-u ff02::1%lo $P")
+			p.said("Bound on ff02::1%lo $P\n")
+		},
+	})
+	own(t, scenarios{
+		"-lu joins the group": func(p *play) {
+			p.listener("-u 239.1.2.3 $P")
+			p.another("echo multicast | nc -uq0 -s 127.0.0.1 239.1.2.3 $P")
+			p.printed("multicast\n")
+		},
 	})
 }
 
@@ -329,6 +348,13 @@ func TestErrors(t *testing.T) {
 		"-n localhost $P":       "nc: getaddrinfo for host \"localhost\" port $P: Name or service not known\n",
 		"-4 ::1 $P":             "Address family for hostname not supported\n",
 		"-6 127.0.0.1 $P":       "Address family for hostname not supported\n",
+		"-ln localhost $P":      "nc: getaddrinfo: Name or service not known\n",
+		"-l4 ::1 $P":            "nc: getaddrinfo: Address family for hostname not supported\n",
+		"-l nosuchservice":      "nc: getaddrinfo: Servname not supported for ai_socktype\n",
+		"-s ::1 127.0.0.1 $P":   "nc: getaddrinfo: Address family for hostname not supported\n",
+		"-lU":                   "nc: missing socket pathname\n",
+		"-FU socket":            "nc: cannot use -F and -U\n",
+		"-F 127.0.0.1 $P1":      "nc: sendmsg: Socket operation on non-socket\n",
 		"-U missing":            "nc: missing: No such file or directory\n",
 		"-U socket $P":          "nc: cannot use port with -U\n",
 		"-k 127.0.0.1 $P":       "nc: must use -l with -k\n",
@@ -359,6 +385,11 @@ func TestErrors(t *testing.T) {
 			p.ends(0)
 			p.printed("1\n")
 		}
+	}
+	all["no arguments"] = func(p *play) {
+		p.nc("")
+		p.ends(1)
+		p.evenOut()
 	}
 	all["flavour checks"] = func(p *play) {
 		p.sh(`nc -h 2>help && for word in -N -q -U OpenBSD; do grep -q -e "$word" help || exit; done &&

@@ -7,7 +7,6 @@ package compat
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -26,7 +25,12 @@ import (
 	"ringcat/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(insideVariable) != "" {
+		os.Exit(m.Run()) // the test outside has built the programs
+	}
+	rig.Main(m)
+}
 
 const (
 	patience = 30 * time.Second       // for what must happen
@@ -55,13 +59,13 @@ func own(t *testing.T, all scenarios) {
 // slots lets more scenarios run at once than there are cores: they mostly wait.
 var slots = make(chan struct{}, 12)
 
-func each(t *testing.T, all scenarios, run func(*testing.T, func(*play))) {
+func each(t *testing.T, all scenarios, test func(*testing.T, func(*play))) {
 	var running sync.WaitGroup
 	for name, scenario := range all {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			t.Run(name, func(t *testing.T) { run(t, scenario) })
+			t.Run(name, func(t *testing.T) { test(t, scenario) })
 		})
 	}
 	running.Wait()
@@ -136,9 +140,11 @@ func (p *play) command(script string) *exec.Cmd {
 func (p *play) nc(args string) { p.sh("exec nc " + args) }
 
 // sh starts a script that uses nc.
-func (p *play) sh(script string) {
+func (p *play) sh(script string) { p.start(script, &p.stdout) }
+
+func (p *play) start(script string, stdout io.Writer) {
 	cmd := p.command(script)
-	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
+	cmd.Stdout, cmd.Stderr = stdout, &p.stderr
 	var err error
 	p.stdin, err = cmd.StdinPipe()
 	p.must(err)
@@ -162,6 +168,16 @@ func (p *play) another(script string) *play {
 
 func (p *play) signal(s syscall.Signal) { p.must(p.process.Signal(s)) }
 
+// peakMemory is the most that the process has had resident, in MiB.
+func (p *play) peakMemory() int {
+	status := rig.Read(p, fmt.Sprint("/proc/", p.process.Pid), "status")
+	_, rest, _ := strings.Cut(status, "VmHWM:")
+	var kib int
+	_, err := fmt.Sscan(rest, &kib)
+	p.must(err)
+	return kib >> 10
+}
+
 // keys writes two key files, key and other.
 func (p *play) keys() {
 	for _, name := range []string{"key", "other"} {
@@ -174,7 +190,10 @@ func (p *play) daemon(port int, script string) {
 	cmd := p.command("exec " + script)
 	p.must(cmd.Start())
 	exited := make(chan struct{})
-	go func() { _ = cmd.Wait(); close(exited) }()
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
 	p.Cleanup(func() { stopGroup(cmd.Process, exited) })
 	p.until("a listener from "+script, func() bool {
 		conn, err := net.Dial("tcp", loopback(port))
@@ -211,10 +230,15 @@ func (p *play) printed(s string) {
 	p.until(fmt.Sprintf("stdout %.80q", s), func() bool { return p.stdout.String() == s })
 }
 
+// expand puts the ports in place of $P, $P1 and $P2.
+func (p *play) expand(s string) string {
+	return strings.NewReplacer("$P1", strconv.Itoa(p.port+1), "$P2", strconv.Itoa(p.port+2), "$P", strconv.Itoa(p.port)).Replace(s)
+}
+
 // said waits for s on standard error. $P stands for the port.
 func (p *play) said(s string) {
 	p.Helper()
-	s = strings.NewReplacer("$P1", strconv.Itoa(p.port+1), "$P2", strconv.Itoa(p.port+2), "$P", strconv.Itoa(p.port)).Replace(s)
+	s = p.expand(s)
 	p.until(fmt.Sprintf("stderr %q", s), func() bool { return strings.Contains(p.messages(), s) })
 }
 
@@ -235,7 +259,8 @@ func (p *play) ends(status int) {
 	p.Helper()
 	if !p.ended(patience) {
 		p.fail("it did not end")
-	} else if p.status != status {
+	}
+	if p.status != status {
 		p.fail("status %d, want %d", p.status, status)
 	}
 }
@@ -243,184 +268,22 @@ func (p *play) ends(status int) {
 // endsAfter is ends(0), no sooner than least after since.
 func (p *play) endsAfter(since time.Time, least time.Duration) {
 	p.Helper()
-	if p.ends(0); time.Since(since) < least {
+	p.ends(0)
+	if time.Since(since) < least {
 		p.fail("it ended after %v, want at least %v", time.Since(since), least)
 	}
 }
 
-func (p *play) stays() { p.Helper(); p.staysFor(glance) }
+func (p *play) stays() {
+	p.Helper()
+	p.staysFor(glance)
+}
 
 func (p *play) staysFor(d time.Duration) {
 	p.Helper()
 	if p.ended(d) {
 		p.fail("it ended, with status %d", p.status)
 	}
-}
-
-func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
-
-// A transport is a kind of socket, and how nc's arguments name it.
-type transport struct{ network, operands string }
-
-var (
-	tcp       = transport{"tcp", "127.0.0.1 $P"}
-	tcp6      = transport{"tcp6", "::1 $P"}
-	udp       = transport{"udp", "-u 127.0.0.1 $P"}
-	unixConn  = transport{"unix", "-U socket"}
-	unixDgram = transport{"unixgram", "-u -U socket"}
-)
-
-func (p *play) address(over transport) string {
-	switch over {
-	case unixConn, unixDgram:
-		return p.path("socket")
-	case tcp6:
-		return fmt.Sprint("[::1]:", p.port)
-	}
-	return loopback(p.port)
-}
-
-// serve listens, and returns the way to accept each call.
-func (p *play) serve(network, address string) (accept func() *peer) {
-	l, err := net.Listen(network, address)
-	p.must(err)
-	p.Cleanup(func() { l.Close() })
-	return func() *peer {
-		p.Helper()
-		timer := time.AfterFunc(patience, func() { l.Close() })
-		defer timer.Stop()
-		return p.peer(l.Accept())
-	}
-}
-
-// client starts nc as a client, and returns its server.
-func (p *play) client(over transport, args string) *peer {
-	p.Helper()
-	if over == udp || over == unixDgram {
-		server := p.bound(over)
-		p.nc(over.operands + " " + args)
-		return server
-	}
-	accept := p.serve(over.network, p.address(over))
-	p.nc(over.operands + " " + args)
-	return accept()
-}
-
-func (p *play) bound(over transport) *peer {
-	conn, err := net.ListenPacket(over.network, p.address(over))
-	p.must(err)
-	return p.peer(&replier{Conn: conn.(net.Conn)}, nil)
-}
-
-// server starts nc as a listener, and returns its first caller.
-func (p *play) server(over transport, args string) *peer {
-	p.listener(over.operands + " " + args)
-	return p.call(over)
-}
-
-func (p *play) call(over transport) *peer {
-	var dialer net.Dialer
-	if over == unixDgram {
-		dialer.LocalAddr = &net.UnixAddr{Name: p.path("caller"), Net: over.network}
-	}
-	return p.peer(dialer.Dial(over.network, p.address(over)))
-}
-
-// A replier writes to whoever it last heard from.
-type replier struct {
-	net.Conn
-	last net.Addr
-}
-
-func (r *replier) Read(b []byte) (int, error) {
-	n, from, err := r.Conn.(net.PacketConn).ReadFrom(b)
-	if err == nil {
-		r.last = from
-	}
-	return n, err
-}
-
-func (r *replier) Write(b []byte) (int, error) { return r.Conn.(net.PacketConn).WriteTo(b, r.last) }
-
-// A peer is the other end of nc's socket.
-type peer struct {
-	net.Conn
-	p *play
-}
-
-func (p *play) peer(conn net.Conn, err error) *peer {
-	p.Helper()
-	p.must(err)
-	p.Cleanup(func() { conn.Close() })
-	return &peer{conn, p}
-}
-
-func (c *peer) send(s string) {
-	c.p.Helper()
-	_ = c.SetWriteDeadline(time.Now().Add(patience))
-	_, err := c.Write([]byte(s))
-	c.p.must(err)
-}
-
-// expect reads exactly s from a stream.
-func (c *peer) expect(s string) {
-	c.p.Helper()
-	_ = c.SetReadDeadline(time.Now().Add(patience))
-	got := make([]byte, len(s))
-	n, err := io.ReadFull(c, got)
-	if _, _ = c.p.wire.Write(got); string(got[:n]) != s {
-		c.p.fail("the peer got %d bytes, %.80q (%v), want %d, %.80q", n, got[:n], err, len(s), s)
-	}
-}
-
-// datagram reads one, which must be s.
-func (c *peer) datagram(s string) {
-	c.p.Helper()
-	if got, err := c.read(patience); got != s || err != nil {
-		c.p.fail("the peer got %d bytes, %.80q (%v), want %d, %.80q", len(got), got, err, len(s), s)
-	}
-}
-
-func (c *peer) read(within time.Duration) (string, error) {
-	_ = c.SetReadDeadline(time.Now().Add(within))
-	got := make([]byte, 1<<17)
-	n, err := c.Read(got)
-	got = got[:max(n, 0)]
-	_, _ = c.p.wire.Write(got)
-	return string(got), err
-}
-
-func (c *peer) expectEOF() {
-	c.p.Helper()
-	if got, err := c.read(patience); err != io.EOF {
-		c.p.fail("the peer got %.80q (%v), want the end", got, err)
-	}
-}
-
-// silent wants neither bytes nor the end.
-func (c *peer) silent() {
-	c.p.Helper()
-	if got, err := c.read(glance); !errors.Is(err, os.ErrDeadlineExceeded) {
-		c.p.fail("the peer got %.80q (%v), want nothing", got, err)
-	}
-}
-
-func (c *peer) halfClose() { c.p.must(c.Conn.(interface{ CloseWrite() error }).CloseWrite()) }
-
-func (c *peer) reset() {
-	c.p.must(c.Conn.(*net.TCPConn).SetLinger(0))
-	c.Close()
-}
-
-// greet proves that bytes flow both ways.
-func (c *peer) greet() *peer {
-	c.p.Helper()
-	before := c.p.stdout.String()
-	c.p.input("ping\n")
-	c.send("pong\n")
-	c.expect("ping\n")
-	c.p.printed(before + "pong\n")
-	return c
 }
 
 type buffer struct {

@@ -1,21 +1,12 @@
 package compat
 
 import (
-	"errors"
 	"io"
 	"strings"
-	"syscall"
 	"testing"
 
 	"ringcat/internal/common/text"
 )
-
-func (c *peer) expectReset() {
-	c.p.Helper()
-	if _, err := c.read(patience); !errors.Is(err, syscall.ECONNRESET) {
-		c.p.fail("the peer got %v, want a reset", err)
-	}
-}
 
 func TestLines(t *testing.T) {
 	t.Parallel()

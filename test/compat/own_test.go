@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"strings"
@@ -134,46 +133,6 @@ func TestOtherSpellings(t *testing.T) {
 	own(t, all)
 }
 
-func TestPrograms(t *testing.T) {
-	t.Parallel()
-	own(t, scenarios{
-		"-e splits words and runs no shell": func(p *play) {
-			c := p.server(tcp, `-e 'printf "%s|" "a b" $HOME ; *'`)
-			c.expect("a b|$HOME|;|*|")
-			c.expectEOF()
-			p.ends(0)
-		},
-		"-e names a missing program before it listens": func(p *play) {
-			p.nc("-l $P -e no-such-program")
-			p.ends(1)
-			p.said(`cannot run "no-such-program"`)
-		},
-		"-c passes the end of input on": func(p *play) {
-			c := p.client(tcp, `-c 'sort; echo from $NCAT_REMOTE_ADDR'`)
-			c.send("b\na\n")
-			c.halfClose()
-			c.expect("a\nb\nfrom 127.0.0.1\n")
-			c.expectEOF()
-			p.ends(0)
-		},
-		"-k serves callers at once": func(p *play) {
-			first, second := p.server(tcp, "-k -e cat"), p.call(tcp)
-			for i, c := range []*peer{second, first} {
-				c.send(fmt.Sprint(i))
-				c.expect(fmt.Sprint(i))
-			}
-			first.reset()
-			second.send("still here")
-			second.expect("still here")
-		},
-		"-u": func(p *play) {
-			c := p.server(udp, "-e cat")
-			c.send("echo")
-			c.datagram("echo")
-		},
-	})
-}
-
 func TestForScripts(t *testing.T) {
 	t.Parallel()
 	all := scenarios{
@@ -194,7 +153,8 @@ func TestForScripts(t *testing.T) {
 		"--retry runs out": func(p *play) {
 			p.nc("-z --retry 0.2 127.0.0.1 $P")
 			p.ends(1)
-			if p.said("Connection refused"); strings.Count(p.stderr.String(), "\n") != 1 {
+			p.said("Connection refused")
+			if strings.Count(p.stderr.String(), "\n") != 1 {
 				p.fail("want the last failure only")
 			}
 		},
@@ -236,7 +196,8 @@ func TestForScripts(t *testing.T) {
 			accept := p.serve("tcp", loopback(p.port+1))
 			p.nc("-zv 127.0.0.1 $P-$P1")
 			accept().expectEOF()
-			if p.stays(); p.stderr.String() != "" {
+			p.stays()
+			if p.stderr.String() != "" {
 				p.fail("the second port was reported before the first")
 			}
 		},

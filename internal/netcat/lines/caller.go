@@ -97,6 +97,17 @@ func (c *caller) giveReceipt() {
 	}
 }
 
+// partWith follows the end of the caller's stream. A keyed caller may still send
+// a receipt of its own, and closing before that would reset it.
+func (c *caller) partWith() {
+	if !c.receipted {
+		c.giveReceipt() // it had nothing to say
+	}
+	for c.keyed != nil && c.keyed.Skip() == nil {
+		continue
+	}
+}
+
 func (c *caller) reset() {
 	sock.ResetOnClose(c.Conn, true)
 	c.Close()

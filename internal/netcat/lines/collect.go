@@ -86,10 +86,10 @@ func (l *Listener) hear(conn *sock.Caller) {
 		err = l.passLine(c)
 	}
 	sock.ResetOnClose(c.Conn, err != io.EOF)
-	switch {
-	case err == io.EOF && !c.receipted:
-		c.giveReceipt() // it had nothing to say
-	case err == text.ErrTooLong, err == errUnfinished:
+	switch err {
+	case io.EOF:
+		c.partWith()
+	case text.ErrTooLong, errUnfinished:
 		l.Note("dropped %s: %v", c.RemoteAddr(), err)
 	}
 }

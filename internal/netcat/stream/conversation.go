@@ -52,6 +52,7 @@ func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 	if layer != nil {
 		layer.UseDescriptor(socket)
 		c.link.buffered = true // data may have come with the handshake
+		c.link.finFollows = c.Listener && c.receipts == nil
 	}
 	if c.isStrict() && !c.Unix {
 		c.link.resetOnClose(true)

@@ -41,7 +41,10 @@ type link struct {
 
 	buffered bool  // the layer may have more to read, although the socket is not ready
 	deferred error // what ended the layer's last read, which also returned bytes
-	sentFIN  bool
+	// finFollows adds a half-close of the socket to the layer's own, for ncat's
+	// client, which overlooks the end of a TLS stream if data came with it.
+	finFollows       bool
+	owesFIN, sentFIN bool
 }
 
 func (l *link) read(p []byte) (int, error) {
@@ -93,21 +96,29 @@ func (l *link) unflushed() bool { return l.layer != nil && l.layer.Unflushed() }
 
 // flush sends as much of the layer's queue as the socket takes.
 func (l *link) flush() error {
-	if !l.unflushed() {
-		return nil
+	if l.unflushed() {
+		if err := l.layer.Flush(); err != nil && !again(err) {
+			return err
+		}
 	}
-	if err := l.layer.Flush(); !again(err) {
-		return err
+	if l.owesFIN && !l.unflushed() {
+		l.sendFIN()
 	}
 	return nil
 }
 
 // closeWrite ignores failures: if the peer has reset, the next read says so.
 func (l *link) closeWrite() {
-	if l.layer != nil {
-		_ = l.layer.CloseWrite()
+	if l.layer == nil {
+		l.sendFIN()
 		return
 	}
+	_ = l.layer.CloseWrite()
+	l.owesFIN = l.finFollows && !l.sentFIN
+}
+
+func (l *link) sendFIN() {
+	l.owesFIN = false
 	l.sentFIN = unix.Shutdown(l.socket, unix.SHUT_WR) == nil
 }
 

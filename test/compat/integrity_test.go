@@ -1,0 +1,173 @@
+package compat
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+// overwrite fills a file with zeros, in place.
+func (p *play) overwrite(name string, size int) {
+	f, err := os.OpenFile(p.path(name), os.O_WRONLY, 0)
+	p.must(err)
+	defer f.Close()
+	_, err = f.Write(make([]byte, size))
+	p.must(err)
+}
+
+// pausing is a reader for a pipeline that stops before the last bytes of a
+// stream, until resume. It says "paused" when it gets there.
+func pausing(size, last int) string {
+	return fmt.Sprintf("{ head -c %d; echo paused >&2; read -r _ <go; cat; }", size-last)
+}
+
+func (p *play) resume() { p.another("echo >go").ends(0) }
+
+func TestNoWrongByte(t *testing.T) {
+	t.Parallel()
+	const large = 120 << 20 // long enough for its start to be sent without a copy
+	all := scenarios{
+		"two receivers share an output file": func(p *play) {
+			p.sh(`head -c 50M /dev/zero >data
+				{ nc -dl 127.0.0.1 $P & nc -dl 127.0.0.1 $P1 & wait; } >got &
+				nc -N --retry 60 127.0.0.1 $P <data & nc -N --retry 60 127.0.0.1 $P1 <data; wait; wc -c <got`)
+			p.printed("104857600\n")
+		},
+		"two senders share an input file": func(p *play) {
+			p.sh(`truncate -s 400M data
+				for port in $P $P1; do nc -dl 127.0.0.1 $port | wc -c >count$port & done
+				exec 3<data; nc -N --retry 60 127.0.0.1 $P <&3 & nc -N --retry 60 127.0.0.1 $P1 <&3; wait
+				echo $(($(cat count$P) + $(cat count$P1)))`)
+			p.printed("419430400\n")
+		},
+		"another program's sendfile, and its file changed once we have closed": func(p *play) {
+			data := noise(30 << 20)
+			p.file("data", data)
+			accept := p.serve("tcp", loopback(p.port))
+			p.sh("mkfifo go; nc -d 127.0.0.1 $P | " + pausing(len(data), 30<<10))
+			c := accept()
+			file, err := os.Open(p.path("data"))
+			p.must(err)
+			defer file.Close()
+			_, err = io.Copy(c.Conn, file) // which calls sendfile
+			p.must(err)
+			c.halfClose()
+			c.expectEOF()
+			p.overwrite("data", len(data))
+			p.resume()
+			p.ends(0)
+			p.printed(data)
+		},
+	}
+	for _, size := range []int{900 << 10, large} {
+		all[fmt.Sprint("a file of ", size, " bytes is changed after its sender has ended")] = func(p *play) {
+			p.file("data", noise(size))
+			p.sh("cp data want; mkfifo go; nc -dl 127.0.0.1 $P | " + pausing(size, 40<<10) + " | cmp - want")
+			p.another("nc --send-only --retry 60 127.0.0.1 $P <data").ends(0)
+			p.overwrite("data", size)
+			p.resume()
+			p.ends(0)
+		}
+	}
+	own(t, all)
+}
+
+// The tests above would also pass if nothing were ever sent by reference.
+func TestLargeTransfersSkipCopies(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "strace")
+	own(t, scenarios{"sendfile": func(p *play) {
+		p.sh(`truncate -s 300M data; nc -dl 127.0.0.1 $P | cmp - data &
+			strace -f -qq -o calls --seccomp-bpf -e trace=sendfile nc -N --retry 60 127.0.0.1 $P <data && wait $! && grep -q sendfile calls`)
+		p.ends(0)
+	}})
+}
+
+func TestIncompleteTransfers(t *testing.T) {
+	t.Parallel()
+	// Each fault is a failure under some flags, and nc's status 0 without them.
+	faults := map[string]func(p *play, flags string){
+		"a reset with input unsent": func(p *play, flags string) {
+			c := p.client(tcp, flags+" </dev/zero")
+			c.expect("\x00")
+			c.reset()
+		},
+		"a close before the input has ended": func(p *play, flags string) {
+			p.client(tcp, flags).Close()
+			p.until("the end", func() bool {
+				_, _ = io.WriteString(p.stdin, "more")
+				return p.ended(0)
+			})
+		},
+		"-w with input unsent": func(p *play, flags string) { p.client(tcp, flags+" -w1 </dev/zero") },
+		"-w with input unacknowledged": func(p *play, flags string) {
+			p.file("data", noise(1<<20))
+			p.client(tcp, flags+" -w1 <data")
+		},
+	}
+	all := scenarios{}
+	for name, cause := range faults {
+		for flags, status := range map[string]int{"-N": 0, "--send-only": 1, "-N --strict": 1} {
+			all[name+" "+flags] = func(p *play) {
+				cause(p, flags)
+				p.ends(status)
+				if status != 0 {
+					p.said(incomplete)
+				}
+			}
+		}
+	}
+	own(t, all)
+	own(t, scenarios{
+		"--strict and a whole conversation": func(p *play) {
+			c := p.client(tcp, "-N --strict").greet()
+			p.endInput()
+			c.expectEOF()
+			c.Close()
+			p.ends(0)
+		},
+		"--strict and a listener whose input says nothing": func(p *play) {
+			c := p.server(tcp, "--strict")
+			c.send("all")
+			c.Close()
+			p.ends(0)
+			p.printed("all")
+		},
+		"--strict and a listener whose input has not ended": func(p *play) {
+			p.server(tcp, "--strict").greet().halfClose()
+			p.ends(1)
+			p.said(incomplete + "the peer ended before all input was sent\n")
+		},
+		"--strict and a reset download": func(p *play) {
+			p.server(tcp, "-d --strict").reset()
+			p.ends(1)
+			p.said(incomplete + "connection reset by peer\n")
+		},
+		"--strict and -w on a download": func(p *play) {
+			p.client(tcp, "-d --strict -w1")
+			p.ends(1)
+			p.said(incomplete + "nothing moved within the time limit\n")
+		},
+		"a --strict sender that is killed resets": func(p *play) {
+			c := p.client(tcp, "--strict").greet()
+			p.signal(syscall.SIGKILL)
+			c.expectReset()
+		},
+		"a receiver with a full disk resets": func(p *play) {
+			p.listener("-d 127.0.0.1 $P >/dev/full")
+			p.another("echo precious | nc -N --strict 127.0.0.1 $P").ends(1)
+		},
+		"--send-only outlasts the peer's half-close": func(p *play) {
+			data := noise(8 << 20)
+			p.file("data", data)
+			c := p.client(tcp, "--send-only <data")
+			c.halfClose()
+			c.expect(data)
+			p.ends(0)
+		},
+	})
+}

@@ -1,0 +1,316 @@
+package compat
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+const (
+	keyedClient = "nc --key key 127.0.0.1 $P "
+	incomplete  = "nc: the transfer is incomplete: "
+)
+
+func (p *play) keyedListener(args string) {
+	p.keys()
+	p.listener("--key key 127.0.0.1 $P " + args)
+}
+
+// stillServes wants a listener that has printed nothing to take one more caller.
+func (p *play) stillServes() {
+	p.Helper()
+	p.another("echo friend | " + keyedClient).ends(0)
+	p.ends(0)
+	p.printed("friend\n")
+}
+
+func TestKeyedTransfers(t *testing.T) {
+	t.Parallel()
+	big := noise(8 << 20)
+	all := scenarios{
+		"both ways at once": func(p *play) {
+			p.file("data", big)
+			p.keyedListener("<data")
+			client := p.another(keyedClient + "<data")
+			client.ends(0)
+			p.ends(0)
+			client.printed(big)
+			p.printed(big)
+		},
+		"nothing at all": func(p *play) {
+			p.keyedListener("</dev/null")
+			p.another(keyedClient + "</dev/null").ends(0)
+			p.ends(0)
+		},
+		"a download waits for a slow producer": func(p *play) {
+			p.keyedListener("")
+			client := p.another(keyedClient + "-d")
+			p.said("Connection received")
+			client.stays()
+			p.input("late")
+			client.printed("late")
+			client.stays()
+			p.endInput()
+			client.ends(0)
+			p.ends(0)
+		},
+		"the sender waits until the receiver has written all": func(p *play) {
+			p.keys()
+			p.file("data", big[:100<<10])
+			p.sh("mkfifo go; nc -dlv --key key 127.0.0.1 $P | { read -r _ <go; cat; }")
+			p.said("Listening")
+			client := p.another(keyedClient + "<data")
+			p.said("Connection received")
+			client.stays()
+			p.another("echo >go")
+			client.ends(0)
+			p.printed(big[:100<<10])
+		},
+		"a program": func(p *play) {
+			p.keyedListener("-k -e 'tr a-z A-Z'")
+			for range 2 {
+				client := p.another("echo hello | " + keyedClient)
+				client.ends(0)
+				client.printed("HELLO\n")
+			}
+		},
+		"--until-close with the input open": func(p *play) {
+			p.keyedListener("-e 'head -n 1'")
+			client := p.another(keyedClient + "--until-close")
+			client.input("hello\n")
+			client.ends(0)
+			client.printed("hello\n")
+			p.ends(0)
+		},
+		"a Unix socket": func(p *play) {
+			p.keys()
+			p.listener("--key key -U socket")
+			p.another("echo hello | nc --key key -U socket").ends(0)
+			p.ends(0)
+			p.printed("hello\n")
+		},
+		"through a proxy": func(p *play) {
+			rig.Need(p, "microsocks")
+			p.keyedListener("")
+			p.daemon(p.port+1, "microsocks -i 127.0.0.1 -p $P1")
+			p.another("echo hello | " + keyedClient + "-x 127.0.0.1:$P1").ends(0)
+			p.ends(0)
+			p.printed("hello\n")
+		},
+		"a stream to --lines": func(p *play) {
+			p.keyedListener("-k --lines")
+			p.another("seq 3000 | " + keyedClient).ends(0)
+			p.until("3000 lines", func() bool { return strings.Count(p.stdout.String(), "\n") == 3000 })
+		},
+		"--send to a stream": func(p *play) {
+			p.keyedListener("")
+			p.another("echo hello | " + keyedClient + "--send -w 60").ends(0)
+			p.ends(0)
+			p.printed("hello\n")
+		},
+	}
+	for _, flags := range []string{"", "-N", "--send-only", "-q0", "--strict -w 60"} {
+		all["an upload with "+flags] = func(p *play) {
+			p.file("data", big)
+			p.keyedListener("")
+			p.another("cat data | " + keyedClient + flags).ends(0)
+			p.ends(0)
+			p.printed(big)
+		}
+	}
+	own(t, all)
+}
+
+func TestKeyedFailures(t *testing.T) {
+	t.Parallel()
+	// underWay starts a transfer that has not ended.
+	underWay := func(p *play, flags string) *play {
+		p.keyedListener("")
+		client := p.another("exec " + keyedClient + flags)
+		client.input("start")
+		p.printed("start")
+		return client
+	}
+	fails := func(p *play) {
+		p.Helper()
+		p.ends(1)
+		p.said(incomplete)
+	}
+	all := scenarios{
+		"a killed sender": func(p *play) {
+			underWay(p, "").signal(syscall.SIGKILL)
+			fails(p)
+		},
+		"a killed receiver": func(p *play) {
+			client := underWay(p, "")
+			p.signal(syscall.SIGKILL)
+			fails(client)
+		},
+		"a receiver that is killed before the first byte": func(p *play) {
+			p.keyedListener("-d")
+			client := p.another(keyedClient)
+			p.said("Connection received")
+			p.signal(syscall.SIGKILL)
+			fails(client)
+		},
+		"-w": func(p *play) {
+			fails(underWay(p, "--idle-timeout 1"))
+			fails(p)
+		},
+		"an input that cannot be read": func(p *play) {
+			p.keyedListener("")
+			p.another(keyedClient + "<.").ends(1)
+			fails(p)
+		},
+		"a reader that has gone": func(p *play) {
+			p.keys()
+			p.sh(`{ nc -dlv --key key 127.0.0.1 $P; echo "status $?" >&2; } | { exec <&-; echo gone; }`)
+			p.said("Listening")
+			p.printed("gone\n")
+			fails(p.another("echo precious | " + keyedClient))
+			p.said("broken pipe\nstatus 1")
+		},
+		"a receiver that discards": func(p *play) {
+			p.keyedListener("--send-only")
+			client := p.another("echo precious | " + keyedClient)
+			p.said("Connection received")
+			p.endInput()
+			fails(client)
+		},
+		"a program does not take a cut for the end": func(p *play) {
+			p.keyedListener("-c 'cat >&2; echo complete >&2'")
+			client := p.another("exec " + keyedClient)
+			client.input("start")
+			p.said("start")
+			client.signal(syscall.SIGKILL)
+			fails(p)
+			if strings.Contains(p.stderr.String(), "startcomplete") {
+				p.fail("the program went on")
+			}
+		},
+		"-k outlives a failed upload": func(p *play) {
+			p.keyedListener("-dk")
+			client := p.another("exec " + keyedClient)
+			client.input("start ")
+			p.printed("start ")
+			client.signal(syscall.SIGKILL)
+			p.said(incomplete)
+			p.another("echo next | " + keyedClient).ends(0)
+			p.printed("start next\n")
+		},
+		"-k gives nobody the rest of a failed download": func(p *play) {
+			p.keyedListener("-k")
+			client := p.another("exec " + keyedClient + "-d")
+			p.input("start")
+			client.printed("start")
+			client.signal(syscall.SIGKILL)
+			fails(p)
+		},
+		"--lines takes one line of two": func(p *play) {
+			p.keyedListener("--lines")
+			fails(p.another("seq 2 | " + keyedClient))
+		},
+	}
+	for _, size := range []int{1, 8 << 20} {
+		all[fmt.Sprint("a full disk and ", size, " bytes")] = func(p *play) {
+			p.file("data", noise(size))
+			p.keyedListener(">/dev/full")
+			fails(p.another(keyedClient + "<data"))
+			p.ends(1)
+			p.said("no space left on device")
+		}
+	}
+	own(t, all)
+}
+
+// Both ends give up by themselves, with bytes on their way and without.
+func TestKeyedPulledCable(t *testing.T) {
+	t.Parallel()
+	c := rig.NewCluster(t, "sender", "receiver")
+	rig.Check(t, os.WriteFile(c.Dir+"/key", []byte(strings.Repeat("k", 32)), 0o600))
+	var ends []*rig.Process
+	for _, port := range []string{"9001", "9002"} {
+		receiver := c.Start("receiver", "ringcat", "-dl", "--key", "key", port)
+		const script = `mkfifo in$0; exec 3<>in$0; echo data >&3; exec ringcat --key key --retry 60 receiver $0 <&3`
+		ends = append(ends, receiver, c.Start("sender", "sh", "-c", script, port))
+		if !rig.Eventually(func() bool { return receiver.Out() == "data\n" }) {
+			t.Fatal("the transfer did not begin: ", receiver)
+		}
+	}
+	c.Unplug("receiver")
+	c.Run("sender", "sh", "-c", "echo more >in9001")
+	for _, end := range ends {
+		if end.End() != 1 || !strings.Contains(end.Notes(), "the transfer is incomplete: connection timed out") {
+			t.Error("want status 1 and a time-out: ", end)
+		}
+	}
+}
+
+func TestCallersWithoutTheKey(t *testing.T) {
+	t.Parallel()
+	turnedDown := func(args, theirReason, ourReason string) func(*play) {
+		return func(p *play) {
+			p.keyedListener("")
+			stranger := p.another("echo stranger | nc --retry 60 127.0.0.1 $P " + args)
+			stranger.ends(1)
+			stranger.said(" failed: " + theirReason + "\n")
+			p.said("nc: refused 127.0.0.1: " + ourReason + "\n")
+			p.stillServes()
+		}
+	}
+	own(t, scenarios{
+		"a wrong key":   turnedDown("--key other", "wrong key", "wrong key"),
+		"another job":   turnedDown("--key key --job night", "other job", "other job night"),
+		"a job, no key": turnedDown("--job night", "wrong key", "no key"),
+		"a plain caller gets none of the input": func(p *play) {
+			p.file("data", "private")
+			p.keyedListener("<data")
+			stranger := p.call(tcp)
+			stranger.send("x")
+			stranger.expectReset()
+			p.said("nc: refused 127.0.0.1: no key\n")
+			friend := p.another(keyedClient + "-d")
+			friend.ends(0)
+			friend.printed("private")
+		},
+		"an ordinary TLS client gets no job": func(p *play) {
+			p.keys()
+			p.listener("--key key --job private 127.0.0.1 $P")
+			stranger := p.another("nc -d --ssl 127.0.0.1 $P")
+			stranger.ends(1)
+			stranger.printed("")
+			p.said("nc: refused 127.0.0.1: no key\n")
+			p.stays()
+		},
+		"silent callers delay nobody": func(p *play) {
+			p.keyedListener("")
+			for range 300 {
+				p.call(tcp)
+			}
+			p.call(tcp).send("\x16\x03\x01") // half a header
+			p.stillServes()
+		},
+		"-z tests the key and leaves the listener": func(p *play) {
+			p.keyedListener("")
+			p.another(keyedClient + "-z").ends(0)
+			p.another("nc -z --key other 127.0.0.1 $P").ends(1)
+			p.stillServes()
+		},
+		"a plain listener gets none of the input": func(p *play) {
+			p.keys()
+			accept := p.serve("tcp", loopback(p.port))
+			p.sh("echo private | " + keyedClient + "-w 1")
+			got, _ := io.ReadAll(accept())
+			p.ends(1)
+			p.said("the peer did not answer in time\nnc: hint: give both ends the same --key")
+			if strings.Contains(string(got), "private") {
+				p.fail("the input was sent")
+			}
+		},
+	})
+}

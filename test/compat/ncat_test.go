@@ -1,0 +1,107 @@
+package compat
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ringcat/test/rig"
+)
+
+// The manual's table has a row for each option of the real ncat, and the rows
+// that say "Refused" are the options that ringcat refuses by name.
+func TestEveryOptionOfNcat(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "ncat")
+	help, err := exec.Command("ncat", "--help").Output()
+	rig.Check(t, err)
+	_, table, _ := strings.Cut(rig.Read(t, rig.Root(), "docs/ringcat.md"), "## Options of ncat")
+	options := regexp.MustCompile(`(?m)(?:^ +|, )(--[a-z-]+|-\w)\b`).FindAllStringSubmatch(string(help), -1)
+	if len(options) < 60 {
+		t.Fatalf("found only %d options in ncat's help", len(options))
+	}
+	for _, match := range options {
+		option := match[1]
+		row := regexp.MustCompile(`(?m)^\|[^|]*` + "`" + option + "`" + `[^|]*\| (.*)`).FindStringSubmatch(table)
+		if row == nil {
+			t.Errorf("the table lacks %s", option)
+			continue
+		}
+		said, _ := exec.Command(rig.Bin("ringcat"), option).CombinedOutput()
+		unknown := regexp.MustCompile("invalid option|unrecognized option").Match(said)
+		refused := strings.HasPrefix(string(said), "ringcat: "+option+" (") && strings.Contains(string(said), "is not supported")
+		if unknown || refused != strings.HasPrefix(row[1], "Refused") {
+			t.Errorf("%s: the table says %q, and ringcat says %q", option, row[1], said)
+		}
+	}
+}
+
+// Both programs hear the same callers.
+func TestHostListsOfNcat(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "ncat")
+	all := scenarios{}
+	for args, heard := range map[string]string{
+		"--allow 127.0.0.2-3":                   "2 3 ",
+		"--allow '127.*.0.-2,127.0.0.4-'":       "1 2 4 ",
+		"--allow localhost/30":                  "1 2 3 ",
+		"--deny 127.0.0.2/31":                   "1 4 ",
+		"--deny localhost":                      "2 3 4 ",
+		"--allow 127.0.0.1-3 --deny 127.0.0.2":  "1 3 ",
+		"--allowfile list":                      "2 4 ",
+		"--denyfile list":                       "1 3 ",
+		"--allowfile list --allow 127.0.0.1/32": "1 2 4 ",
+	} {
+		for _, program := range []string{"ncat", "nc"} {
+			all[program+" "+args] = func(p *play) {
+				p.file("list", "127.0.0.2,4\n")
+				p.sh("exec " + program + " -4lkv 127.0.0.1 $P -c 'echo heard' " + args)
+				p.said("Listening on")
+				callers := p.another(`for i in 1 2 3 4; do [ -z "$(nc -d -s 127.0.0.$i 127.0.0.1 $P)" ] || printf '%s ' $i; done`)
+				callers.ends(0)
+				callers.printed(heard)
+			}
+		}
+	}
+	own(t, all)
+}
+
+func TestMeaningsOfNcat(t *testing.T) {
+	t.Parallel()
+	asks := func(command, request string) func(*play) {
+		return func(p *play) {
+			accept := p.serve("tcp", loopback(p.port))
+			p.sh(command + " --proxy 127.0.0.1:$P 22")
+			accept().expect(request)
+		}
+	}
+	refused := func(args, message string) func(*play) {
+		return func(p *play) {
+			p.nc(args)
+			p.ends(1)
+			p.said(message)
+		}
+	}
+	own(t, scenarios{
+		"NCAT_PROXY_AUTH":    asks("NCAT_PROXY_AUTH=me:pw nc db.invalid", "CONNECT db.invalid:22 HTTP/1.0\r\nProxy-Authorization: Basic bWU6cHc=\r\n"),
+		"--proxy-dns remote": asks("nc --proxy-dns remote localhost", "CONNECT localhost:22 "),
+		"--proxy-dns local":  asks("nc -4 --proxy-dns local localhost", "CONNECT 127.0.0.1:22 "),
+		"--proxy-dns both":   asks("nc -4 --proxy-dns both localhost", "CONNECT 127.0.0.1:22 "),
+		"--proxy-dns none":   refused("--proxy 127.0.0.1:$P --proxy-dns none localhost 22", "Name or service not known"),
+		"a proxy server":     refused("-l --proxy-type http $P", "--proxy-type with -l (a proxy server) is not supported"),
+		"verifying callers":  refused("-l --ssl-verify $P", "--ssl-verify with -l (verifying callers) is not supported"),
+		"DTLS":               refused("-u --ssl 127.0.0.1 $P", "cannot use --ssl and -u"),
+		"--append-output": func(p *play) {
+			p.file("record", "before\n")
+			c := p.client(tcp, "-d -o record --append-output")
+			c.send("after\n")
+			c.Close()
+			p.ends(0)
+			if record, _ := os.ReadFile(p.path("record")); string(record) != "before\nafter\n" {
+				p.fail("the record holds %q", record)
+			}
+		},
+	})
+}
