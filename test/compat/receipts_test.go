@@ -82,7 +82,7 @@ func TestALineIsWrittenOnlyWithItsReceipt(t *testing.T) {
 			done; wait`, 9+callers, flags))
 			p.until("every caller", func() bool { return strings.Count(p.stderr.String(), "received") == callers })
 			senders.stays()
-			reader := p.another(fmt.Sprintf("head -n %d out | cut -c 1-2 | sort -u | wc -l", callers))
+			reader := p.another(fmt.Sprintf("head -n %d out | grep -o ^.. | sort -u | wc -l", callers))
 			senders.ends(0)
 			senders.printed("")
 			reader.printed(fmt.Sprintln(callers))
@@ -142,7 +142,7 @@ func TestCrowdsTakeLittleMemory(t *testing.T) {
 			for range 1100 {
 				p.call(tcp).send(start)
 			}
-			p.another("echo heard | nc --send --strict -w 60 127.0.0.1 $P " + flags).ends(0)
+			p.another("{ head -c 100000 /dev/zero; echo; } | nc --send --strict -w 60 127.0.0.1 $P " + flags).ends(0)
 			if peak := p.peakMemory(); peak >= 64 {
 				p.fail("it took %d MiB", peak)
 			}

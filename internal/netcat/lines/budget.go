@@ -8,9 +8,12 @@ import (
 	"ringcat/internal/netcat/sock"
 )
 
-// maxHeld is the memory that long lines share, from their first byte until they
-// are written.
-const maxHeld = 2 * text.MaxLine
+const (
+	// maxHeld is the memory that long lines share, from their first byte until they are written.
+	maxHeld = 2 * text.MaxLine
+	// longestPause is how long a waiting caller may go without looking for room.
+	longestPause = 100 * time.Millisecond
+)
 
 // A budget makes callers wait when their long lines would take too much memory.
 // One caller at a time may exceed it, so that some line always gets finished.
@@ -21,6 +24,7 @@ type budget struct {
 	held      map[*caller]int
 	total     int
 	exceeding *caller
+	searched  time.Time // when dropStalled last looked
 }
 
 // hold records the size of c's line so far, and waits until it may grow further.
@@ -29,7 +33,7 @@ func (b *budget) hold(c *caller, size int) {
 		return // its next read fails
 	}
 	defer c.Await()
-	for pause := sock.RoomPause; !b.tryHold(c, size); pause = min(2*pause, 10*sock.RoomPause) {
+	for pause := sock.RoomPause; !b.tryHold(c, size); pause = min(2*pause, longestPause) {
 		time.Sleep(pause)
 	}
 }
@@ -48,10 +52,21 @@ func (b *budget) tryHold(c *caller, size int) bool {
 	if b.exceeding == c {
 		return true
 	}
-	if b.exceeding.DropIfStalled() {
-		b.dropped(b.exceeding)
-	}
+	b.dropStalled()
 	return false
+}
+
+// dropStalled needs b.mu held. Each caller that it drops then releases its share.
+func (b *budget) dropStalled() {
+	if time.Since(b.searched) < longestPause {
+		return
+	}
+	b.searched = time.Now()
+	for c := range b.held {
+		if c.DropIfStalled() {
+			b.dropped(c)
+		}
+	}
 }
 
 // release frees what c holds.

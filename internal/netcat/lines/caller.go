@@ -103,8 +103,12 @@ func (c *caller) partWith() {
 	if !c.receipted {
 		c.giveReceipt() // it had nothing to say
 	}
-	for c.keyed != nil && c.keyed.Skip() == nil {
-		continue
+	if c.keyed == nil {
+		return
+	}
+	var err error
+	for err == nil {
+		err = c.keyed.Skip()
 	}
 }
 

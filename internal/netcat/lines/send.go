@@ -56,10 +56,10 @@ func (s *Sender) Send(in io.Reader, targets []Target, patience time.Duration) er
 		return err
 	}
 	end := time.Now().Add(patience)
-	longestPause := min(s.Wait/2, 250*time.Millisecond)
+	pause := min(s.Wait/2, 250*time.Millisecond)
 	var failures []error
 	for _, target := range targets {
-		err := sock.Retry(time.Until(end), longestPause, func() error { return s.offer(target, line) })
+		err := sock.Retry(time.Until(end), pause, func() error { return s.offer(target, line) })
 		if err == nil {
 			return nil
 		}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// The later names of a list are looked up at once if the earlier ones take this long.
-	searchDelay = 200 * time.Millisecond
+	searchDelay = 500 * time.Millisecond
 	maxLookups  = 64 // at once
 )
 
@@ -96,9 +96,12 @@ func (l *HostList) AddFile(name string) error {
 	defer f.Close()
 	return text.Words(name, f, func(words []string) error {
 		for _, word := range words {
-			if ranges, ok := parseOctetRanges(word); ok && strings.Contains(word, ",") {
-				l.patterns = append(l.patterns, ranges)
-			} else if err := l.Add(word); err != nil {
+			// In a file, commas may also be inside one entry, as in 10.0.0.1,5.
+			add := l.Add
+			if _, isOneEntry := parseOctetRanges(word); isOneEntry {
+				add = l.addEntry
+			}
+			if err := add(word); err != nil {
 				return err
 			}
 		}
@@ -142,37 +145,43 @@ func (n *listedName) covers(caller netip.Addr) bool {
 // that came after the caller did, because an older one may have been wrong.
 func (l *HostList) Search(caller netip.Addr) bool {
 	arrived := time.Now()
-	if l.Knows(caller) || !l.HasNames() {
-		return l.Knows(caller)
+	if l.Knows(caller) {
+		return true
 	}
-	// Names are asked for in order, so a caller near the top costs few look-ups.
-	// The ones with no address yet go first.
-	var unknown, known []*listedName
-	for _, n := range l.names {
-		if addresses, _ := n.known(); len(addresses) > 0 {
-			known = append(known, n)
-		} else {
-			unknown = append(unknown, n)
-		}
-	}
-	waiting := slices.Concat(unknown, known)
-	for {
-		waiting = slices.DeleteFunc(waiting, func(n *listedName) bool { return n.answeredAfter(arrived) })
-		if l.Knows(caller) || len(waiting) == 0 {
-			return l.Knows(caller)
-		}
+	// Names are asked for one by one, so a caller near the top costs few look-ups.
+	waiting := l.unknownFirst()
+	for len(waiting) > 0 {
 		if time.Since(arrived) > searchDelay {
 			for _, n := range waiting {
 				n.refresh(l.rest())
 			}
 		}
 		l.awaitAnswer(waiting[0], arrived)
+		waiting = slices.DeleteFunc(waiting, func(n *listedName) bool { return n.answeredAfter(arrived) })
+		if l.Knows(caller) {
+			return true
+		}
 	}
+	return false
+}
+
+// unknownFirst lists the names that have no address yet, and then the others.
+func (l *HostList) unknownFirst() []*listedName {
+	var unknown, known []*listedName
+	for _, n := range l.names {
+		addresses, _ := n.known()
+		if len(addresses) > 0 {
+			known = append(known, n)
+		} else {
+			unknown = append(unknown, n)
+		}
+	}
+	return append(unknown, known...)
 }
 
 // awaitAnswer has a name looked up, and waits a short while for the answer.
 func (l *HostList) awaitAnswer(n *listedName, since time.Time) {
-	pause := time.After(searchDelay / 4)
+	pause := time.After(searchDelay / 10)
 	select {
 	case <-n.refresh(l.rest()):
 		if !n.answeredAfter(since) {
