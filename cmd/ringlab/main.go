@@ -1,5 +1,9 @@
 //go:build linux
 
+// The program starts once for each host. These settings spare it the reading of cgroup files:
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
+
 // Ringlab runs any script on a cluster of pretend hosts, and grades it.
 package main
 

@@ -1,25 +1,16 @@
 //go:build linux
 
-// Package lab tests ringlab as its users run it.
 package lab
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"ringcat/test/rig"
 )
-
-func TestMain(m *testing.M) { rig.Main(m) }
-
-func want(t *testing.T, what, got, expected string) {
-	t.Helper()
-	if got != expected {
-		t.Errorf("%s: got %q, want %q", what, got, expected)
-	}
-}
 
 func TestHostsHaveTheirOwnNames(t *testing.T) {
 	t.Parallel()
@@ -85,4 +76,26 @@ func TestCrashAndSignals(t *testing.T) {
 	if bystander.End() != 7 {
 		t.Error(bystander)
 	}
+}
+
+func TestUpServesAScript(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, ringlab ...string) {
+		const script = `"$0" on a2 hostname; "$0" on a3 true; "$0" on a1 -- missing; echo $?; "$0" on a1 sleep 600 & exit 5`
+		// rig.Start's TMPDIR is closed to other users. End wants the sleep to be gone.
+		tmp := openDir(t)
+		command := slices.Concat([]string{"env", "TMPDIR=" + tmp}, ringlab, []string{"up", "sh", "-c", script, ringlab[len(ringlab)-1]})
+		p := wantStatus(t, rig.Start(t, ringDir(t, "a1", "a2"), command...), 5)
+		want(t, "stdout", p.Out(), "a2\n127\n")
+		want(t, "stderr", p.Notes(), "ringlab: \"a3\" is not one of the hosts\nringlab: missing: command not found\n")
+		rig.Check(t, os.Remove(tmp)) // it must be empty
+	})
+}
+
+func TestKilledUpLeavesNothing(t *testing.T) {
+	t.Parallel()
+	p := start(t, ringDir(t, "a1"), "up", "sh", "-c", "ringlab on a1 sh -c 'echo up >&2; exec sleep 600' & wait")
+	p.AwaitNote("up")
+	rig.Check(t, p.Process.Kill())
+	p.End()
 }

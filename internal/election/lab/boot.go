@@ -21,9 +21,10 @@ import (
 // A boot is one life of a host, as the router sees it. The host outlives its
 // command, as a real one does, so that background jobs go on.
 type boot struct {
-	host    network.Host
-	init    *exec.Cmd // the host's process 1
-	running bool      // the command has yet to end
+	host     network.Host
+	init     *exec.Cmd // the host's process 1
+	running  bool      // the command has yet to end
+	listened bool
 
 	// These are set before the boot is sent to the router's endings.
 	status  int
@@ -47,7 +48,7 @@ func (r *router) start(host network.Host) error {
 
 	var ours, theirs [3]*os.File // stdout, stderr and the command's status
 	for i := range ours {
-		ours[i], theirs[i], err = commandPipe(setup.Confined)
+		ours[i], theirs[i], err = os.Pipe()
 		if err != nil {
 			return err
 		}
@@ -67,15 +68,6 @@ func (r *router) start(host network.Host) error {
 		r.endings <- b
 	}()
 	return nil
-}
-
-// commandPipe makes a pipe that the command may open again, as /dev/stdout for example.
-func commandPipe(confined bool) (reader, writer *os.File, err error) {
-	reader, writer, err = os.Pipe()
-	if err == nil && confined {
-		err = writer.Chown(sandboxUser())
-	}
-	return reader, writer, err
 }
 
 // awaitStatus reads what process 1 says when the command ends: a status, or why there is none.
@@ -108,21 +100,23 @@ func (r *router) relay(pipe *os.File, host network.Host, what What) {
 	}
 }
 
-var (
-	usesTCP     = regexp.MustCompile(`(?m)^TCP6?: inuse [1-9]`)
-	usesUDP     = regexp.MustCompile(`(?m)^UDP6?: inuse [1-9]`)
-	tcpListener = regexp.MustCompile(`0:0000 0A `) // no peer, and the state LISTEN
-)
+// inUse matches a line of /proc/net/sockstat for a protocol that has sockets.
+var inUse = regexp.MustCompile(`(?m)^(TCP|UDP)6?: inuse [1-9]`)
 
-// listens reports whether the host has a TCP listener or a UDP socket. The
-// counts are read first, because the kernel is slow to list sockets.
-func (b *boot) listens() bool {
-	read := func(table string) []byte {
-		path := fmt.Sprintf("/proc/%d/net/%s", b.init.Process.Pid, table)
-		ipv4, _ := os.ReadFile(path)
-		ipv6, _ := os.ReadFile(path + "6") // missing on a kernel without IPv6
-		return append(ipv4, ipv6...)
+// hasListened reports whether the host has been seen with a TCP listener or a UDP socket.
+func (b *boot) hasListened() bool {
+	if b.listened {
+		return true
 	}
-	counts := read("sockstat")
-	return usesUDP.Match(counts) || usesTCP.Match(counts) && tcpListener.Match(read("tcp"))
+	read := func(table string) string {
+		content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", b.init.Process.Pid, table)) // a kernel may lack IPv6
+		return string(content)
+	}
+	// The counts are read first, because the kernel is slow to list sockets.
+	for _, match := range inUse.FindAllStringSubmatch(read("sockstat")+read("sockstat6"), -1) {
+		const listener = "0:0000 0A " // no peer, and the state LISTEN
+		protocol, _, _ := strings.Cut(match[0], ":")
+		b.listened = b.listened || match[1] == "UDP" || strings.Contains(read(strings.ToLower(protocol)), listener)
+	}
+	return b.listened
 }

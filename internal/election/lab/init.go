@@ -30,46 +30,60 @@ type hostSetup struct {
 type binding struct{ Source, Target string }
 
 // runHost is process 1 of a host. It reports the command's status on descriptor
-// 3, and then collects orphans until the router kills it.
+// 3, and collects orphans until none can come or the router kills it.
 func runHost(encodedSetup string, command []string) error {
 	syscall.CloseOnExec(3)
 	report := os.NewFile(3, "status")
-	signal.Notify(make(chan os.Signal, 1)) // no signal from the command may end the host
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM) // so that "kill 1" ends nothing
+	runtime.LockOSThread()                                                                  // a child has the powers of the thread that starts it
 
-	var setup hostSetup
-	err := json.Unmarshal([]byte(encodedSetup), &setup)
-	if err != nil {
-		return err
-	}
-	// The command's input is like a terminal where nobody types: it never ends.
-	input, keyboard, err := commandPipe(setup.Confined)
-	if err != nil {
-		return err
-	}
-	defer keyboard.Close()
-
-	child := again(roleCommand, append([]string{strconv.FormatBool(setup.Confined)}, command...)...)
-	child.Stdin, child.Stdout, child.Stderr = input, os.Stdout, os.Stderr
-	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err = setup.apply()
-	if err == nil {
-		err = child.Start()
-	}
+	attributes, err := prepareHost(encodedSetup)
 	if err != nil {
 		_, err = fmt.Fprint(report, err)
 		return err
 	}
+	var child int
+	status, err := launch(command, func(path string, args []string) (err error) {
+		child, err = syscall.ForkExec(path, args, attributes)
+		return err
+	})
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		_, err = fmt.Fprint(report, status)
+		return err
+	}
 	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		var ending syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &ending, 0, nil)
 		if errors.Is(err, syscall.ECHILD) {
 			return nil
 		}
-		if pid == child.Process.Pid {
-			fmt.Fprint(report, shellStatus(status))
+		if pid == child {
+			fmt.Fprint(report, shellStatus(ending))
 			report.Close()
 		}
 	}
+}
+
+// prepareHost sets the host up, and tells how to start the command without the lab's powers.
+func prepareHost(encodedSetup string) (*syscall.ProcAttr, error) {
+	var setup hostSetup
+	err := json.Unmarshal([]byte(encodedSetup), &setup)
+	if err != nil {
+		return nil, err
+	}
+	// The command's input is like a terminal where nobody types: it never ends.
+	var input [2]int
+	err = errors.Join(setup.apply(), syscall.Pipe2(input[:], syscall.O_CLOEXEC))
+	if err != nil {
+		return nil, err
+	}
+	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{uintptr(input[0]), 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
+	err = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+	if err == nil && setup.Confined {
+		err = confine(attributes)
+	}
+	return attributes, err
 }
 
 func (s hostSetup) apply() error {
@@ -83,17 +97,4 @@ func (s hostSetup) apply() error {
 	// Some kernels lack this file. Their hosts work, with ids that begin alike.
 	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(s.LastPID)), 0)
 	return os.Chdir(s.Dir)
-}
-
-// runCommand gives up the lab's powers, and becomes the command.
-func runCommand(confined string, command []string) (int, error) {
-	runtime.LockOSThread() // powers belong to a thread, and exec keeps that thread's
-	err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
-	if err == nil && confined == strconv.FormatBool(true) {
-		err = confine()
-	}
-	if err != nil {
-		return 126, fmt.Errorf("cannot give up the lab's powers: %w", err)
-	}
-	return become(command)
 }

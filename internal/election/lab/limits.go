@@ -45,23 +45,24 @@ func sandboxUser() (user, group int) {
 	return os.Geteuid(), os.Getegid()
 }
 
-// confine puts the calling thread under the sandbox's limits, for good.
-func confine() error {
-	// When memory runs out, the kernel is to kill this process before any other.
-	err := os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	const noRoot, noRootLocked = 1, 2 // the secure bits that make user 0 an ordinary one
+// confine puts the sandbox's limits on a child that the calling thread is about to start.
+func confine(child *syscall.ProcAttr) error {
+	err := errors.Join(
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
+		// When memory runs out, the kernel is to kill these processes before any other.
+		os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0),
+	)
 	if os.Geteuid() == 0 {
+		const noRoot, noRootLocked = 1, 2 // the secure bits that make user 0 an ordinary one
 		err = errors.Join(err, unix.Prctl(unix.PR_SET_SECUREBITS, noRoot|noRootLocked, 0, 0, 0))
 	}
 	user, group := sandboxUser()
 	if user != os.Geteuid() {
-		_ = syscall.Setgroups(nil) // a user namespace around the lab may forbid it
-		err = errors.Join(err, syscall.Setgid(group), syscall.Setuid(user))
+		child.Sys.Credential = &syscall.Credential{Uid: uint32(user), Gid: uint32(group), NoSetGroups: !maySetGroups()}
 	}
-	var noPowers [2]unix.CapUserData
-	err = errors.Join(err,
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noPowers[0]),
-		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	for _, pipe := range child.Files { // so that the child can open /dev/stdout, for example
+		err = errors.Join(err, syscall.Fchown(int(pipe), user, group))
+	}
 	for resource, limit := range kernelLimits {
 		var current unix.Rlimit
 		err = errors.Join(err, unix.Getrlimit(resource, &current))

@@ -87,6 +87,8 @@ type Result struct {
 	Stopped string
 	// Runaway says that the reason was one of the sandbox's limits.
 	Runaway bool
+	// SlowToListen says that an AwaitListening step ran out of patience.
+	SlowToListen bool
 }
 
 // Last is the latest event of a host. A host that never started has none.

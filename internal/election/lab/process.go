@@ -17,10 +17,9 @@ import (
 // The roles in which the program starts itself again. A role is the new
 // process's argument 0, so that ps shows it.
 const (
-	roleUp      = "ringlab-up"      // the router of Up
-	roleRun     = "ringlab-run"     // the router of Run
-	roleHost    = "ringlab-host"    // process 1 of a host of Run
-	roleCommand = "ringlab-command" // its child, which gives up its powers and becomes the command
+	roleUp   = "ringlab-up"   // the router of Up
+	roleRun  = "ringlab-run"  // the router of Run
+	roleHost = "ringlab-host" // process 1 of a host of Run
 )
 
 // Role gives the function to run in place of main, or nil if a user started this process.
@@ -32,8 +31,6 @@ func Role(args []string) func() (status int, err error) {
 		return func() (int, error) { return 0, followPlan(os.Stdin, os.Stdout) }
 	case roleHost:
 		return func() (int, error) { return 0, runHost(args[1], args[2:]) }
-	case roleCommand:
-		return func() (int, error) { return runCommand(args[1], args[2:]) }
 	default:
 		return nil
 	}
@@ -54,12 +51,17 @@ func newNamespaces(user, group int, flags uintptr) *syscall.SysProcAttr {
 	}
 	if os.Geteuid() == 0 {
 		// Root keeps its power over other users' files, and can become another user.
-		setgroups, _ := os.ReadFile("/proc/self/setgroups")
 		attributes.UidMappings = everyID("/proc/self/uid_map")
 		attributes.GidMappings = everyID("/proc/self/gid_map")
-		attributes.GidMappingsEnableSetgroups = strings.HasPrefix(string(setgroups), "allow")
+		attributes.GidMappingsEnableSetgroups = maySetGroups()
 	}
 	return attributes
+}
+
+// maySetGroups reports whether the caller's user namespace lets root change its groups.
+func maySetGroups() bool {
+	setting, _ := os.ReadFile("/proc/self/setgroups")
+	return strings.HasPrefix(string(setting), "allow")
 }
 
 // everyID maps each id that the caller's user namespace has to itself.
@@ -98,20 +100,24 @@ func shellStatus(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
-// become replaces this process with a command, as a shell would start it. It returns only if it fails.
-func become(command []string) (int, error) {
+// launch finds a command as a shell would, and calls start with it. If that
+// fails, it gives a shell's status and the reason.
+func launch(command []string, start func(path string, args []string) error) (int, error) {
 	path, err := exec.LookPath(command[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return cannotRun(command[0], err)
 	}
-	err = syscall.Exec(path, command, os.Environ())
+	err = start(path, command)
 	if errors.Is(err, syscall.ENOENT) {
 		return 127, fmt.Errorf("%s: the program on its #! line does not exist\nhint: a file with CRLF line endings has this effect", command[0])
 	}
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line
-		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, command[1:]...), os.Environ())
+		err = start("/bin/sh", append([]string{"sh", path}, command[1:]...))
 	}
-	return cannotRun(command[0], err)
+	if err != nil {
+		return cannotRun(command[0], err)
+	}
+	return 0, nil
 }
 
 // cannotRun gives a shell's status for a command that did not start, and the reason.

@@ -106,8 +106,6 @@ func (r *router) now() time.Duration { return time.Since(r.began) }
 // run takes the steps until every command has ended or there is a reason to stop.
 func (r *router) run(interrupted <-chan struct{}) error {
 	steps := r.plan.Steps
-	ticks := time.NewTicker(10 * time.Millisecond)
-	var nextInspection time.Duration
 	for r.result.Stopped == "" {
 		for len(steps) > 0 && r.isDue(steps[0]) {
 			err := r.take(steps[0])
@@ -128,26 +126,42 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			r.markEnded(b, Ended)
 		case <-interrupted:
 			r.result.Stopped = "interrupted"
-		case <-ticks.C:
+		case <-time.After(r.pause(steps)):
 			r.result.Stopped = r.overdue()
-		}
-		if r.now() > nextInspection {
 			r.inspect()
-			nextInspection = r.now() + 100*time.Millisecond
 		}
 	}
 	return r.finish()
+}
+
+// inspectionPeriod is how often the limits are checked.
+const inspectionPeriod = 100 * time.Millisecond
+
+// pause is how long the router may sleep.
+func (r *router) pause(steps []Step) time.Duration {
+	if len(steps) == 0 {
+		return inspectionPeriod
+	}
+	untilDue := steps[0].At - r.now()
+	if untilDue < 0 && steps[0].Action == AwaitListening {
+		return 10 * time.Millisecond
+	}
+	return min(untilDue, inspectionPeriod)
 }
 
 func (r *router) isDue(step Step) bool {
 	if r.now() < step.At {
 		return false
 	}
-	if step.Action != AwaitListening || r.idleFor() > r.plan.Patience/2 {
+	if step.Action != AwaitListening {
+		return true
+	}
+	if r.idleFor() > r.plan.Patience/2 {
+		r.result.SlowToListen = true
 		return true
 	}
 	return !slices.ContainsFunc(step.Hosts, func(host network.Host) bool {
-		return r.boots[host].isRunning() && !r.boots[host].listens()
+		return r.boots[host].isRunning() && !r.boots[host].hasListened()
 	})
 }
 

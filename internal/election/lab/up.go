@@ -155,7 +155,7 @@ func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return become(command)
+	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, os.Environ()) })
 }
 
 // AddAddress gives a host one more address, and returns it.

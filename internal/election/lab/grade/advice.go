@@ -68,9 +68,13 @@ func (r *run) judgeSentences() (expected, seen string) {
 		if host == 0 {
 			sentence = r.hosts()[r.winner()].Name + " is the new coordinator."
 		}
-		printed := strings.Split(strings.TrimSpace(r.printed(host, lab.Stdout)), "\n")
-		if !slices.Contains(printed, sentence) {
-			return fmt.Sprintf("%s prints %q", r.names[host], sentence), "its last line was " + text.Excerpt(printed[len(printed)-1])
+		expected = fmt.Sprintf("%s prints %q", r.names[host], sentence)
+		printed := strings.TrimSpace(r.printed(host, lab.Stdout))
+		if printed == "" {
+			return expected, "nothing on its stdout"
+		}
+		if !slices.Contains(strings.Split(printed, "\n"), sentence) {
+			return expected, "its last line was " + text.Excerpt(lastLine(printed))
 		}
 	}
 	return "every node prints its sentence", ""
@@ -92,16 +96,27 @@ func (r *run) judgeKeys() (expected, seen string) {
 	return expected, ""
 }
 
+// judgeOwnFile is content with one file that every host adds a line to.
 func (r *run) judgeOwnFile() (expected, seen string) {
 	expected = fmt.Sprintf("%d hosts that share a directory leave %[1]d snapshots", len(r.numbers))
-	count := 0
+	namesWinner := func(text string) bool {
+		return slices.ContainsFunc(r.present(), func(writer network.Host) bool {
+			return slices.Contains(r.reader.read(text, writer).hosts, r.winner())
+		})
+	}
+	files := 0
 	for _, file := range r.Files {
-		if slices.Contains(r.reader.read(file.Content, r.winner()).hosts, r.winner()) {
-			count++
+		if !namesWinner(file.Content) {
+			continue
+		}
+		files++
+		lines := slices.DeleteFunc(strings.Split(file.Content, "\n"), func(line string) bool { return !namesWinner(line) })
+		if len(lines) >= len(r.numbers) {
+			return expected, ""
 		}
 	}
-	if count < len(r.numbers) {
-		seen = fmt.Sprintf("they left %d; hosts that write one file lose each other's state", count)
+	if files < len(r.numbers) {
+		seen = fmt.Sprintf("they left %d; hosts that write one file lose each other's state", files)
 	}
 	return expected, seen
 }

@@ -27,6 +27,7 @@ var requirements = []rule{
 	{"saves", (*run).judgeSaves},
 	{"ends", (*run).judgeEnds},
 	{"network", (*run).judgeNetwork},
+	{"port", (*run).judgePort},
 }
 
 // firstFailure is what the run showed against the first requirement that it fails, or "".
@@ -106,8 +107,10 @@ func (r *run) lastWords(host network.Host) string {
 	if complaints == "" {
 		return words
 	}
-	return words + " after " + text.Excerpt(complaints[strings.LastIndexByte(complaints, '\n')+1:])
+	return words + " after " + text.Excerpt(lastLine(complaints))
 }
+
+func lastLine(lines string) string { return lines[strings.LastIndexByte(lines, '\n')+1:] }
 
 func (r *run) lastMessage() string {
 	if len(r.Wire.Messages) == 0 {
@@ -149,4 +152,15 @@ func (r *run) judgeNetwork() (expected, seen string) {
 		return expected, ""
 	}
 	return expected, "no chain of lines led from it to " + r.names.List(unreached)
+}
+
+// judgePort allows other ports besides. If no host called another, judgeNetwork says so.
+func (r *run) judgePort() (expected, seen string) {
+	expected = fmt.Sprintf("the nodes use port %d, from the file port", r.port)
+	usesPort := func(m wire.Message) bool { return int(m.Ports[1]) == r.port }
+	if len(r.Wire.Messages) == 0 || slices.ContainsFunc(r.Wire.Messages, usesPort) {
+		return expected, ""
+	}
+	first := r.Wire.Messages[0]
+	return expected, fmt.Sprintf("none did; %s called port %d", r.names[first.From], first.Ports[1])
 }

@@ -85,21 +85,26 @@ func (g Grader) tryFairly(ctx context.Context, folder string, s scenario) (*run,
 	}
 }
 
-// mayHaveLostRace reports whether a host that took part also turned a message away.
+// mayHaveLostRace reports whether the last message on some path was turned away,
+// by a host that otherwise took part or that the lab had stopped waiting for.
 func (r *run) mayHaveLostRace() bool {
 	if r.Runaway {
 		return false
 	}
-	tookPart, turnedAway := map[network.Host]bool{}, map[network.Host]bool{}
+	tookPart, last := map[network.Host]bool{}, map[network.Path]wire.Fate{}
 	for _, m := range r.Wire.Messages {
+		last[m.Path] = m.Fate
 		if m.Fate == wire.Delivered {
 			tookPart[m.From], tookPart[m.To] = true, true
 		}
-		if m.Fate == wire.Refused || m.Fate == wire.Unread {
-			turnedAway[m.To] = true
+	}
+	for path, fate := range last {
+		turnedAway := fate == wire.Refused || fate == wire.Unread
+		if turnedAway && (tookPart[path.To] || r.SlowToListen) {
+			return true
 		}
 	}
-	return r.Wire.Incomplete != "" || len(r.where(func(host network.Host) bool { return tookPart[host] && turnedAway[host] })) > 0
+	return r.Wire.Incomplete != ""
 }
 
 // where lists the present hosts that pass a test.

@@ -16,7 +16,8 @@ import (
 // A Message is a line that one host sent to another, or a call that carried none.
 type Message struct {
 	network.Path
-	Text          string // without its LF
+	Text          string    // without its LF
+	Ports         [2]uint16 // the sender's and the receiver's
 	Fate          Fate
 	Sent, Arrived time.Duration // of its first byte
 	Repeats       int           // how often the same call failed again, with nothing on that path between
@@ -67,6 +68,10 @@ type packet struct {
 	arriving bool
 }
 
+func (p packet) message(fate Fate) *Message {
+	return &Message{Path: p.Path, Ports: [2]uint16{p.fromPort, p.toPort}, Fate: fate, Sent: p.time}
+}
+
 // A tracker turns packets into messages.
 type tracker struct {
 	limit    Limit
@@ -95,7 +100,7 @@ func (t *tracker) full() bool {
 
 // beginLine records a line, which counts as lost until it is seen to arrive.
 func (t *tracker) beginLine(p packet) *Message {
-	m := &Message{Path: p.Path, Fate: Lost, Sent: p.time}
+	m := p.message(Lost)
 	t.messages = append(t.messages, m)
 	t.latest[m.Path] = m
 	t.lastSent[m.From] = m.Sent

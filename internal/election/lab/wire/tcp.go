@@ -77,7 +77,7 @@ func (t *tracker) open(p packet, tcp *layers.TCP) {
 	t.endStream(old)
 	t.streams[p.flow] = s
 	if !tcp.ACK {
-		s.call = &Message{Path: p.Path, Fate: Unanswered, Sent: p.time}
+		s.call = p.message(Unanswered)
 		return
 	}
 	caller := t.streams[p.reverse()]

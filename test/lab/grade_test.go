@@ -1,0 +1,202 @@
+//go:build linux
+
+package lab
+
+import (
+	"cmp"
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ringcat/internal/election/lab/grade"
+	"ringcat/test/rig"
+)
+
+const (
+	openBSD     = "nc.openbsd"
+	traditional = "nc.traditional"
+	ncat        = "ncat"
+)
+
+// gradeCorpus grades a submission of the corpus, with edits, where nc is a certain netcat.
+func gradeCorpus(t *testing.T, name, netcat string, edits []edit, options ...string) grade.Grade {
+	t.Helper()
+	rig.NeedNamespaces(t)
+	rig.Need(t, python, "uptime")
+	dir := t.TempDir()
+	submit(t, dir, name, edits...)
+	return gradeOf(t, start(t, dir, slices.Concat([]string{"grade", "--json", "."}, withNetcat(t, netcat), options)...))
+}
+
+func wantSound(t *testing.T, g grade.Grade, notRecommended string) {
+	t.Helper()
+	names, seen := failures(g, grade.Required)
+	if !g.Passed || names != "" {
+		t.Errorf("a sound submission fails %s:\n%s", names, seen)
+	}
+	names, seen = failures(g, grade.Recommended)
+	want(t, "recommendations not met, with\n"+seen, names, notRecommended)
+}
+
+// wantBeyond wants some checks that go beyond the assignment to have passed, or with ! to have failed.
+func wantBeyond(t *testing.T, g grade.Grade, checks string) {
+	t.Helper()
+	for word := range strings.FieldsSeq(checks) {
+		name, shouldFail := strings.CutPrefix(word, "!")
+		i := slices.IndexFunc(g.Checks, func(c grade.Check) bool { return c.Level == grade.Beyond && c.Name == name })
+		if i < 0 || g.Checks[i].Passed == shouldFail {
+			_, seen := failures(g, grade.Beyond)
+			t.Errorf("want %s, but the failures are\n%s", word, seen)
+		}
+	}
+}
+
+// ownWords is what a submission misses if it has its own lines, sentences and keys.
+const ownWords = "lines sentences snapshot-keys"
+
+func TestSoundSubmissionsPass(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, netcat, notRecommended, beyond string }{
+		{"sh-any-nc", openBSD, "", "first-last first-first together four-digits leading-zeros !absent restart split first-try"},
+		{"sh-any-nc", traditional, "", "first-first four-digits"},
+		{"sh-any-nc", ncat, "", "first-first four-digits"},
+		{"sh-first-last", openBSD, ownWords, "first-last !first-first !restart"},
+		{"bash-any-nc", openBSD, ownWords + " status", "leading-zeros"},
+		{"bash-traditional", traditional, ownWords, "together"},
+		{"bash-ncat", ncat, ownWords, "first-first"},
+		{"python-ring", openBSD, "", "absent split"},
+		{"python-bully", openBSD, ownWords, "absent split"},
+		{"python-udp", openBSD, ownWords, "together"},
+	} {
+		t.Run(c.name+" with "+c.netcat, func(t *testing.T) {
+			t.Parallel()
+			g := gradeCorpus(t, c.name, c.netcat, nil)
+			wantSound(t, g, c.notRecommended)
+			wantBeyond(t, g, c.beyond)
+		})
+	}
+}
+
+func TestOwnHomeworkPasses(t *testing.T) {
+	t.Parallel()
+	rig.NeedNamespaces(t)
+	dir := t.TempDir()
+	wantStatus(t, rig.Start(t, rig.Root(), "cp", "-R", "homework4.sh", "scripts", "bin", dir), 0)
+	g := gradeOf(t, start(t, dir, "grade", "--json", "--timeout", "30", "--command", "./homework4.sh --wait 4 --deadline 15", "."))
+	wantSound(t, g, "")
+	wantBeyond(t, g, "first-last first-first together four-digits leading-zeros absent restart split first-try")
+}
+
+// This script's last node begins, and does not retry.
+func TestAnyWorkingStartOrderWillDo(t *testing.T) {
+	t.Parallel()
+	g := gradeCorpus(t, "sh-first-last", openBSD, []edit{
+		{"if head -n 1 nodes", "if tail -n 1 nodes"},
+		{"\tsend best \"$me\"", "\tsend best \"$me\" || exit"},
+		{"\tread -r _ best\n\tif", "\tread -r _ best\n\tuntil nc.openbsd -z \"$next\" \"$port\"; do sleep 0.05; done\n\tif"},
+	}, "--timeout", "5")
+	wantSound(t, g, ownWords)
+	wantBeyond(t, g, "!first-last first-first")
+}
+
+// Each mistake is one change to a sound script.
+func TestMistakesFail(t *testing.T) {
+	t.Parallel()
+	const choose = `$(echo "$c" | grep -o 'ukko[a-z0-9.]*' | sort -k 1.5n | tail -n 1)`
+	const example = "printf 'ukko%s.hpc.cs.helsinki.fi\\n' 572 411 586 406"
+	for name, c := range map[string]struct {
+		edits        []edit
+		checks, seen string
+		timeout      string // short, where a run is meant to hang
+	}{
+		"hard-coded coordinator": {
+			edits:  []edit{{choose, "ukko586.hpc.cs.helsinki.fi"}},
+			checks: "saves", seen: `has "coordinator=ukko586.hpc.cs.helsinki.fi"`,
+		},
+		"hard-coded nodes": {
+			edits:  []edit{{"port=$(cat port)", "port=$(cat port); " + example + " >/tmp/n"}, {" nodes", " /tmp/n"}},
+			checks: "saves ends network", seen: "highest-first: no host read a line from another",
+		},
+		"hard-coded port": {
+			edits:  []edit{{"$(cat port)", "50001"}},
+			checks: "port", seen: "called port 50001",
+		},
+		"hard-coded size": {
+			edits:  []edit{{choose, `$(echo "$c" | grep -o 'ukko[a-z0-9.]*' | head -n 4 | sort | tail -n 1)`}},
+			checks: "coordinator", seen: "seven-hosts: ",
+		},
+		"the lowest wins": {
+			edits:  []edit{{"sort -k 1.5n", "sort -k 1.5nr"}},
+			checks: "coordinator", seen: `ukko572 printed "ukko406.hpc.cs.helsinki.fi is the new coordinator."`,
+		},
+		"saves another than it prints": {
+			edits:  []edit{{`"$c" "$coordinator"`, `"$c" "$first"`}},
+			checks: "coordinator", seen: `has "coordinator=ukko572.hpc.cs.helsinki.fi" in`,
+		},
+		"saves nothing": {
+			edits:  []edit{{`>"$self.snapshot"`, ">/dev/null"}},
+			checks: "saves", seen: "no such file from ukko572, ukko411, ukko586, ukko406",
+		},
+		"only the initiator saves": {
+			edits:  []edit{{"save 'now the'", ":"}},
+			checks: "saves", seen: "highest-first: no such file from",
+		},
+		"never ends": {
+			edits:  []edit{{"receive >/dev/null", "receive; receive"}},
+			checks: "ends", seen: "it had not ended on ukko572 when", timeout: "4",
+		},
+		"reads the answer from nodes": {
+			edits:  []edit{{"receive() {", "receive() { cat nodes; return;"}, {"send() {", "send() { return;"}},
+			checks: "network", seen: "no host read a line from another",
+		},
+		"CRLF": {
+			edits:  []edit{{"\n", "\r\n"}},
+			checks: "saves network", seen: "ukko572 ended with status 12",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := gradeCorpus(t, "sh-any-nc", openBSD, c.edits, "--timeout", cmp.Or(c.timeout, "6"))
+			names, seen := failures(g, grade.Required)
+			want(t, "failed checks, with\n"+seen, names, c.checks)
+			wantIn(t, seen, c.seen)
+		})
+	}
+}
+
+// A snapshot that came with the submission is not one that it saved.
+func TestOldSnapshotDoesNotCount(t *testing.T) {
+	t.Parallel()
+	dir := submitScript(t)
+	rig.Write(t, dir, "old.snapshot", "coordinator=ukko586")
+	names, _ := failures(gradeOf(t, start(t, dir, "grade", "--json", "--command", "chmod 600 *", ".")), grade.Required)
+	want(t, "failed checks", names, "saves network")
+}
+
+func TestSeveralFoldersKeepTheirOrderAndReports(t *testing.T) {
+	t.Parallel()
+	rig.NeedNamespaces(t)
+	dir := t.TempDir()
+	submit(t, filepath.Join(dir, "ada", "work"), "sh-any-nc", edit{`>"$self.snapshot"`, ">snapshot"})
+	rig.Check(t, os.MkdirAll(filepath.Join(dir, "bob", "work"), 0o755))
+	args := slices.Concat([]string{"grade", "--csv", "--report", "out", "--timeout", "6", "ada/work", "bob/work"}, withNetcat(t, openBSD))
+	rows, err := csv.NewReader(strings.NewReader(ringlab(t, dir, 1, args...).Out())).ReadAll()
+	rig.Check(t, err)
+	cells := func(column string) string {
+		i := slices.Index(rows[0], column)
+		return rows[1][i] + "," + rows[2][i]
+	}
+	want(t, "folders", cells("folder"), "ada/work,bob/work")
+	want(t, "results", cells("result"), "pass,fail")
+	want(t, "one file for all", cells("own-file"), "fail,")
+	wantIn(t, cells("findings"), "No such file")
+
+	wantIn(t, rig.Read(t, dir, "out/work/first-last.txt"), "port: 50001", "ukko572 -> ukko411: E [ukko572.",
+		"ukko411: ukko586.hpc.cs.helsinki.fi is now", "file snapshot, in the shared directory:")
+	wantIn(t, rig.Read(t, dir, "out/work/seven-hosts.svg"), "<svg", "7 nodes")
+	wantIn(t, rig.Read(t, dir, "out/work-2/findings.txt"), "bob/work: fail", "expected: ", "seen: ")
+	wantStatus(t, rig.Start(t, dir, rig.Bin("ringctl"), "draw", "out/work/absent.jsonl"), 0)
+}
