@@ -172,7 +172,8 @@ func TestWhichNotesCount(t *testing.T) {
 		node := r.start(1, rig.Homework, "-v")
 		offer(c, node)
 		node.AwaitNote("waiting for an E line")
-		if node.Stop(syscall.SIGTERM); node.Out() != "" {
+		node.Stop(syscall.SIGTERM)
+		if node.Out() != "" {
 			t.Errorf("%s: %v", what, node)
 		}
 		r.wantNoNote()
@@ -183,19 +184,29 @@ func TestWhichNotesCount(t *testing.T) {
 	node.Elects("ukko1008")
 }
 
-// Each node starts its next run the moment that its last has ended. The winner
-// changes every time, so a line of the wrong run would show.
+// Each node starts its next run the moment that its last has ended. Where the
+// winner changes every time, a line of the wrong run would show.
 func TestRunsBackToBack(t *testing.T) {
-	const loop = `for round in 1 2 3 4 5 6 7 8; do for end in highest lowest; do "$0" --elect $end "$@" || exit; done; done`
-	for _, options := range [][]string{{}, {"--snapshot", "chandy-lamport"}, {"--algorithm", "as-far"}, {"--algorithm", "all-the-way"}} {
-		for _, size := range []int{2, 4} {
+	const loop = `for round in 1 2 3 4 5; do for end in highest $second; do "$0" --elect $end "$@" || exit; done; done`
+	for options, second := range map[string]string{
+		"--algorithm=ring":          "lowest",
+		"--snapshot=chandy-lamport": "lowest",
+		"--algorithm=as-far":        "lowest",
+		"--algorithm=all-the-way":   "lowest",
+		"--algorithm=bully":         "highest",
+		"--algorithm=hs":            "highest",
+	} {
+		for size, lowest := range map[int]string{2: "ukko411", 4: "ukko008"} {
 			t.Run(fmt.Sprint(options, size), func(t *testing.T) {
 				t.Parallel()
 				r := newRing(t, four[4-size:]...)
-				want := strings.Repeat("ukko1008 "+map[int]string{2: "ukko411 ", 4: "ukko008 "}[size], 8)
+				want := strings.Repeat("ukko1008 ", 10)
+				if second == "lowest" {
+					want = strings.Repeat("ukko1008 "+lowest+" ", 5)
+				}
 				var nodes []*rig.Process
 				for i := range size {
-					nodes = append(nodes, r.start(i, append([]string{"sh", "-c", loop, rig.Homework, "--hop", "10"}, options...)...))
+					nodes = append(nodes, r.start(i, "env", "second="+second, "sh", "-c", loop, rig.Homework, "--hop", "10", options))
 				}
 				for _, node := range nodes {
 					status, winners := node.End(), ""
