@@ -22,21 +22,19 @@ func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// unsupported names what nc or ncat offers under a flag that ringcat lacks.
-func unsupported(flag string) (feature string) {
-	return map[string]string{
-		"S":           "TCP MD5 signatures",
-		"V":           "routing tables",
-		"Z":           "DCCP",
-		"g":           "source routing",
-		"sctp":        "SCTP",
-		"vsock":       "virtual machine sockets",
-		"broker":      "connection brokering",
-		"chat":        "a chat server",
-		"lua-exec":    "Lua scripts",
-		"hex-dump":    "a hexadecimal record",
-		"ssl-ciphers": "OpenSSL's cipher lists",
-	}[flag]
+// unsupported is what nc or ncat offers under these flags, and ringcat does not.
+var unsupported = [...]struct{ flag, feature string }{
+	{"S", "TCP MD5 signatures"},
+	{"V", "routing tables"},
+	{"Z", "DCCP"},
+	{"g", "source routing"},
+	{"sctp", "SCTP"},
+	{"vsock", "virtual machine sockets"},
+	{"broker", "connection brokering"},
+	{"chat", "a chat server"},
+	{"lua-exec", "Lua scripts"},
+	{"hex-dump", "a hexadecimal record"},
+	{"ssl-ciphers", "OpenSSL's cipher lists"},
 }
 
 // parse words its errors as getopt does, since scripts tell netcats apart by them.
@@ -44,10 +42,12 @@ func (o *options) parse() error {
 	err := o.flags.Parse(o.args)
 	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := e.GetSpecifiedName()
-		switch {
-		case unsupported(name) != "":
-			return fmt.Errorf("%s (%s) is not supported", dashed(name), unsupported(name))
-		case e.GetSpecifiedShortnames() != "":
+		for _, u := range unsupported {
+			if u.flag == name {
+				return fmt.Errorf("%s (%s) is not supported", dashed(name), u.feature)
+			}
+		}
+		if e.GetSpecifiedShortnames() != "" {
 			return usagef("invalid option -- '%s'", name)
 		}
 		return usagef("unrecognized option '--%s'", name)

@@ -128,8 +128,7 @@ func (c *Command) serveOne(callers *gate) error {
 	return err
 }
 
-// serveInTurn outlives a caller's trouble, unless that caller took part of the
-// input: the next one would take the rest for the whole.
+// serveInTurn outlives a caller's trouble, unless that has spoilt the input.
 func (c *Command) serveInTurn(callers *gate) error {
 	for {
 		conn, err := callers.next()
@@ -138,7 +137,7 @@ func (c *Command) serveInTurn(callers *gate) error {
 		}
 		more, err := c.converse(conn)
 		incomplete, isIncomplete := errors.AsType[*stream.IncompleteError](err)
-		if isIncomplete && !incomplete.TookInput {
+		if isIncomplete && !incomplete.SpoiltInput {
 			c.Note("%v", err)
 			continue
 		}

@@ -221,7 +221,10 @@ func TestDatagramEndings(t *testing.T) {
 			},
 		}
 		for role, start := range map[string]func(*play, string) *peer{"client": client, "listener": listener} {
-			all := map[string]scenarios{"client": clients, "listener": listeners}[role]
+			all := clients
+			if role == "listener" {
+				all = listeners
+			}
 			for _, flags := range []string{"", "-N"} {
 				all[role+" reads on after stdin EOF "+flags] = func(p *play) {
 					c := start(p, flags)

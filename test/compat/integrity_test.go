@@ -161,6 +161,15 @@ func TestIncompleteTransfers(t *testing.T) {
 			p.listener("-d 127.0.0.1 $P >/dev/full")
 			p.another("echo precious | nc -N --strict 127.0.0.1 $P").ends(1)
 		},
+		"-k --send-only outlives a caller that resets": func(p *play) {
+			c := p.server(tcp, "-k --send-only")
+			p.input("first\n")
+			c.expect("first\n")
+			c.reset()
+			p.said(incomplete)
+			p.input("second\n")
+			p.call(tcp).expect("second\n")
+		},
 		"--send-only outlasts the peer's half-close": func(p *play) {
 			data := noise(8 << 20)
 			p.file("data", data)

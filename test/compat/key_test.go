@@ -71,6 +71,14 @@ func TestKeyedTransfers(t *testing.T) {
 			client.ends(0)
 			p.printed(big[:100<<10])
 		},
+		"a terminal as the listener's input": func(p *play) {
+			rig.Need(p, "script")
+			p.keys()
+			p.sh(`script -qec "nc -l --key key 127.0.0.1 $P >got" /dev/null && cat got`)
+			p.another("echo hello | " + keyedClient + "--retry 60").ends(0)
+			p.ends(0)
+			p.printed("hello\n")
+		},
 		"a program": func(p *play) {
 			p.keyedListener("-k -e 'tr a-z A-Z'")
 			for range 2 {
@@ -192,6 +200,12 @@ func TestKeyedFailures(t *testing.T) {
 			if strings.Contains(p.stderr.String(), "startcomplete") {
 				p.fail("the program went on")
 			}
+		},
+		"a program that does not read": func(p *play) {
+			p.file("data", noise(1<<20))
+			p.keyedListener("-e true")
+			fails(p.another(keyedClient + "<data"))
+			fails(p)
 		},
 		"-k outlives a failed upload": func(p *play) {
 			p.keyedListener("-dk")

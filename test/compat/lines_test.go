@@ -67,6 +67,10 @@ func TestLines(t *testing.T) {
 			second().expect("line\n")
 			p.ends(0)
 		},
+		"--route ends when its reader has gone, with its input open": func(p *play) {
+			p.sh(`{ nc -l --route --ready-fd 1 127.0.0.1 $P; echo "status $?" >&2; } | read -r _`)
+			p.said("status 0")
+		},
 		"--route keeps order per target, and a slow one delays no other": func(p *play) {
 			slow, quick := p.serve("tcp", loopback(p.port+1)), p.serve("tcp", loopback(p.port+2))
 			p.sh(`printf '%s\n' "1 127.0.0.1 $P1 a" "2 127.0.0.1 $P1 b" "3 127.0.0.1 $P2 c" | nc -l --route -w 60 127.0.0.1 $P`)

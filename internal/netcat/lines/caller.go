@@ -108,7 +108,7 @@ func (c *caller) partWith() {
 	}
 	var err error
 	for err == nil {
-		err = c.keyed.Skip()
+		_, err = c.keyed.Skip()
 	}
 }
 

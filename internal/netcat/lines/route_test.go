@@ -51,7 +51,11 @@ func TestEachCallerLearnsItsOwnFate(t *testing.T) {
 				if got := strings.Count(report, "x"); got != i%10*10000 {
 					t.Errorf("line %d has %d bytes of padding", i, got)
 				}
-				fmt.Fprintln(orders, []string{"take", "drop"}[i%2], number)
+				verdict := "take"
+				if i%2 == 1 {
+					verdict = "drop"
+				}
+				fmt.Fprintln(orders, verdict, number)
 			}
 			for range callers {
 				if mistake := <-mistakes; mistake != "" {

@@ -147,7 +147,7 @@ func (s *Sender) exchangeKeyed(conn sock.Conn, line string) error {
 	}
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
 	for !keyed.Confirmed() {
-		if err := keyed.Skip(); err != nil {
+		if _, err := keyed.Skip(); err != nil {
 			return receiptError(err)
 		}
 	}

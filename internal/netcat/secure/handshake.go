@@ -62,7 +62,7 @@ func (k *Key) Answer(conn net.Conn) (*KeyedConn, error) {
 // handshake checks the peer's key, and only then exchanges jobs with it. It
 // returns the kind of greeting that the peer sent.
 func (k *Key) handshake(session *tls.Conn, wire *transport, greeting frameKind) (*KeyedConn, frameKind, error) {
-	defer wire.Flush() //nolint:errcheck // a refused peer is owed the end of the handshake, if it still listens
+	defer wire.Flush() // a refused peer is owed the end of the handshake, if it still listens
 	if err := session.Handshake(); err != nil {
 		return nil, 0, classify(err)
 	}

@@ -157,13 +157,12 @@ func (c *KeyedConn) Confirm(written uint64) error {
 func (c *KeyedConn) Confirmed() bool { return c.haveReceipt && c.receipt == c.sent }
 
 // Skip reads a little further, for an end that wants no more data and waits for
-// a receipt. It drops any data that it meets.
-func (c *KeyedConn) Skip() error {
+// a receipt. It returns how many bytes of data it met and dropped.
+func (c *KeyedConn) Skip() (int, error) {
 	if c.dataLeft == 0 {
-		return c.nextFrame()
+		return 0, c.nextFrame()
 	}
-	_, err := c.Read(make([]byte, min(c.dataLeft, 16<<10)))
-	return err
+	return c.Read(make([]byte, min(c.dataLeft, 16<<10)))
 }
 
 // Flush sends what has been written.

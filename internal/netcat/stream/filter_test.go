@@ -18,9 +18,11 @@ func FuzzTelnet(f *testing.F) {
 			runes[i] = rune(b)
 		}
 		var want []byte
+		refusal := map[rune]byte{will: dont, do: wont}
 		for _, match := range command.FindAllString(string(runes), -1) {
-			if r := []rune(match); len(r) == 3 && (r[1] == will || r[1] == do) {
-				want = append(want, iac, map[rune]byte{will: dont, do: wont}[r[1]], byte(r[2]))
+			r := []rune(match)
+			if len(r) == 3 && refusal[r[1]] != 0 {
+				want = append(want, iac, refusal[r[1]], byte(r[2]))
 			}
 		}
 		cut %= uint(len(data) + 1)

@@ -37,7 +37,7 @@ func (c *conversation) finish() error {
 	if cause == unix.EPIPE { // how a write reports a reset
 		cause = unix.ECONNRESET
 	}
-	return &IncompleteError{Cause: cause, TookInput: c.sent > 0}
+	return &IncompleteError{Cause: cause, SpoiltInput: c.isStrict() && c.sent > 0}
 }
 
 // finishWithReceipts returns why the transfer is incomplete, or nil.

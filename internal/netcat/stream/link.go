@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Layer, such as TLS, lies between a conversation and its socket. It never
+// A Layer lies between a conversation and its socket, as TLS does. It never
 // blocks: Read and Flush return EAGAIN when the socket is not ready.
 type Layer interface {
 	// UseDescriptor names the socket.
@@ -28,8 +28,8 @@ type ReceiptLayer interface {
 	Confirm(written uint64) error
 	// Confirmed reports whether the peer has given a receipt for all that we sent.
 	Confirmed() bool
-	// Skip reads a little further in search of a receipt, and drops any data.
-	Skip() error
+	// Skip reads a little further in search of a receipt, and returns how much data it dropped.
+	Skip() (int, error)
 }
 
 // A link is a non-blocking socket, and the layer on it if there is one. Like the

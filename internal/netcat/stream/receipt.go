@@ -24,7 +24,8 @@ func (c *conversation) awaitsReceipt() bool {
 
 // readReceipt reads on until the socket is empty or the peer has closed it.
 func (c *conversation) readReceipt() {
-	err := c.receipts.Skip()
+	dropped, err := c.receipts.Skip()
+	c.received += uint64(dropped)
 	c.link.buffered = err != unix.EAGAIN
 	switch {
 	case err == nil, again(err):
@@ -56,7 +57,7 @@ func (c *conversation) exchangeReceipts() error {
 // lastReceipt looks for a receipt that arrived before the connection failed.
 func (c *conversation) lastReceipt() {
 	for !c.receipts.Confirmed() {
-		if c.receipts.Skip() != nil {
+		if _, err := c.receipts.Skip(); err != nil {
 			return
 		}
 	}

@@ -60,8 +60,9 @@ const (
 // The input and the output are still usable.
 type IncompleteError struct {
 	Cause error
-	// TookInput means that some input is gone, so the next peer would get only the rest.
-	TookInput bool
+	// SpoiltInput means that the input was to arrive whole and part of it is
+	// gone, so the next peer would take the rest for all of it.
+	SpoiltInput bool
 }
 
 func (e *IncompleteError) Error() string { return "the transfer is incomplete: " + e.Cause.Error() }
