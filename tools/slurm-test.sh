@@ -114,3 +114,17 @@ merged by node12' sh -c "$submit" batch.sh
 
 sed 's/ -W 0//' job/batch.sh >job/impatient.sh
 expect 'without -W 0, WaitTime kills the command' 'First task exited' sh -c "$submit" impatient.sh
+
+# The first copy kills its own node, which is the parent of its guard.
+cat >job/moves <<'SCRIPT'
+#!/bin/sh
+echo "term $RING_TERM on $RING_SELF"
+[ "$RING_TERM" = 1 ] || exit 0
+read -r _ _ _ node _ <"/proc/$PPID/stat"
+kill -KILL "$node"
+sleep 100
+SCRIPT
+chmod +x job/moves
+expect 'with --failover, the command moves when its node dies' 'term 1 on node11
+term 2 on node10
+srun gave 137' sh -c 'srun -N 3 -W 0 -w node9,node10,node11 homework4.sh --failover --lease 4 --quiet -- ./moves; echo "srun gave $?"'

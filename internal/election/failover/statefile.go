@@ -104,7 +104,8 @@ func (f *stateFile) read() (*node.State, error) {
 		return nil, badState("%s is of version %d, and this ringlead reads version %d\nhint: use the newer ringlead", f.path, version, stateVersion)
 	}
 	var saved record
-	if err != nil || checksum != crc32.ChecksumIEEE(body) || json.Unmarshal(body, &saved) != nil || !saved.isWhole() {
+	intact := err == nil && version == stateVersion && checksum == crc32.ChecksumIEEE(body)
+	if !intact || json.Unmarshal(body, &saved) != nil || !saved.isWhole() {
 		return nil, badState("%s is damaged, or is not a state file\n%s", f.path, startAfresh)
 	}
 	return saved.State, f.checkOwner(saved.membership)

@@ -98,20 +98,24 @@ func (p *Process) Close() {
 func (p *Process) watch(guard *os.Process, reports *os.File) {
 	defer reports.Close()
 	defer guard.Release() //nolint:errcheck // awaitGuard has collected the process
-	ended := make(chan bool)
+	ended := make(chan bool, 1)
 	go func() { ended <- awaitGuard(guard.Pid) }()
 
 	var outcome Outcome
+	var left tree
 	select {
 	case orderly := <-ended:
 		outcome.GuardLost = !orderly
 	case <-p.backstop.C:
+		// Whatever holds the guard may also delay its death, so do not wait for that.
 		_ = guard.Kill() // it may have ended meanwhile
-		<-ended
+		for pause := killAgain; len(ended) == 0; pause = min(2*pause, time.Second) {
+			left.kill()
+			time.Sleep(pause)
+		}
 		outcome.GuardLost = true
 	}
 
-	var left tree
 	for {
 		var word string
 		var number int
