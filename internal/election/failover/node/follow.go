@@ -21,8 +21,8 @@ type election struct {
 	campaignAt  lease.Time
 	backoff     time.Duration
 
-	votedIn   uint64        // the Raft term of this node's last vote
-	countTime time.Duration // how long that vote is given to be counted
+	counting  uint64        // the Raft term of the last election that the node waited for
+	countTime time.Duration // how long that election was given
 	countedBy lease.Time
 }
 
@@ -57,8 +57,11 @@ func (n *Node) hastenCampaign() {
 // postponeCampaign gives the election that is under way the time to finish.
 func (n *Node) postponeCampaign() {
 	e := &n.election
-	jitter := time.Duration(n.Random.Int64N(int64(e.backoff)))
-	e.campaignAt = max(n.now, e.notBefore) + e.backoff + jitter
+	// A campaign costs a line to every node, so in a large cluster most hold back.
+	const perGroup = 3
+	group := slices.Index(n.Ranking, n.Self) / perGroup
+	pause := min(e.backoff*time.Duration(1+group), n.beat())
+	e.campaignAt = max(n.now, e.notBefore) + pause + time.Duration(n.Random.Int64N(int64(pause)))
 }
 
 // standBackFor makes way for a node whose pre-vote this one has granted. Two
@@ -72,15 +75,15 @@ func (n *Node) standBackFor(candidate ID) {
 	}
 }
 
-// awaitCount keeps this node from spoiling an election in which it has voted.
+// awaitCount keeps this node from spoiling the election of its present Raft term.
 // The time doubles until a grant is made, so that slow disks or a slow network
 // cannot make every election outlast it.
 func (n *Node) awaitCount() {
 	e := &n.election
-	if e.votedIn == n.state.RaftTerm {
+	if e.counting == n.state.RaftTerm {
 		return
 	}
-	e.votedIn = n.state.RaftTerm
+	e.counting = n.state.RaftTerm
 	e.countTime = min(max(2*e.countTime, n.roundTrip()), n.patience())
 	e.countedBy = n.now + e.countTime + time.Duration(n.Random.Int64N(int64(e.countTime/2)))
 	n.postponeCampaign()

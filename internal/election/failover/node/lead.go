@@ -26,6 +26,9 @@ func (n *Node) changeRole(role raft.StateType) {
 	}
 	if !leads && n.leadership != nil {
 		n.endLeadership()
+		if n.holding == nil {
+			n.awaitCount() // another node is standing, and nothing is lost by letting it win
+		}
 	}
 }
 
@@ -139,14 +142,18 @@ func (n *Node) preference() []ID {
 }
 
 func (n *Node) offer(successor ID) {
-	n.peers[successor].offeredAt = n.now
-	n.peers[successor].offeredAfter = n.newest.Term
 	n.leadership.successor = successor
 	n.leadership.offerUntil = n.now + n.beat()
 	n.raft.TransferLeader(raftID(successor))
 	// A successor that lacks entries is sent them when it answers a heartbeat.
 	n.leadership.nextBeat = n.now
 	n.wakeAt(n.now)
+}
+
+// countOffer records an offer that has been sent, or that could not be.
+func (n *Node) countOffer(to ID) {
+	n.peers[to].offeredAt = n.now
+	n.peers[to].offeredAfter = n.newest.Term
 }
 
 // awaitsSuccessor reports whether an offer is open, and withdraws one that has failed.
@@ -158,6 +165,7 @@ func (n *Node) awaitsSuccessor() bool {
 	if n.isUp(l.successor) && !n.peers[l.successor].leaving && !n.reached(l.offerUntil) {
 		return true
 	}
+	n.countOffer(l.successor)
 	l.successor = Nobody
 	n.raft.TransferLeader(raftID(n.Self)) // this cancels the transfer
 	return false

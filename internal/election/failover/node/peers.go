@@ -132,8 +132,8 @@ func (n *Node) hear(line *Line) {
 	if n.withdrawn {
 		return
 	}
-	if arrived {
-		n.hastenCampaign() // the newcomer may complete a majority
+	if arrived && len(n.Up()) == n.majority() {
+		n.hastenCampaign() // the newcomer has completed a majority
 	}
 	if line.From == n.election.leader {
 		n.noteLeader(line) // a leader that has resigned may be asking for this node's vote

@@ -149,6 +149,8 @@ func (n *Node) queue(m *pb.Message) {
 	case pb.MsgSnap:
 		// If it is lost, the peer's answer to the next heartbeat asks for another.
 		n.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFinish)
+	case pb.MsgTimeoutNow:
+		n.countOffer(nodeID(m.GetTo()))
 	case pb.MsgPreVoteResp:
 		if !m.GetReject() {
 			n.standBackFor(nodeID(m.GetTo()))
