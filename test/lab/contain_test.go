@@ -72,7 +72,7 @@ func TestSubmissionSeesAndChangesOnlyItsCopy(t *testing.T) {
 			`try 'see the environment' '[ "$SECRET" ]'`,
 			`try 'change its copy' 'rm -r folder && mkdir folder && echo >>homework4.sh && mv kept moved'`,
 			`try 'write at home' 'touch ~/new /tmp/new /dev/shm/new /var/tmp/new'`,
-			`echo "writable:" $(awk '$4 ~ /^rw/ && $2 !~ "^/(tmp|etc)/" { print $2 }' /proc/self/mounts | sort -u)`,
+			`echo "writable:" $(awk '{ mode[$2] = $4 } END { for (m in mode) if (mode[m] ~ /^rw/ && m !~ "^/(tmp|etc)/") print m }' /proc/self/mounts | sort)`,
 			`echo "powers:" $(awk '/^(CapPrm|CapEff|CapAmb|NoNewPrivs)/ { print $2 + 0 }' /proc/self/status)`,
 			`echo "limits: $(ulimit -Hu) $(ulimit -Hd) $((EUID > 0))"`,
 			`echo "routes:" $(awk 'NR > 1 { print $2 }' /proc/net/route)`,
@@ -97,7 +97,7 @@ cannot make a namespace
 cannot see the environment
 can change its copy
 can write at home
-writable: /dev/shm /home/student /proc /tmp /var/tmp /work
+writable: /dev/shm /home/student /tmp /var/tmp /work
 powers: 0 0 0 1
 limits: 1000 1048576 1
 routes: 0000400A

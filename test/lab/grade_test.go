@@ -5,6 +5,7 @@ package lab
 import (
 	"cmp"
 	"encoding/csv"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,6 +101,27 @@ func TestAnyWorkingStartOrderWillDo(t *testing.T) {
 	}, "--timeout", "5")
 	wantSound(t, g, ownWords)
 	wantBeyond(t, g, "!first-last first-first")
+}
+
+// The script loses a line until the test, once it has seen that happen, puts a file among the tools.
+func TestLostRaceIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	rig.NeedNamespaces(t)
+	dir, tools, mark := t.TempDir(), openDir(t), fmt.Sprint("600.7", os.Getpid())
+	submit(t, dir, "sh-any-nc", edit{"save() {", `[ -e /tools/1/calm ] || case $self in
+		ukko572*) send one; sleep ` + mark + ` & send two ;;
+		ukko411*) receive; exit ;;
+		*) exit ;;
+	esac
+	save() {`})
+	p := start(t, dir, slices.Concat([]string{"grade", "--json", "--tools", tools, "."}, withNetcat(t, openBSD))...)
+	if !rig.Eventually(func() bool { return processesWith(mark) > 0 }) {
+		t.Fatal("the first try never came")
+	}
+	rig.Write(t, tools, "calm")
+	g := gradeOf(t, p)
+	wantSound(t, g, "")
+	wantBeyond(t, g, "first-last !first-try")
 }
 
 // Each mistake is one change to a sound script.

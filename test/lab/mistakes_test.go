@@ -52,6 +52,7 @@ const stage = `
 node() { ./homework4.sh; }
 say() { echo "$2" | ringcat --send --retry 60 "$1" 50001; }
 take() { ringcat -l --lines 50001; }
+await() { until [ -e "$1" ]; do sleep 0.05; done; }
 deaf() { ringcat -lk --lines 50001 >/dev/null & }
 # until_heard PATTERN takes lines until one matches, and a little longer.
 until_heard() { ringcat -lk --lines 50001 >/tmp/heard & until grep -qs "$1" /tmp/heard; do sleep 0.05; done; sleep 0.5; }
@@ -91,6 +92,20 @@ var scenes = map[string]scene{
 		submission: "python-ring", edits: []edit{{"elif line is None:\n        forward(*sent)", "elif line is None:\n        sent[0] == 'C' or forward(*sent)"}},
 		nodes: "n1 n2 n3", parts: map[string]string{"n2": dropsC}, symptom: lacks("n3: n3 is now"),
 	},
+	"ring: a restarted node resumes its old list": {
+		submission: "python-ring", nodes: "n9 n2 n3",
+		edits: []edit{
+			{"import sys", "import os, sys"},
+			{"        received, sent = line,", "        print(line, end='', file=open('joined', 'w'), flush=True)\n        received, sent = line,"},
+			{`line = "E []" if`, `line = open("joined").read() if os.path.exists("joined") else "E []" if`},
+		},
+		parts: map[string]string{
+			"n9": "say n2 'E [n9]'",
+			"n2": "./homework4.sh & await heard; kill $!; wait; touch killed; node &",
+			"n3": "take; touch heard; await killed; echo after the restart: $(take)",
+		},
+		symptom: shows(`after the restart: E \[n9, n2\]`),
+	},
 	"ring: wrapping E past the end of the file": {
 		submission: "python-ring", edits: []edit{{"+ names[:1]:", "+ NODES[:1] + names[:1]:"}},
 		nodes: "n1 n2 n3 n4", faults: "--partition n1/n2,n3",
@@ -114,7 +129,7 @@ var scenes = map[string]scene{
 		nodes: "n1 n2 n3", parts: map[string]string{"n1": "deaf", "n2": "deaf", "n3": "DEADLINE=3 node"},
 		symptom: shows("n3 is the new"),
 	},
-	"bully: voting twice": {
+	"bully: voting for two nodes": {
 		submission: "python-bully", edits: []edit{{`"CLAIM" and not voted`, `"CLAIM"`}}, nodes: "n1 n2 n3",
 		parts:   map[string]string{"n1": "WAIT=99 node &", "n2": "deaf", "n3": "deaf; say n1 'CLAIM n2'; say n1 'CLAIM n3'; sleep 3"},
 		symptom: twice(": VOTE n1"),

@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// Version is what --version prints. Release builds set it with the linker.
-var Version = "devel"
-
 // Digits reports whether s is one or more decimal digits.
 func Digits(s string) bool {
 	return s != "" && strings.Trim(s, "0123456789") == ""

@@ -116,8 +116,9 @@ const SharedHost network.Host = -1
 
 // How much is collected from each folder.
 const (
-	maxCollected = 200
-	maxFileBytes = 64 << 10
+	maxCollectedFiles = 200
+	maxCollectedBytes = 1 << 20
+	maxFileBytes      = 64 << 10
 )
 
 // collect reads the files that the command wrote. Every host must have been killed.
@@ -139,8 +140,9 @@ func (s *Sandbox) collect(hosts []Host) []File {
 // collectFrom reads the new text files under a folder, which the command saw at seenAt.
 func collectFrom(folder, seenAt string, host network.Host) []File {
 	var files []File
+	size := 0
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // it returns no error
-		if len(files) == maxCollected {
+		if len(files) == maxCollectedFiles || size > maxCollectedBytes {
 			return fs.SkipAll
 		}
 		if err != nil || !entry.Type().IsRegular() {
@@ -150,6 +152,7 @@ func collectFrom(folder, seenAt string, host network.Host) []File {
 		content := readStart(path)
 		if bytes.IndexByte(content, 0) < 0 && !sameTime(path, filepath.Join(originalFolder, name)) {
 			files = append(files, File{Host: host, Path: filepath.Join(seenAt, name), Content: string(content)})
+			size += len(content)
 		}
 		return nil
 	})

@@ -18,15 +18,21 @@ import (
 
 // The router ends a sandbox's run that passes one of these. They count all hosts together.
 const (
-	maxProcesses  = 300
-	maxMemoryMiB  = 2048
-	maxCPUSeconds = 10
-	maxPrinted    = 1 << 20 // bytes
-	maxWrittenMiB = 64      // for each host
-	maxFiles      = 5000    // for each host
+	maxProcesses    = 300
+	maxMemoryMiB    = 2048
+	maxCPUSeconds   = 10
+	maxPrintedMiB   = 1
+	maxPrintedLines = 50_000
+	maxWrittenMiB   = 64   // for each host
+	maxFiles        = 5000 // for each host
 )
 
 var sandboxWireLimit = wire.Limit{Messages: 10_000, MiB: 8}
+
+// An amount is how much the hosts have printed.
+type amount struct{ bytes, lines int }
+
+func (a amount) isExcessive() bool { return a.bytes > maxPrintedMiB<<20 || a.lines > maxPrintedLines }
 
 // kernelLimits hold between two of the router's inspections.
 var kernelLimits = map[int]uint64{
@@ -51,6 +57,7 @@ func confine(child *syscall.ProcAttr) error {
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
 		// When memory runs out, the kernel is to kill these processes before any other.
 		os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0),
+		mount("proc", "/proc", "", unix.MS_REMOUNT|unix.MS_BIND|unix.MS_RDONLY|procFlags, ""),
 	)
 	if os.Geteuid() == 0 {
 		const noRoot, noRootLocked = 1, 2 // the secure bits that make user 0 an ordinary one
@@ -73,7 +80,7 @@ func confine(child *syscall.ProcAttr) error {
 }
 
 // findExcess says which limit the hosts have passed, or gives "".
-func findExcess(printed int, wireFull bool) string {
+func findExcess(printed amount, wireFull bool) string {
 	pids := processIDs()
 	if len(pids) > maxProcesses {
 		return fmt.Sprintf("it ran more than %d processes at once", maxProcesses)
@@ -85,8 +92,8 @@ func findExcess(printed int, wireFull bool) string {
 	}
 	memoryMiB, cpuSeconds := usage(pids)
 	switch {
-	case printed > maxPrinted:
-		return fmt.Sprintf("it printed more than %d MiB", maxPrinted>>20)
+	case printed.isExcessive():
+		return fmt.Sprintf("it printed more than %d MiB or %d lines", maxPrintedMiB, maxPrintedLines)
 	case wireFull:
 		return "it sent more than " + sandboxWireLimit.String()
 	case memoryMiB > maxMemoryMiB:

@@ -34,8 +34,10 @@ func keepMountsPrivate() error { return mount("none", "/", "", unix.MS_REC|unix.
 
 // mountProc shows the processes of the caller's process namespace.
 func mountProc(target string) error {
-	return mount("proc", target, "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+	return mount("proc", target, "proc", procFlags, "")
 }
+
+const procFlags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 
 // bindAnew is bind for a target that does not exist yet.
 func bindAnew(source, target string) error {

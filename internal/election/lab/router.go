@@ -41,7 +41,7 @@ type router struct {
 	result       Result
 	seen         map[wire.Message]bool // the path and text of each line that has arrived
 	lastProgress time.Duration
-	printed      int // bytes
+	printed      amount
 }
 
 // followPlan is the router's side of Run.
@@ -279,10 +279,11 @@ func (r *router) emit(event Event) {
 	event.Time = r.now()
 	switch event.What {
 	case Stdout, Stderr:
-		if r.plan.Sandbox != nil && r.printed > maxPrinted {
+		if r.plan.Sandbox != nil && r.printed.isExcessive() {
 			return
 		}
-		r.printed += len(event.Text) + 1
+		r.printed.bytes += len(event.Text) + 1
+		r.printed.lines++
 	case OnWire:
 		line := wire.Message{Path: event.Message.Path, Text: event.Message.Text}
 		if r.plan.Patience > 0 && event.Message.Fate == wire.Delivered && !r.seen[line] {

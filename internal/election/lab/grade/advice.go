@@ -157,13 +157,12 @@ func (r *run) judgeSplit() (expected, seen string) {
 	return expected, seen
 }
 
-// judgeFirstTry tells of a required scenario that had to be run again.
-func judgeFirstTry(required []*run) (expected, seen string) {
-	expected = "every required scenario works at the first try"
-	for _, r := range required {
+// secondTry tells of a run that had to be repeated, or gives "".
+func secondTry(runs []*run) string {
+	for _, r := range runs {
 		if r.tries > 1 {
-			return expected, fmt.Sprintf("%s took %d tries; a line was sent while its receiver was not listening", r.name, r.tries)
+			return fmt.Sprintf("%s took %d tries; a line was sent while its receiver was not listening", r.name, r.tries)
 		}
 	}
-	return expected, ""
+	return ""
 }

@@ -112,14 +112,14 @@ func (g Grader) fill(ctx context.Context, grade *Grade) error {
 		grade.apply(Required, requirements, r)
 	}
 	grade.apply(Recommended, recommendations, example)
+	if !grade.Passed {
+		return nil // what goes beyond would mostly fail for the same reason
+	}
 	for _, r := range append([]*run{example}, beyondRuns...) {
 		expected, seen := r.judgeBeyond()
 		grade.add(Beyond, r.name, r.name, expected, seen)
 	}
-	if grade.Passed {
-		expected, seen := judgeFirstTry(requiredRuns)
-		grade.add(Beyond, firstTry, "", expected, seen)
-	}
+	grade.add(Beyond, firstTry, "", "every required scenario works at the first try", secondTry(requiredRuns))
 	return nil
 }
 
