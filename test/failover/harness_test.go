@@ -45,9 +45,9 @@ func newCluster(t testing.TB, size int, options, command []string) *cluster {
 
 // runningCluster has the job running on one of three hosts. When the test ends,
 // it checks that there were never two copies.
-func runningCluster(t *testing.T, options ...string) (*cluster, record) {
+func runningCluster(t *testing.T) (*cluster, record) {
 	t.Helper()
-	c := newCluster(t, 3, append([]string{"--lease", "3"}, options...), job)
+	c := newCluster(t, 3, []string{"--lease", "3"}, job)
 	t.Cleanup(c.wantNeverTwo)
 	c.start(c.hosts...)
 	first := c.awaitStart(record{})

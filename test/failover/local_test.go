@@ -151,3 +151,24 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+// Shells differ in which descriptors they pass on, and the node needs three.
+func TestEveryShell(t *testing.T) {
+	t.Parallel()
+	for _, shell := range [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}} {
+		t.Run(shell[0], func(t *testing.T) {
+			t.Parallel()
+			rig.Need(t, shell[0])
+			dir, _ := onLoopback(t, 1)
+			line := slices.Concat([]string{"sh", "-c", `echo typed >input; exec "$@" <input`, "sh"}, shell,
+				[]string{rig.Homework, "--failover", "--self", "n1", "--", "sh", "-c", "cat; echo ready >&2; exec sleep 1000"})
+			p := rig.Start(t, dir, line...)
+			p.AwaitNote("ready")
+			rig.Check(t, p.Process.Signal(syscall.SIGTERM))
+			p.End()
+			if p.Out() != "n1 is the new coordinator.\ntyped\n" || p.Notes() != "ready\n" {
+				t.Errorf("got %v", p)
+			}
+		})
+	}
+}

@@ -57,7 +57,7 @@ func (d *driver) commandEnded(outcome guard.Outcome) {
 	d.process = nil
 	d.ended = nil
 	if d.failure != nil {
-		d.giveUp(d.failure)
+		d.node.Leave(clock.Now())
 	}
 	if outcome.Exited {
 		d.noteExit(outcome.Status)

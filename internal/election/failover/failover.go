@@ -143,9 +143,11 @@ func (d *driver) loop(alarm *clock.Alarm) {
 	}
 }
 
-// giveUp takes this node out for a fault. The first fault is the one reported.
+// giveUp takes this node out for a fault, unless it is on its way out already.
 func (d *driver) giveUp(why error) {
-	d.failure = cmp.Or(d.failure, why)
+	if !d.node.Leaving() {
+		d.failure = why
+	}
 	d.node.Leave(clock.Now())
 }
 

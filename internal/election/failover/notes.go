@@ -130,6 +130,10 @@ func (d *driver) watchMajority() lease.Time {
 // shortfall says which nodes are missing, and why.
 func (d *driver) shortfall() string {
 	up := d.node.Up()
+	majority := len(d.members)/2 + 1
+	if len(up) >= majority {
+		return "no leader, though a majority answers\nhint: if a disk or the network is slow, use a longer --lease"
+	}
 	var missing []string
 	for id, reason := range d.reasons {
 		if slices.Contains(up, node.ID(id)) {
@@ -140,9 +144,5 @@ func (d *driver) shortfall() string {
 		}
 		missing = append(missing, fmt.Sprintf("%s (%s)", d.name(node.ID(id)), reason))
 	}
-	summary := fmt.Sprintf("no majority: it takes %d of the %d nodes", len(d.members)/2+1, len(d.members))
-	if len(missing) == 0 {
-		return summary
-	}
-	return summary + "; out of touch with " + strings.Join(missing, ", ")
+	return fmt.Sprintf("no majority: it takes %d of the %d nodes; out of touch with %s", majority, len(d.members), strings.Join(missing, ", "))
 }

@@ -213,12 +213,12 @@ func (g *guard) endTree() {
 			return
 		}
 	}
-	for {
-		g.tree.kill()
+	g.tree.killUntil(func() bool {
 		select {
 		case <-g.empty:
-			return
-		case <-time.After(killAgain):
+			return true
+		default:
+			return false
 		}
-	}
+	})
 }

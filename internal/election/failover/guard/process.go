@@ -4,15 +4,10 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-	"time"
 
 	"ringcat/internal/election/failover/clock"
 	"ringcat/internal/election/failover/lease"
 )
-
-// killAgain is the pause between two sweeps with KILL. One is not enough, as a
-// process may fork between being listed and being killed.
-const killAgain = 2 * time.Millisecond
 
 // A Command is what to run, and with what.
 type Command struct {
@@ -109,10 +104,7 @@ func (p *Process) watch(guard *os.Process, reports *os.File) {
 	case <-p.backstop.C:
 		// Whatever holds the guard may also delay its death, so do not wait for that.
 		_ = guard.Kill() // it may have ended meanwhile
-		for pause := killAgain; len(ended) == 0; pause = min(2*pause, time.Second) {
-			left.kill()
-			time.Sleep(pause)
-		}
+		left.killUntil(func() bool { return len(ended) > 0 })
 		outcome.GuardLost = true
 	}
 
@@ -131,9 +123,8 @@ func (p *Process) watch(guard *os.Process, reports *os.File) {
 		}
 	}
 	// An orderly guard ends only when it has no descendant.
-	for outcome.GuardLost && !left.isEmpty() {
-		left.kill()
-		time.Sleep(killAgain)
+	if outcome.GuardLost {
+		left.killUntil(left.isEmpty)
 	}
 	p.Ended <- outcome
 }

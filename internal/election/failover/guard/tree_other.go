@@ -23,20 +23,20 @@ func nameGuard() {}
 
 func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func (t tree) terminate() { t.signal(syscall.SIGTERM) }
+func (t *tree) terminate() { t.signal(syscall.SIGTERM) }
 
-func (t tree) kill() { t.signal(syscall.SIGKILL) }
+func (t *tree) kill() { t.signal(syscall.SIGKILL) }
 
-func (t tree) signal(signal syscall.Signal) {
+func (t *tree) signal(signal syscall.Signal) {
 	if t.group != 0 { // which would mean this process's own
 		_ = syscall.Kill(-t.group, signal) // it may have ended
 	}
 }
 
-func (t tree) isEmpty() bool { return t.group == 0 || syscall.Kill(-t.group, 0) != nil }
+func (t *tree) isEmpty() bool { return t.group == 0 || syscall.Kill(-t.group, 0) != nil }
 
 // awaitStrays waits for the members of the group whose parents have died.
-func (t tree) awaitStrays() {
+func (t *tree) awaitStrays() {
 	for !t.isEmpty() {
 		time.Sleep(killAgain)
 	}

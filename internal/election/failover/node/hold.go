@@ -73,7 +73,12 @@ func (n *Node) passOnPermit() {
 // command by then in any case; this lets the others elect a leader meanwhile.
 func (n *Node) watchPermit() {
 	h := n.holding
-	if h == nil || h.stopping || !n.reached(h.permit.Term) {
+	if h == nil || h.stopping {
+		return
+	}
+	// A holder can be replaced in spite of its permit if its clock has stood still.
+	replaced := n.newest.Term > h.Term
+	if !replaced && !n.reached(h.permit.Term) {
 		return
 	}
 	n.letGo()

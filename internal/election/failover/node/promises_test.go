@@ -394,3 +394,25 @@ func TestANodeWithoutAMajorityCannotHoldUpTheOthers(t *testing.T) {
 		return nil
 	})
 }
+
+// This is outside the first promise, and is what the fencing token is for.
+func TestAHolderWhoseClockStoodStillStopsWhenItHearsOfItsSuccessor(t *testing.T) {
+	story(t, func(w *world) error {
+		holder := w.settle()
+		reading := holder.clock()
+		holder.rate = 0.001
+		holder.origin += reading - holder.clock()
+		mend := faults["isolation"](w, holder)
+		w.runUntil(w.leases(1.5), func() bool { return w.broken != nil })
+		if !errors.Is(w.broken, errOverlap) {
+			return errors.New("a clock that stands still gave no overlap")
+		}
+		w.broken = nil
+		frozen := holder.command
+		mend()
+		if !w.runUntil(w.leases(0.3), func() bool { return frozen.dying }) {
+			return errors.New("the old command runs on")
+		}
+		return nil
+	})
+}

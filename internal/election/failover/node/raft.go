@@ -63,6 +63,7 @@ func (n *Node) step(line *Line) {
 			}
 		case pb.MsgVoteResp:
 			n.witness.Voted(n.now, line.Silence)
+		default:
 		}
 		_ = n.raft.Step(m) // it refuses only messages that a Line cannot hold
 		n.drainRaft()
@@ -159,5 +160,6 @@ func (n *Node) queue(m *pb.Message) {
 		if !m.GetReject() {
 			n.awaitCount()
 		}
+	default:
 	}
 }
