@@ -27,15 +27,22 @@ const (
 
 // environment tells a program who is at each end, under ncat's names.
 func (c *Command) environment(local, remote net.Addr) []string {
-	here, there := sock.AddrPort(local), sock.AddrPort(remote)
-	if c.Program == nil || !there.IsValid() {
-		return nil
-	}
+	localHost, localPort := hostAndPort(local)
+	remoteHost, remotePort := hostAndPort(remote)
 	return []string{
-		fmt.Sprint("NCAT_LOCAL_ADDR=", here.Addr()), fmt.Sprint("NCAT_LOCAL_PORT=", here.Port()),
-		fmt.Sprint("NCAT_REMOTE_ADDR=", there.Addr()), fmt.Sprint("NCAT_REMOTE_PORT=", there.Port()),
+		"NCAT_LOCAL_ADDR=" + localHost, "NCAT_LOCAL_PORT=" + localPort,
+		"NCAT_REMOTE_ADDR=" + remoteHost, "NCAT_REMOTE_PORT=" + remotePort,
 		"NCAT_PROTO=" + strings.ToUpper(c.Socket.Protocol()),
 	}
+}
+
+// hostAndPort follows ncat, which calls either end of a Unix socket localhost.
+func hostAndPort(address net.Addr) (host, port string) {
+	at := sock.AddrPort(address)
+	if !at.IsValid() {
+		return "localhost", ""
+	}
+	return at.Addr().String(), fmt.Sprint(at.Port())
 }
 
 // runProgram joins a socket to a new process, closes it, and waits for the process.
@@ -50,10 +57,13 @@ func (c *Command) runProgram(socket int, layer stream.Layer, variables []string)
 
 // attend goes through pipes, so that every stream rule applies. It closes the socket.
 func (c *Command) attend(program *child.Program, socket int, layer stream.Layer) error {
+	rules := c.Rules
 	if c.Keep {
-		sock.KeepAlive(socket, sock.ProgramSilence) // a quiet program would never notice its caller's close
+		// A program that neither reads nor writes would never notice that its caller has gone.
+		sock.KeepAlive(socket, sock.ProgramSilence)
+		rules.OutputGrace = programGrace
 	}
-	session := stream.ForProgram(c.Rules, program.Output, program.Input, program.CloseInput)
+	session := stream.ForProgram(rules, program.Output, program.Input, program.CloseInput)
 	ending, err := session.Converse(socket, layer)
 	unix.Close(socket)
 	if err != nil && layer != nil {

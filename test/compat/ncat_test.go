@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -63,6 +64,28 @@ func TestHostListsOfNcat(t *testing.T) {
 				callers.ends(0)
 				callers.printed(heard)
 			}
+		}
+	}
+	own(t, all)
+}
+
+// Both programs set the same variables.
+func TestVariablesOfNcat(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "ncat")
+	const report = ` -c 'echo "$NCAT_PROTO $NCAT_LOCAL_ADDR:$NCAT_LOCAL_PORT $NCAT_REMOTE_ADDR:$NCAT_REMOTE_PORT"'`
+	all := scenarios{}
+	for _, program := range []string{"ncat", "nc"} {
+		all[program+" over TCP"] = func(p *play) {
+			p.sh("exec " + program + " -lvn 127.0.0.1 $P" + report)
+			p.said("Listening on")
+			c := p.call(tcp)
+			c.expect(fmt.Sprintln("TCP", c.RemoteAddr(), c.LocalAddr()))
+		}
+		all[program+" over a Unix socket"] = func(p *play) {
+			p.sh("exec " + program + " -lvU socket" + report)
+			p.said("Listening on")
+			p.call(unixConn).expect("TCP localhost: localhost:\n")
 		}
 	}
 	own(t, all)

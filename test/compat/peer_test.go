@@ -115,6 +115,16 @@ func (c *peer) send(s string) {
 	c.p.must(err)
 }
 
+// fill sends until the other end has stopped reading and every buffer is full.
+func (c *peer) fill() {
+	block := make([]byte, 64<<10)
+	var err error
+	for err == nil {
+		_ = c.SetWriteDeadline(time.Now().Add(glance))
+		_, err = c.Write(block)
+	}
+}
+
 // expect reads exactly s from a stream.
 func (c *peer) expect(s string) {
 	c.p.Helper()

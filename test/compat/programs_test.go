@@ -61,6 +61,20 @@ func TestKeptPrograms(t *testing.T) {
 		"callers past --max-conns wait": inTurn("exec nc --max-conns 2"),
 		"callers past ulimit -n wait":   inTurn("ulimit -n 40; exec nc"),
 		"also with descriptors used up": inTurn("ulimit -n 32; exec 3<. 4<. 5<. 6<. 7<. 8<. 9<.; exec nc"),
+		"a program that has not read what its caller sent is ended": func(p *play) {
+			c := p.server(tcp, "-k --max-conns 1 -c 'echo $$; exec sleep 600'")
+			pid := c.readPid()
+			c.fill()
+			c.reset()
+			p.gone(pid)
+			p.call(tcp).readPid()
+		},
+		"a slow program gets all from a caller that waits": func(p *play) {
+			c := p.server(tcp, "-k -c 'sleep 1.5; wc -c'")
+			c.send(noise(1 << 20))
+			c.halfClose()
+			c.expect("1048576\n")
+		},
 		"a half-close does not end it": func(p *play) {
 			c := p.server(tcp, "-k -c 'cat; sleep 1.5; echo done'")
 			c.halfClose()

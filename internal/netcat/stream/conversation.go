@@ -26,6 +26,7 @@ type conversation struct {
 	inputEnded bool  // its end was read, or there is none to read
 	peerEnded  bool  // the end of its stream was read
 	peerLeft   bool  // it closed after giving its receipt
+	peerGone   bool  // the socket can take nothing more
 	confirmed  bool  // it has been given our receipt
 	broken     error // the first failure of the connection
 
@@ -186,7 +187,7 @@ func (c *conversation) waitLimit(pause time.Duration) time.Duration {
 	if c.isStrict() {
 		limit = sooner(limit, pathCheckPause)
 	}
-	return limit
+	return sooner(limit, c.graceLeft())
 }
 
 // timePassed follows a wait in which no end became ready.
@@ -196,10 +197,23 @@ func (c *conversation) timePassed(pause time.Duration) {
 		c.batch.stop()
 	case pause == 0 && c.patience() == 0:
 		c.ending = WentIdle
+	case c.graceLeft() == 0:
+		c.sendingFailed(unix.ECONNRESET)
+		c.receiving = false
+		c.stopWriting()
 	case c.pathIsDead():
 		c.sendingFailed(unix.ETIMEDOUT)
 		c.receiving = false
 	}
+}
+
+// graceLeft is how much longer to wait for an output that does not take the
+// last bytes of a peer that has gone.
+func (c *conversation) graceLeft() time.Duration {
+	if c.OutputGrace == 0 || !c.peerGone || !c.holdsOutput() {
+		return Never
+	}
+	return max(0, c.OutputGrace-time.Since(c.active))
 }
 
 func (c *conversation) pathIsDead() bool {

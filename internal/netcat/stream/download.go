@@ -80,13 +80,18 @@ func (c *conversation) writeOutput() error {
 	if !readerGone || c.receipts != nil && !isProgram {
 		return outputError(err)
 	}
-	c.writing = false
-	c.down.held = nil
+	c.stopWriting()
 	if !isProgram { // a program that has stopped reading may still have things to say
 		c.receiving, c.ending = false, OutputGone
 		_ = unix.Shutdown(c.link.socket, unix.SHUT_RD)
 	}
 	return nil
+}
+
+// stopWriting drops what is held for the output, and all that arrives later.
+func (c *conversation) stopWriting() {
+	c.writing = false
+	c.down.held = nil
 }
 
 func outputError(err error) error { return fmt.Errorf("cannot write to standard output: %w", err) }

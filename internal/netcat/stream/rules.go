@@ -32,6 +32,7 @@ type Rules struct {
 	MaxReads     int           // end after this many reads from the socket; 0 for no limit
 	Idle         time.Duration // end after this long without traffic, or Never
 	AwaitInput   bool          // Idle counts only once the input has ended
+	OutputGrace  time.Duration // once the peer has gone, end if the output takes nothing for this long; 0 to wait
 
 	MustDeliver bool // it is a failure if some input did not reach the peer's host
 	Strict      bool // so is a reset, or an end by Idle

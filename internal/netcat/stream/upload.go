@@ -12,6 +12,7 @@ import (
 // upload serves the direction from the input to the peer.
 func (c *conversation) upload(r ready, pause time.Duration) error {
 	if r.hungUp {
+		c.peerGone = true
 		c.stopSending()
 		return nil
 	}
@@ -106,6 +107,7 @@ func (c *conversation) stopSending() { c.reading, c.sending, c.answers = false, 
 
 func (c *conversation) sendingFailed(err error) {
 	c.broken = cmp.Or(c.broken, err)
+	c.peerGone = true
 	c.stopSending()
 }
 
