@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/common/arg"
-	"ringcat/internal/election/lab"
+	"ringcat/internal/common/text"
 	"ringcat/internal/election/lab/grade"
 )
 
@@ -69,10 +69,10 @@ func (b *batch) validate() error {
 	for _, folder := range slices.Concat(b.folders, b.grader.Tools) {
 		info, err := os.Stat(folder)
 		if err != nil {
-			return errors.New(lab.Printable(err.Error()))
+			return errors.New(text.Printable(err.Error()))
 		}
 		if !info.IsDir() {
-			return fmt.Errorf("%s is not a folder\nhint: unpack each submission into a folder of its own", lab.Printable(folder))
+			return fmt.Errorf("%s is not a folder\nhint: unpack each submission into a folder of its own", text.Printable(folder))
 		}
 	}
 	for i, tools := range b.grader.Tools {
@@ -163,7 +163,7 @@ func reportNames(folders []string) []string {
 	var names []string
 	for _, folder := range folders {
 		absolute, _ := filepath.Abs(folder) // Grade reports a failure
-		base := strings.ReplaceAll(lab.Printable(filepath.Base(absolute)), `\`, "_")
+		base := strings.ReplaceAll(text.Printable(filepath.Base(absolute)), `\`, "_")
 		name := base
 		for number := 2; slices.Contains(names, name); number++ {
 			name = fmt.Sprint(base, "-", number)

@@ -91,6 +91,29 @@ func TestOwnHomeworkPasses(t *testing.T) {
 	wantBeyond(t, g, "first-last first-first together four-digits leading-zeros absent restart split first-try")
 }
 
+// Each habit is one change to a sound script, and none is against the assignment.
+func TestOddHabitsPass(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "ping")
+	const initiator = `if [ "$self" = "$first" ]; then`
+	g := gradeCorpus(t, "sh-any-nc", openBSD, []edit{
+		// It prints a first guess.
+		{"receive() {", "echo \"coordinator=$self\"\nreceive() {"},
+		// It leaves a working file, where a keyword stands beside another host.
+		{"port=$(cat port)", `port=$(cat port); echo "$(hostname) is looking for a leader" >~/log`},
+		// It pings before it sends.
+		{"send() {", `send() { ping -c 1 "$next" >/dev/null || exit;`},
+		// It speaks to the terminal.
+		{`echo "$coordinator is $1 coordinator."`, `echo "Elected $coordinator" >/dev/tty || exit`},
+		// It saves a table.
+		{`'E="%s"\nC="%s"\ncoordinator=%s\nhostname=%s\ntime="%s"\n'`, `'e;c;coordinator;host;time\n%s;%s;%s;%s;%s\n'`},
+		// It ends at once, and a background job does the work.
+		{initiator, "{ " + initiator},
+		{"\nfi\n", "\nfi; } &\n"},
+	}, "--timeout", "60")
+	wantSound(t, g, "sentences snapshot-keys")
+}
+
 // This script's last node begins, and does not retry.
 func TestAnyWorkingStartOrderWillDo(t *testing.T) {
 	t.Parallel()
@@ -162,13 +185,25 @@ func TestMistakesFail(t *testing.T) {
 			edits:  []edit{{`>"$self.snapshot"`, ">/dev/null"}},
 			checks: "saves", seen: "no such file from ukko572, ukko411, ukko586, ukko406",
 		},
+		"saves its neighbours, but no coordinator": {
+			edits:  []edit{{"coordinator=%s", "peers=%s"}, {`"$c" "$coordinator"`, `"$c" "$first $next"`}},
+			checks: "saves", seen: `snapshot" has only "E=`,
+		},
+		"saves the lowest, in its own words": {
+			edits:  []edit{{"sort -k 1.5n", "sort -k 1.5nr"}, {"coordinator=%s", "Our leader: %s"}, {" is $1 coordinator.", " won."}},
+			checks: "coordinator", seen: `has "Our leader: ukko406`,
+		},
+		"calls a program that is not there": {
+			edits:  []edit{{"nc $listen", "netkat"}, {"send() {", "send() { return;"}},
+			checks: "saves network", seen: `no host read a line from another; ukko572 said "./homework4.sh: `,
+		},
 		"only the initiator saves": {
 			edits:  []edit{{"save 'now the'", ":"}},
 			checks: "saves", seen: "highest-first: no such file from",
 		},
 		"never ends": {
 			edits:  []edit{{"receive >/dev/null", "receive; receive"}},
-			checks: "ends", seen: "it had not ended on ukko572 when", timeout: "4",
+			checks: "ends", seen: `it had not ended on ukko572 when nothing new had happened for 4 s; ukko572 was running "nc -l 50001"`, timeout: "4",
 		},
 		"reads the answer from nodes": {
 			edits:  []edit{{"receive() {", "receive() { cat nodes; return;"}, {"send() {", "send() { return;"}},

@@ -105,17 +105,22 @@ func submit(t *testing.T, dir, name string, edits ...edit) {
 	rig.Check(t, err)
 	for _, file := range files {
 		content := rig.Read(t, filepath.Join(corpus, name), file)
-		for _, e := range edits {
-			if file != "homework4.sh" {
-				break
-			}
-			if !strings.Contains(content, e.old) {
-				t.Fatalf("%s lacks %q", name, e.old)
-			}
-			content = strings.ReplaceAll(content, e.old, e.with)
+		if file == "homework4.sh" {
+			content = edited(t, content, edits)
 		}
 		rig.Check(t, os.WriteFile(filepath.Join(dir, file), []byte(content), 0o755))
 	}
+}
+
+func edited(t *testing.T, script string, edits []edit) string {
+	t.Helper()
+	for _, e := range edits {
+		if !strings.Contains(script, e.old) {
+			t.Fatalf("the script lacks %q", e.old)
+		}
+		script = strings.ReplaceAll(script, e.old, e.with)
+	}
+	return script
 }
 
 // submitScript makes a folder whose script is these lines of bash.

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"ringcat/internal/election/lab/network"
@@ -25,6 +26,7 @@ type boot struct {
 	init     *exec.Cmd // the host's process 1
 	running  bool      // the command has yet to end
 	listened bool
+	down     atomic.Bool // process 1 has ended, as it does when no other process is left
 
 	// These are set before the boot is sent to the router's endings.
 	status  int
@@ -33,20 +35,23 @@ type boot struct {
 
 func (b *boot) isRunning() bool { return b != nil && b.running }
 
+func (b *boot) hasProcesses() bool { return b != nil && !b.down.Load() }
+
 // start boots a host and starts the command there.
 func (r *router) start(host network.Host) error {
-	r.bootings++
+	r.starts++
 	setup := r.layout.setupOf(r.plan.Hosts[host])
-	setup.LastPID = 300 + r.bootings*29%30000 // 29 is prime to 30000
+	setup.LastPID = 300 + r.starts*29%30000 // 29 is prime to 30000
 	encoded, err := json.Marshal(setup)
 	if err != nil {
 		return err
 	}
-	b := &boot{host: host, running: true, init: again(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)}
+	b := &boot{host: host, running: true, init: selfCommand(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)}
 	b.init.Env = r.layout.environment
 	b.init.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
 
-	var ours, theirs [3]*os.File // stdout, stderr and the command's status
+	const stdout, stderr, status = 0, 1, 2
+	var ours, theirs [3]*os.File // the two ends of those pipes
 	for i := range ours {
 		ours[i], theirs[i], err = os.Pipe()
 		if err != nil {
@@ -54,17 +59,21 @@ func (r *router) start(host network.Host) error {
 		}
 		defer theirs[i].Close()
 	}
-	b.init.Stdout, b.init.Stderr, b.init.ExtraFiles = theirs[0], theirs[1], theirs[2:]
+	b.init.Stdout, b.init.Stderr = theirs[stdout], theirs[stderr]
+	b.init.ExtraFiles = []*os.File{theirs[status]}
 	err = network.Inside(r.namespaces[host], b.init.Start)
 	if err != nil {
 		return err
 	}
 	r.boots[host] = b
 	r.emit(Event{Host: host, What: Started})
-	r.readers.Go(func() { r.relay(ours[0], host, Stdout) })
-	r.readers.Go(func() { r.relay(ours[1], host, Stderr) })
+	r.readers.Go(func() {
+		r.relay(ours[stdout], host, Stdout)
+		b.down.Store(true) // process 1 held the pipe open
+	})
+	r.readers.Go(func() { r.relay(ours[stderr], host, Stderr) })
 	go func() {
-		b.awaitStatus(ours[2])
+		b.awaitStatus(ours[status])
 		r.endings <- b
 	}()
 	return nil
@@ -101,7 +110,7 @@ func (r *router) relay(pipe *os.File, host network.Host, what What) {
 }
 
 // inUse matches a line of /proc/net/sockstat for a protocol that has sockets.
-var inUse = regexp.MustCompile(`(?m)^(TCP|UDP)6?: inuse [1-9]`)
+var inUse = regexp.MustCompile(`(?m)^(TCP6?|UDP6?): inuse [1-9]`)
 
 // hasListened reports whether the host has been seen with a TCP listener or a UDP socket.
 func (b *boot) hasListened() bool {
@@ -115,8 +124,10 @@ func (b *boot) hasListened() bool {
 	// The counts are read first, because the kernel is slow to list sockets.
 	for _, match := range inUse.FindAllStringSubmatch(read("sockstat")+read("sockstat6"), -1) {
 		const listener = "0:0000 0A " // no peer, and the state LISTEN
-		protocol, _, _ := strings.Cut(match[0], ":")
-		b.listened = b.listened || match[1] == "UDP" || strings.Contains(read(strings.ToLower(protocol)), listener)
+		protocol := strings.ToLower(match[1])
+		if strings.HasPrefix(protocol, "udp") || strings.Contains(read(protocol), listener) {
+			b.listened = true
+		}
 	}
 	return b.listened
 }

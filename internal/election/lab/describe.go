@@ -8,31 +8,23 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"ringcat/internal/common/text"
 	"ringcat/internal/election/lab/network"
 	"ringcat/internal/election/lab/wire"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/trace"
 )
 
-// Printable makes a program's text safe to show. Tabs stay, and any other
-// character that a terminal would act on is spelled as in Go: \r, \x1b.
-func Printable(s string) string {
-	var safe strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		if r == '\t' || r != utf8.RuneError && strconv.IsGraphic(r) {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
-		}
-		s = s[size:]
+// Printable makes a line of a program's safe to show. Unlike text.Printable, it keeps tabs.
+func Printable(line string) string {
+	columns := strings.Split(line, "\t")
+	for i, column := range columns {
+		columns[i] = text.Printable(column)
 	}
-	return safe.String()
+	return strings.Join(columns, "\t")
 }
 
 // Names are the hosts' own names, by number.
@@ -67,7 +59,7 @@ func (n Names) Event(event Event) string {
 	case Crashed:
 		return name + " crashes"
 	case CutOff:
-		return name + " is cut off"
+		return name + " is cut off while running " + text.Excerpt(event.Text)
 	case OnWire:
 		return n.Message(event.Message)
 	default:

@@ -34,8 +34,9 @@ type binding struct{ Source, Target string }
 func runHost(encodedSetup string, command []string) error {
 	syscall.CloseOnExec(3)
 	report := os.NewFile(3, "status")
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM) // so that "kill 1" ends nothing
-	runtime.LockOSThread()                                                                  // a child has the powers of the thread that starts it
+	// These signals are caught so that "kill 1" ends nothing.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	runtime.LockOSThread() // a child has the powers of the thread that starts it
 
 	attributes, err := prepareHost(encodedSetup)
 	if err != nil {
@@ -87,7 +88,7 @@ func prepareHost(encodedSetup string) (*syscall.ProcAttr, error) {
 }
 
 func (s hostSetup) apply() error {
-	err := errors.Join(mountProc("/proc"), takeIdentity(s.EtcFolder))
+	err := errors.Join(mountProc("/proc"), takeIdentity(s.EtcFolder), s.allowPing())
 	for _, b := range s.Binds {
 		err = errors.Join(err, bind(b.Source, b.Target))
 	}
@@ -97,4 +98,13 @@ func (s hostSetup) apply() error {
 	// Some kernels lack this file. Their hosts work, with ids that begin alike.
 	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(s.LastPID)), 0)
 	return os.Chdir(s.Dir)
+}
+
+// allowPing lets the command's group send echo requests, since ping gains no powers here.
+func (s hostSetup) allowPing() error {
+	group := os.Getegid()
+	if s.Confined {
+		_, group = sandboxUser()
+	}
+	return os.WriteFile("/proc/sys/net/ipv4/ping_group_range", fmt.Append(nil, group, group), 0)
 }

@@ -3,13 +3,11 @@
 package lab
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
-	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -81,8 +79,8 @@ func confine(child *syscall.ProcAttr) error {
 
 // findExcess says which limit the hosts have passed, or gives "".
 func findExcess(printed amount, wireFull bool) string {
-	pids := processIDs()
-	if len(pids) > maxProcesses {
+	processes := otherProcesses()
+	if len(processes) > maxProcesses {
 		return fmt.Sprintf("it ran more than %d processes at once", maxProcesses)
 	}
 	var disk unix.Statfs_t
@@ -90,38 +88,22 @@ func findExcess(printed amount, wireFull bool) string {
 	if err == nil && (disk.Bavail == 0 || disk.Ffree == 0) {
 		return fmt.Sprintf("it wrote more than %d MiB or %d files for each host", maxWrittenMiB, maxFiles)
 	}
-	memoryMiB, cpuSeconds := usage(pids)
+	var memory int64
+	var cpu time.Duration
+	for _, p := range processes {
+		memory += p.memory
+		cpu += p.cpu
+	}
 	switch {
 	case printed.isExcessive():
 		return fmt.Sprintf("it printed more than %d MiB or %d lines", maxPrintedMiB, maxPrintedLines)
 	case wireFull:
 		return "it sent more than " + sandboxWireLimit.String()
-	case memoryMiB > maxMemoryMiB:
+	case memory > maxMemoryMiB<<20:
 		return fmt.Sprintf("it used more than %d MiB of memory", maxMemoryMiB)
-	case cpuSeconds > maxCPUSeconds:
+	case cpu > maxCPUSeconds*time.Second:
 		return fmt.Sprintf("it used more than %d s of CPU time", maxCPUSeconds)
 	default:
 		return ""
 	}
-}
-
-// usage adds up the resident memory of the hosts' processes, and the CPU time
-// of those and of their ended children.
-func usage(pids []int) (memoryMiB, cpuSeconds float64) {
-	for _, pid := range pids {
-		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		// proc(5) numbers the fields from 1. The second is a name in parentheses.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		field := func(number int) float64 {
-			value, _ := strconv.ParseFloat(fields[number-3], 64)
-			return value
-		}
-		const ticksPerSecond = 100
-		cpuSeconds += (field(14) + field(15) + field(16) + field(17)) / ticksPerSecond
-		memoryMiB += field(24) * float64(os.Getpagesize()) / (1 << 20)
-	}
-	return memoryMiB, cpuSeconds
 }

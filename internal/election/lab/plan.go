@@ -29,8 +29,11 @@ type Plan struct {
 	// Patience ends the run when no host has started or ended, and no line has
 	// arrived that was not seen before, for that long. With 0 there is no limit.
 	Patience time.Duration
-	Watch    bool     // record the wire
-	Sandbox  *Sandbox // nil to run in the caller's working directory, with the caller's rights
+	// Linger keeps the run going for background jobs after every command has
+	// ended, until nothing new has happened for that long.
+	Linger  time.Duration
+	Watch   bool     // record the wire
+	Sandbox *Sandbox // nil to run in the caller's working directory, with the caller's rights
 }
 
 // A Step is something that the lab does to the hosts. Steps are taken in order,
@@ -59,7 +62,7 @@ type Event struct {
 	Time    time.Duration
 	Host    network.Host
 	What    What
-	Text    string       // for Stdout and Stderr: one line, without its LF
+	Text    string       // for Stdout and Stderr: one line, without its LF; for CutOff: what was running
 	Status  int          // for Ended
 	Message wire.Message // for OnWire
 }
@@ -125,7 +128,7 @@ var routerPowers = []uintptr{
 // ctx stops the run early. The router is process 1 of a namespace that holds all
 // the hosts, and it ends when its input does, so nothing outlives the caller.
 func Run(ctx context.Context, plan Plan, observe func(Event)) (*Result, error) {
-	router := again(roleRun)
+	router := selfCommand(roleRun)
 	router.SysProcAttr = newNamespaces(os.Geteuid(), os.Getegid(), syscall.CLONE_NEWNET|syscall.CLONE_NEWNS|syscall.CLONE_NEWPID)
 	router.SysProcAttr.Setsid = true
 	if os.Geteuid() != 0 {

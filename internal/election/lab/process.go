@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 )
@@ -36,8 +35,8 @@ func Role(args []string) func() (status int, err error) {
 	}
 }
 
-// again is a command that starts this program in a role.
-func again(role string, args ...string) *exec.Cmd {
+// selfCommand is a command that starts this program in a role.
+func selfCommand(role string, args ...string) *exec.Cmd {
 	return &exec.Cmd{Path: "/proc/self/exe", Args: append([]string{role}, args...)}
 }
 
@@ -130,18 +129,6 @@ func cannotRun(name string, err error) (int, error) {
 		err = cause
 	}
 	return 126, fmt.Errorf("cannot run %s: %w", name, err)
-}
-
-func processIDs() []int {
-	entries, _ := os.ReadDir("/proc")
-	var pids []int
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // hasID reports whether the caller's user namespace has an id.

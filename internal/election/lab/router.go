@@ -30,11 +30,11 @@ type router struct {
 	watcher    *wire.Watcher // nil unless the plan watches
 	began      time.Time
 
-	boots    []*boot // each host's latest, or nil
-	bootings int     // how many there have been
-	endings  chan *boot
-	blocks   map[network.Path]int
-	readers  sync.WaitGroup
+	boots   []*boot // each host's latest, or nil
+	starts  int     // how many boots there have been
+	endings chan *boot
+	blocks  map[network.Path]int // how many partitions cut each path
+	readers sync.WaitGroup
 
 	mu           sync.Mutex
 	updates      *gob.Encoder
@@ -114,8 +114,7 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			}
 			steps = steps[1:]
 		}
-		willStart := slices.ContainsFunc(steps, func(s Step) bool { return s.Action == Start })
-		if !willStart && !slices.ContainsFunc(r.boots, (*boot).isRunning) {
+		if r.isOver(steps) {
 			break
 		}
 		select {
@@ -123,7 +122,7 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			if b.failure != nil && b.running {
 				return b.failure
 			}
-			r.markEnded(b, Ended)
+			r.markEnded(b, Event{What: Ended, Status: b.status})
 		case <-interrupted:
 			r.result.Stopped = "interrupted"
 		case <-time.After(r.pause(steps)):
@@ -132,6 +131,15 @@ func (r *router) run(interrupted <-chan struct{}) error {
 		}
 	}
 	return r.finish()
+}
+
+// isOver reports whether there is nothing more to wait for.
+func (r *router) isOver(steps []Step) bool {
+	willStart := slices.ContainsFunc(steps, func(s Step) bool { return s.Action == Start })
+	if willStart || slices.ContainsFunc(r.boots, (*boot).isRunning) {
+		return false
+	}
+	return r.idleFor() >= r.plan.Linger || !slices.ContainsFunc(r.boots, (*boot).hasProcesses)
 }
 
 // inspectionPeriod is how often the limits are checked.
@@ -168,9 +176,9 @@ func (r *router) isDue(step Step) bool {
 func (r *router) take(step Step) error {
 	switch step.Action {
 	case Block:
-		return network.Block(r.countBlocks(step.Paths, +1, 1))
+		return r.block(step.Paths)
 	case Unblock:
-		return network.Unblock(r.countBlocks(step.Paths, -1, 0))
+		return r.unblock(step.Paths)
 	case Crash:
 		r.kill(step.Hosts, Crashed)
 	case Start:
@@ -186,25 +194,36 @@ func (r *router) take(step Step) error {
 	return nil
 }
 
-// countBlocks changes the count of each path's blocks, and returns the paths that reach a count.
-func (r *router) countBlocks(paths []network.Path, change, reached int) []network.Path {
-	var changed []network.Path
+func (r *router) block(paths []network.Path) error {
 	for _, path := range paths {
-		r.blocks[path] += change
-		if r.blocks[path] == reached {
-			changed = append(changed, path)
+		r.blocks[path]++
+	}
+	return network.Block(paths)
+}
+
+// unblock opens the paths that no other partition still blocks.
+func (r *router) unblock(paths []network.Path) error {
+	var open []network.Path
+	for _, path := range paths {
+		r.blocks[path]--
+		if r.blocks[path] == 0 {
+			open = append(open, path)
 		}
 	}
-	return changed
+	return network.Unblock(open)
 }
 
 // kill ends every process of some hosts, and waits until they are gone.
 func (r *router) kill(hosts []network.Host, why What) {
+	var tree processTree
+	if why == CutOff && slices.ContainsFunc(r.boots, (*boot).isRunning) {
+		tree = readProcessTree()
+	}
 	var dying []*boot
 	for _, host := range hosts {
 		b := r.boots[host]
 		if b != nil {
-			r.markEnded(b, why)
+			r.markEnded(b, Event{What: why, Text: tree.newestCommand(b.init.Process.Pid)})
 			_ = b.init.Process.Signal(unix.SIGKILL) // the kernel kills the rest
 			dying = append(dying, b)
 			r.boots[host] = nil
@@ -215,16 +234,14 @@ func (r *router) kill(hosts []network.Host, why What) {
 	}
 }
 
-func (r *router) markEnded(b *boot, why What) {
+// markEnded emits the event that ends a boot's command, unless one has already.
+func (r *router) markEnded(b *boot, ending Event) {
 	if !b.running {
 		return
 	}
 	b.running = false
-	event := Event{Host: b.host, What: why}
-	if why == Ended {
-		event.Status = b.status
-	}
-	r.emit(event)
+	ending.Host = b.host
+	r.emit(ending)
 }
 
 // overdue gives the reason to stop if time has run out, or else "".

@@ -130,7 +130,9 @@ func showDevices(root string) (err error) {
 	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"} {
 		err = errors.Join(err, bindAnew(device, root+device))
 	}
-	for link, target := range map[string]string{"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"} {
+	// There is no terminal, so what a script writes to one goes to its stderr.
+	links := map[string]string{"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "tty": "fd/2"}
+	for link, target := range links {
 		err = errors.Join(err, os.Symlink(target, root+"/dev/"+link))
 	}
 	return err

@@ -49,7 +49,7 @@ func Up(hosts []Host, command []string) (int, error) {
 		return 0, err
 	}
 
-	router := again(roleUp, append([]string{dir}, command...)...)
+	router := selfCommand(roleUp, append([]string{dir}, command...)...)
 	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
 	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
 	runtime.LockOSThread() // that signal is sent when this thread ends

@@ -146,7 +146,7 @@ func (r *run) judgeSplit() (expected, seen string) {
 	var witnesses, named []network.Host
 	for _, host := range r.present() {
 		for _, c := range []claim{r.announced(host), r.saved[host].claim} {
-			if c.certainty > onlyName && len(c.hosts) == 1 && !slices.Contains(named, c.hosts[0]) {
+			if c.certainty > singledOut && len(c.hosts) == 1 && !slices.Contains(named, c.hosts[0]) {
 				witnesses, named = append(witnesses, host), append(named, c.hosts[0])
 			}
 		}

@@ -26,28 +26,40 @@ type certainty int
 
 const (
 	noClaim     certainty = iota
-	onlyName              // the text names one host besides its writer, outside any list
+	singledOut            // outside its lists, the text mentions some hosts more often than others
 	nearKeyword           // a host is named next to a word such as "leader"
 	recommended           // the assignment's sentence or key; the last one counts
 )
 
 var (
-	recommendedForm = regexp.MustCompile(`(\S+) is (?:the new|now the) coordinator|^\s*(?:coordinator|result)\s*=\s*(\S+)`)
-	keyword         = regexp.MustCompile(`oordina|leader|result|elected|winner|master|highest`)
+	sentenceForm    = regexp.MustCompile(`(\S+) is (?:the new|now the) coordinator`)
+	recommendedForm = regexp.MustCompile(sentenceForm.String() + `|^\s*(?:coordinator|result)\s*=\s*(\S+)`)
+	emptyKey        = regexp.MustCompile(`(?m)^coordinator=["\s]*$`)
+	keyword         = regexp.MustCompile(`[ck]oord|leader|result|elected|winner|master|highest`)
 	firstPerson     = regexp.MustCompile(`\bi(?: am|'m)\b`)
+	colour          = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	bracketedList   = regexp.MustCompile(`\[[^\]]*[, ][^\]]*\]`)
 	nameOrNumber    = regexp.MustCompile(`\d+(?:\.\d+){3}|[a-z]*\d+(?:[:.]\d+)*`)
 )
 
-// A reader finds the hosts of a scenario in text. It maps each one's first label, number and address to it.
-type reader map[string]network.Host
+// plain is a line in lower case, without its colours and its lists.
+func plain(line string) string {
+	line = colour.ReplaceAllString(line, "")
+	return bracketedList.ReplaceAllString(strings.ToLower(line), " ")
+}
+
+// A reader finds the hosts of a scenario in text.
+type reader struct {
+	all       []network.Host
+	spellings map[string]network.Host // each host's first label, number and address
+}
 
 func newReader(s scenario) reader {
-	r := reader{}
 	hosts := s.hosts()
+	r := reader{all: lab.Every(hosts), spellings: map[string]network.Host{}}
 	for i, name := range lab.NamesOf(hosts) {
 		for _, spelling := range []string{name, strings.TrimPrefix(name, "ukko"), strconv.Itoa(s.numbers[i]), hosts[i].Address.String()} {
-			r[spelling] = network.Host(i)
+			r.spellings[spelling] = network.Host(i)
 		}
 	}
 	return r
@@ -57,7 +69,7 @@ func newReader(s scenario) reader {
 func (r reader) mentions(text string) []network.Host {
 	var hosts []network.Host
 	for _, word := range nameOrNumber.FindAllString(text, -1) {
-		host, known := r[word]
+		host, known := r.spellings[word]
 		if known {
 			hosts = append(hosts, host)
 		}
@@ -67,34 +79,60 @@ func (r reader) mentions(text string) []network.Host {
 
 // read finds the claim in a text that a host wrote.
 func (r reader) read(text string, writer network.Host) claim {
-	var best, bare claim
+	c := r.lastInForm(recommendedForm, text)
+	if c.certainty == noClaim {
+		c = r.byKeywords(text, writer)
+	}
+	if c.certainty == noClaim && !emptyKey.MatchString(text) {
+		c = r.byCount(text)
+	}
+	return c
+}
+
+// lastInForm reads the last line that has one host where a form has its name.
+func (r reader) lastInForm(form *regexp.Regexp, text string) claim {
+	var c claim
 	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		plain := bracketedList.ReplaceAllString(strings.ToLower(line), " ")
-		form := recommendedForm.FindStringSubmatch(plain)
-		if form != nil && len(r.mentions(form[1]+form[2])) == 1 {
-			best = claim{recommended, r.mentions(form[1] + form[2]), line}
+		match := form.FindStringSubmatch(plain(line))
+		if match == nil {
+			continue
 		}
-		near := r.nearKeyword(plain, writer)
-		if len(near) > 0 && best.certainty < recommended {
-			best = claim{nearKeyword, append(best.hosts, near...), line}
-		}
-		for _, host := range r.mentions(plain) {
-			if !slices.Contains(bare.hosts, host) {
-				bare = claim{onlyName, append(bare.hosts, host), line}
-			}
+		hosts := r.mentions(strings.Join(match[1:], " "))
+		if len(hosts) == 1 {
+			c = claim{recommended, hosts, strings.TrimSpace(line)}
 		}
 	}
-	if best.certainty != noClaim {
-		return best
+	return c
+}
+
+func (r reader) byKeywords(text string, writer network.Host) claim {
+	var c claim
+	for line := range strings.Lines(text) {
+		near := r.nearKeyword(plain(line), writer)
+		if len(near) > 0 {
+			c = claim{nearKeyword, append(c.hosts, near...), strings.TrimSpace(line)}
+		}
 	}
-	if len(bare.hosts) == 2 {
-		bare.hosts = slices.DeleteFunc(bare.hosts, func(host network.Host) bool { return host == writer })
+	return c
+}
+
+// byCount reads a format that the other rules do not know, such as a table. It
+// may give the writer and its neighbours too. A file with only those still
+// fails, because in some ring the winner is none of them.
+func (r reader) byCount(text string) claim {
+	counts := make([]int, len(r.all))
+	for line := range strings.Lines(text) {
+		for _, host := range r.mentions(plain(line)) {
+			counts[host]++
+		}
 	}
-	if len(bare.hosts) == 1 {
-		return bare
+	var c claim
+	for _, host := range r.all {
+		if counts[host] > slices.Min(counts) {
+			c = claim{certainty: singledOut, hosts: append(c.hosts, host)}
+		}
 	}
-	return claim{}
+	return c
 }
 
 // nearKeyword gives the hosts that a line names just before and just after each keyword.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/election/lab"
+	"ringcat/internal/common/text"
 )
 
 // A finding is the first failure of a check, and all the scenarios where it failed.
@@ -53,17 +53,17 @@ func verdict(passed bool) string {
 
 // Text is the verdict and each finding, for a terminal.
 func (g *Grade) Text() string {
-	text := fmt.Sprintf("%s: %s\n", lab.Printable(g.Folder), verdict(g.Passed))
+	lines := fmt.Sprintf("%s: %s\n", text.Printable(g.Folder), verdict(g.Passed))
 	for _, f := range g.findings() {
-		text += fmt.Sprintf("  %s\n    expected: %s\n    seen:     %s\n", f.title(), f.Expected, f.Seen)
+		lines += fmt.Sprintf("  %s\n    expected: %s\n    seen:     %s\n", f.title(), f.Expected, f.Seen)
 	}
-	return text
+	return lines
 }
 
 // JSON is one line, with every check.
 func (g *Grade) JSON() string {
 	printable := *g
-	printable.Folder = lab.Printable(g.Folder)
+	printable.Folder = text.Printable(g.Folder)
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
@@ -87,7 +87,7 @@ func CSVHeader() string {
 
 // CSV is one row. A check that was not tried has an empty cell.
 func (g *Grade) CSV() string {
-	cells := []string{lab.Printable(g.Folder), verdict(g.Passed)}
+	cells := []string{text.Printable(g.Folder), verdict(g.Passed)}
 	for _, name := range checkNames() {
 		tried := slices.ContainsFunc(g.Checks, func(c Check) bool { return c.Name == name })
 		failed := slices.ContainsFunc(g.Checks, func(c Check) bool { return c.Name == name && !c.Passed })

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"ringcat/internal/common/text"
 	"ringcat/internal/election/lab"
 )
 
@@ -52,7 +53,7 @@ type Grade struct {
 }
 
 func (g *Grade) add(level Level, name, scenario, expected, seen string) {
-	g.Checks = append(g.Checks, Check{level, name, scenario, seen == "", lab.Printable(expected), lab.Printable(seen)})
+	g.Checks = append(g.Checks, Check{level, name, scenario, seen == "", text.Printable(expected), text.Printable(seen)})
 	if level == Required && seen != "" {
 		g.Passed = false
 	}

@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/lab"
 	"ringcat/internal/election/lab/network"
 	"ringcat/internal/election/lab/wire"
 )
@@ -58,7 +56,7 @@ func (r *run) judgeCoordinator() (expected, seen string) {
 		if isWrong(announced) {
 			return expected, fmt.Sprintf("%s printed %s", r.names[host], text.Excerpt(announced.line))
 		}
-		if isWrong(saved.claim) && saved.certainty > onlyName {
+		if isWrong(saved.claim) {
 			return expected, fmt.Sprintf("%s has %s in %s", r.names[host], text.Excerpt(saved.line), text.Excerpt(saved.file.Path))
 		}
 	}
@@ -68,69 +66,26 @@ func (r *run) judgeCoordinator() (expected, seen string) {
 // judgeSaves leaves a file that clearly names the wrong host to judgeCoordinator.
 func (r *run) judgeSaves() (expected, seen string) {
 	expected = fmt.Sprintf("every node writes a file that names %s as the coordinator", r.names[r.winner()])
-	failed := r.where(func(host network.Host) bool {
-		return r.saved[host].certainty <= onlyName && !slices.Contains(r.saved[host].hosts, r.winner())
-	})
+	failed := r.where(func(host network.Host) bool { return r.saved[host].certainty == noClaim })
 	if len(failed) == 0 {
 		return expected, ""
 	}
-	seen = "no such file from " + r.names.List(failed)
-	for _, file := range r.filesOf(failed[0]) {
-		for line := range strings.Lines(file.Content) {
-			if keyword.MatchString(strings.ToLower(line)) {
-				return expected, fmt.Sprintf("%s; %s has %s", seen, text.Excerpt(file.Path), text.Excerpt(strings.TrimSpace(line)))
-			}
-		}
-	}
-	return expected, seen + "; " + r.explain(failed)
-}
-
-// explain gives the likeliest clue to why some hosts did not do their work.
-func (r *run) explain(hosts []network.Host) string {
-	for _, host := range r.present() {
-		last, _ := r.Last(host)
-		if last.What == lab.Ended && last.Status != 0 {
-			return r.lastWords(host)
-		}
-	}
-	if r.Stopped != "" {
-		return r.lastMessage()
-	}
-	return r.lastWords(hosts[0])
-}
-
-// lastWords says how a host ended, and what it last complained of.
-func (r *run) lastWords(host network.Host) string {
-	last, _ := r.Last(host)
-	words := fmt.Sprintf("%s ended with status %d", r.names[host], last.Status)
-	complaints := strings.TrimSpace(r.printed(host, lab.Stderr))
-	if complaints == "" {
-		return words
-	}
-	return words + " after " + text.Excerpt(lastLine(complaints))
-}
-
-func lastLine(lines string) string { return lines[strings.LastIndexByte(lines, '\n')+1:] }
-
-func (r *run) lastMessage() string {
-	if len(r.Wire.Messages) == 0 {
-		return "no host called another"
-	}
-	last := r.Wire.Messages[len(r.Wire.Messages)-1]
-	last.Text = text.Excerpt(strings.ReplaceAll(last.Text, domain, ""))
-	return "the last message was " + r.names.Message(last)
+	return expected, fmt.Sprintf("no such file from %s; %s", r.names.List(failed), r.whyUnsaved(failed[0]))
 }
 
 func (r *run) judgeEnds() (expected, seen string) {
-	expected = "the script ends on every node"
-	running := r.where(func(host network.Host) bool {
-		last, _ := r.Last(host)
-		return last.What != lab.Ended
-	})
+	expected = "the script ends on every node, with no pause longer than --timeout"
+	running := r.where(func(host network.Host) bool { return !r.hasEnded(host) })
 	if len(running) == 0 {
 		return expected, ""
 	}
-	return expected, fmt.Sprintf("it had not ended on %s when %s", r.names.List(running), r.Stopped)
+	witness := r.witness(running)
+	seen = fmt.Sprintf("it had not ended on %s when %s", r.names.List(running), r.Stopped)
+	_, started := r.Last(witness)
+	if started {
+		seen += "; " + r.lastWords(witness)
+	}
+	return expected, seen
 }
 
 // judgeNetwork wants news of the winner to have been able to reach every node.
@@ -140,7 +95,12 @@ func (r *run) judgeNetwork() (expected, seen string) {
 	expected = fmt.Sprintf("every node hears from %s over the network, directly or through others", r.names[r.winner()])
 	lines := slices.DeleteFunc(slices.Clone(r.Wire.Messages), func(m wire.Message) bool { return m.Fate != wire.Delivered })
 	if len(lines) == 0 {
-		return expected, "no host read a line from another"
+		seen = "no host read a line from another"
+		witness := r.witness(r.present())
+		if r.complaint(witness) != "" {
+			seen += fmt.Sprintf("; %s said %s", r.names[witness], excerpt(r.complaint(witness)))
+		}
+		return expected, seen
 	}
 	slices.SortStableFunc(lines, func(a, b wire.Message) int { return cmp.Compare(a.Arrived, b.Arrived) })
 	heard := map[network.Host]bool{r.winner(): true}

@@ -38,7 +38,7 @@ const patiencesInRun = 6
 func (g Grader) try(ctx context.Context, folder string, s scenario) (*run, error) {
 	plan := lab.Plan{
 		Hosts: s.hosts(), Command: []string{loginShell(), "-c", g.Command}, Steps: s.steps(),
-		Patience: g.Patience, Timeout: patiencesInRun * g.Patience, Watch: true,
+		Patience: g.Patience, Timeout: patiencesInRun * g.Patience, Linger: g.Patience / 5, Watch: true,
 		Sandbox: &lab.Sandbox{Folder: folder, Files: s.files(), Tools: g.Tools, Shared: s.shared},
 	}
 	r := &run{scenario: s, names: lab.NamesOf(plan.Hosts), reader: newReader(s), tries: 1, saved: map[network.Host]savedClaim{}}
@@ -130,23 +130,45 @@ func (r *run) filesOf(host network.Host) []lab.File {
 	})
 }
 
-// findSaved gives a host the benefit of the doubt: among equally clear claims, it takes a right one.
+// findSaved picks the claim in a host's files that counts. A script may leave
+// working files beside its snapshot, so the host gets the benefit of the doubt.
 func (r *run) findSaved(host network.Host) savedClaim {
 	var best savedClaim
+	bestWeight := 0
 	for _, file := range r.filesOf(host) {
 		c := r.reader.read(file.Content, host)
-		if c.certainty > best.certainty || c.certainty == best.certainty && slices.Contains(c.hosts, r.winner()) {
-			best = savedClaim{c, file}
+		weight := r.weigh(c, host)
+		if weight > bestWeight {
+			best, bestWeight = savedClaim{c, file}, weight
 		}
 	}
 	return best
 }
 
+// weigh ranks a claim in a host's file. A claim of weight 0 is ignored. So are
+// the loose words of a host that was cut off, which may not have decided yet.
+func (r *run) weigh(c claim, host network.Host) int {
+	isRight := slices.Contains(c.hosts, r.winner())
+	switch {
+	case c.certainty == recommended && isRight:
+		return 4
+	case c.certainty == recommended:
+		return 3
+	case isRight:
+		return 2
+	case c.certainty == nearKeyword && r.hasEnded(host):
+		return 1
+	default:
+		return 0
+	}
+}
+
+func (r *run) hasEnded(host network.Host) bool {
+	last, _ := r.Last(host)
+	return last.What == lab.Ended
+}
+
 // announced is the claim of a host's last sentence in the recommended form, if it printed one.
 func (r *run) announced(host network.Host) claim {
-	c := r.reader.read(r.printed(host, lab.Stdout, lab.Stderr), host)
-	if c.certainty != recommended {
-		return claim{}
-	}
-	return c
+	return r.reader.lastInForm(sentenceForm, r.printed(host, lab.Stdout, lab.Stderr))
 }
