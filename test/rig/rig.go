@@ -76,13 +76,6 @@ func Need(t Test, programs ...string) {
 	}
 }
 
-// NeedRoot skips a test unless it may make namespaces and mounts.
-func NeedRoot(t Test) {
-	if os.Geteuid() != 0 || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
-		Skip(t, "needs root on Linux, to make namespaces")
-	}
-}
-
 // Block is how many ports ClaimPorts gives.
 const Block = 79
 

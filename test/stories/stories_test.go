@@ -87,10 +87,9 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	t := ts.Value(testKey{}).(testscript.T)
 	for _, what := range args {
-		switch what {
-		case "namespaces", "root":
+		if what == "namespaces" {
 			rig.NeedNamespaces(t)
-		default:
+		} else {
 			rig.Need(t, what)
 		}
 	}

@@ -182,7 +182,7 @@ func (c *Config) Given() []Variable {
 func (c *Config) Env(r *ring.Ring) *elect.Env {
 	timers := ring.Timers{Wait: time.Duration(c.Wait), Hop: time.Duration(c.Hop)}
 	timers.Deadline = cmp.Or(time.Duration(c.Deadline), timers.DefaultDeadline(r.Size()))
-	return &elect.Env{Circle: r.Circle, Timers: timers}
+	return &elect.Env{Topology: r.Topology, Timers: timers}
 }
 
 // A PortNumber is the value of --port, or 0 if that is not given.

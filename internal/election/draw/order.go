@@ -130,6 +130,9 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 			p.text = "snapshot"
 		case trace.Crash:
 			p.text = "crashes"
+			if e.State == trace.Hung {
+				p.text = captionHangs
+			}
 		case trace.Restart:
 			p.text = "restarts"
 		case trace.GiveUp:

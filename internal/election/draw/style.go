@@ -95,6 +95,8 @@ type look struct {
 // lookAfter is how a node looks after a step that changes its state.
 func (d *Diagram) lookAfter(s *step) look {
 	switch {
+	case s.what == trace.Crash && s.text == captionHangs:
+		return look{"down", "hung"}
 	case s.what == trace.Crash:
 		return look{"down", "crashed"}
 	case s.what == trace.GiveUp:

@@ -37,9 +37,10 @@ type bully struct {
 	votedFor   ring.ID // one node, ever; a claimant votes for itself
 	answered   set
 	votes      set
-	voters     int // nodes whose vote may still come, this one included
-	announcing int // COORDINATORs not yet resolved
-	missed     []ring.ID
+	voters     int       // nodes whose vote may still come, this one included
+	announcing int       // COORDINATORs not yet resolved
+	missed     []ring.ID // inferiors that the COORDINATOR could not reach
+	stopped    []ring.ID // inferiors that listened earlier, and refused the COORDINATOR
 }
 
 func newBully(env *Env, self ring.ID) Machine {
@@ -106,7 +107,10 @@ func (b *bully) Resolved(s Send, o Outcome, out *Effects) {
 		b.voters--
 		b.viable(out)
 	case s.Kind == bullyCoordinator:
-		if o != Delivered {
+		switch o {
+		case Refused:
+			b.stopped = append(b.stopped, s.To)
+		case Unreachable:
 			b.missed = append(b.missed, s.To)
 		}
 		b.announcing--
@@ -175,12 +179,29 @@ func (b *bully) win(out *Effects) {
 }
 
 func (b *bully) finish(out *Effects) {
-	if b.announcing == 0 {
-		absent := append(b.superiors(b.self), b.missed...)
-		slices.Sort(absent)
-		out.Attendance = &Attendance{absent}
-		out.Done = true
+	if b.announcing > 0 {
+		return
 	}
+	if len(b.stopped) >= b.Quorum {
+		b.announceToStopped(out)
+		return
+	}
+	absent := slices.Concat(b.superiors(b.self), b.missed, b.stopped)
+	slices.Sort(absent)
+	out.Attendance = &Attendance{absent}
+	out.Done = true
+}
+
+// announceToStopped keeps the winner waiting for nodes that were killed before
+// they heard the result. They are so many that, if they were restarted after it
+// had gone, they would elect a second coordinator. Fewer are not worth the wait.
+func (b *bully) announceToStopped(out *Effects) {
+	for _, id := range b.stopped {
+		announcement := Message{Kind: bullyCoordinator, From: b.self}
+		out.Sends = append(out.Sends, Send{Message: announcement, To: id, AwaitRestart: true})
+	}
+	b.announcing = len(b.stopped)
+	b.stopped = nil
 }
 
 func (b *bully) tell(nodes []ring.ID, kind *Kind, out *Effects) int {

@@ -40,7 +40,7 @@ func (c *chandyLamport) cut(marker Message, out *Effects) {
 	c.snapshot = &Snapshot{State: c.State()}
 	c.open = map[ring.ID]int{}
 	out.Cut = true
-	incoming, outgoing := c.links.channels(&c.base.Circle, marker.List, c.base.self)
+	incoming, outgoing := c.links.channels(&c.base.Topology, marker.List, c.base.self)
 	for i, id := range incoming {
 		c.open[id] = i
 		c.snapshot.Channels = append(c.snapshot.Channels, Channel{From: id})

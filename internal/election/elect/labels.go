@@ -10,7 +10,7 @@ var notify = &Kind{Word: "NOTIFY", Fields: []*Field{fieldID}, Check: fromNeighbo
 type labelled struct{ base }
 
 // pass sends a message on to the neighbour in its direction of travel.
-func (l *labelled) pass(m Message, out *Effects) { l.send(m.Way.from(&l.Circle, l.self), m, out) }
+func (l *labelled) pass(m Message, out *Effects) { l.send(m.Way.from(&l.Topology, l.self), m, out) }
 
 // win makes this node the leader, once, and sends NOTIFY round the ring.
 func (l *labelled) win(out *Effects) {

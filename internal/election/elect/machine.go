@@ -37,7 +37,7 @@ type Machine interface {
 
 // Env is what all the nodes of a run know beforehand.
 type Env struct {
-	ring.Circle
+	ring.Topology
 	ring.Timers
 	NoVotes bool // run the textbook bully, which a partition can split
 }
@@ -83,6 +83,9 @@ type Send struct {
 	Message
 	To   ring.ID
 	Once bool // one attempt, with no patience
+	// AwaitRestart keeps trying a peer that listened earlier and has stopped, as
+	// Kind.RetryIfRefused does for every message of a kind.
+	AwaitRestart bool
 }
 
 // An Outcome is how an attempt, or a whole send, ended.

@@ -2,7 +2,6 @@ package elect
 
 import (
 	"errors"
-	"math/bits"
 
 	"ringcat/internal/election/ring"
 )
@@ -28,7 +27,7 @@ const (
 
 func (w Way) reverse() Way { return 1 - w }
 
-func (w Way) from(c *ring.Circle, id ring.ID) ring.ID {
+func (w Way) from(c *ring.Topology, id ring.ID) ring.ID {
 	if w == Forward {
 		return c.Next(id)
 	}
@@ -58,19 +57,17 @@ func (k *Kind) WithoutReceipt() Outcome {
 	return Unconfirmed
 }
 
-// Bits is the payload of a message in a ring of the given size: what its
-// fields need, without its kind or sender.
-func (m Message) Bits(size int) int {
-	idBits := max(1, bits.Len(uint(size-1)))
+// Bits is the payload of a message: what its fields need, without its kind or sender.
+func (m Message) Bits(w Widths) int {
 	total := 0
 	for _, field := range m.Kind.Fields {
-		total += field.bits(m, idBits)
+		total += field.bits(m, w)
 	}
 	return total
 }
 
 func fromNeighbour(env *Env, self ring.ID, m Message) error {
-	if m.Way.from(&env.Circle, m.From) != self {
+	if m.Way.from(&env.Topology, m.From) != self {
 		return errors.New("its sender is not the neighbour on that side; do all nodes have the same nodes file?")
 	}
 	return nil

@@ -2,6 +2,7 @@ package elect
 
 import (
 	"slices"
+	"time"
 
 	"ringcat/internal/election/ring"
 )
@@ -103,9 +104,12 @@ func (s *saver) Awaits() Explanation {
 // recorded, so the cut is consistent only if nothing else is being sent.
 type onOrder struct {
 	saver
-	ordered []ring.ID // who gave an order; it counts once that node has won
-	always  bool      // announce mode: the decision is the order
+	ordered   []ring.ID // who gave an order; it counts once that node has won
+	always    bool      // the decision is the order: in announce mode, or if the order is lost
+	restarted bool
 }
+
+const orderLost Purpose = "order lost"
 
 var saveOrder = &Kind{Word: "SAVE", SendAfterDecision: true}
 
@@ -121,12 +125,36 @@ func newOnAnnounce(m Machine, links Links, env *Env, self ring.ID) Machine {
 	return o
 }
 
+func (o *onOrder) Restarted(joined ring.Line, out *Effects) {
+	o.restarted = true
+	o.saver.Restarted(joined, out)
+}
+
+// Receive limits how long a restarted node waits for its order. The order can
+// overtake the C, so the earlier process may have taken it, and it comes only once.
+func (o *onOrder) Receive(m Message, out *Effects) {
+	o.saver.Receive(m, out)
+	if o.restarted && out.Decision != nil && !o.saved {
+		twiceRound := time.Duration(2*o.base.Size()) * o.base.Hop
+		out.Alarms = append(out.Alarms, Alarm{Timer{Purpose: orderLost}, twiceRound})
+	}
+}
+
+func (o *onOrder) Timer(t Timer, out *Effects) {
+	if t.Purpose != orderLost {
+		o.saver.Timer(t, out)
+		return
+	}
+	o.always = true
+	o.after(out)
+}
+
 func (o *onOrder) lead(absent []ring.ID, out *Effects) {
 	if o.always {
 		return
 	}
 	o.ordered = append(o.ordered, o.base.self)
-	_, others := Mesh.channels(&o.base.Circle, o.base.ListOf(absent), o.base.self)
+	_, others := Mesh.channels(&o.base.Topology, o.base.ListOf(absent), o.base.self)
 	for _, id := range others {
 		o.base.send(id, Message{Kind: saveOrder}, out)
 	}

@@ -150,7 +150,7 @@ func (o *outbox) endAttempt(to ring.ID, outcome Outcome, out *Effects) (s Send, 
 func (a *attempt) judge(s Send, outcome Outcome) (result Outcome, again bool) {
 	// A peer that has exited looks like one that has not started, unless it was
 	// known to be there before this attempt began.
-	mayHaveEnded := a.known && !s.Kind.RetryIfRefused
+	mayHaveEnded := a.known && !s.Kind.RetryIfRefused && !s.AwaitRestart
 	switch {
 	case outcome == Delivered:
 		return Delivered, false

@@ -10,7 +10,9 @@ var (
 	repeatRequest = &Kind{Word: "REPEAT"}
 	// A target that takes repeats to no effect is asked to show that it can call out.
 	ping = &Kind{Word: "PING"}
-	pong = &Kind{Word: "PONG"}
+	// An initiator answers even once it has decided. If it were passed over, its
+	// caller would become a second initiator, and would no longer take the C.
+	pong = &Kind{Word: "PONG", SendAfterDecision: true}
 )
 
 const repeat Purpose = "repeat"

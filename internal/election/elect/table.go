@@ -92,7 +92,7 @@ const (
 )
 
 // channels gives the nodes that self, which is not absent, hears from and sends to.
-func (l Links) channels(c *ring.Circle, absent *ring.List, self ring.ID) (in, out []ring.ID) {
+func (l Links) channels(c *ring.Topology, absent *ring.List, self ring.ID) (in, out []ring.ID) {
 	nearest := func(way Way) ring.ID {
 		id := way.from(c, self)
 		for absent.Has(id) {

@@ -1,13 +1,10 @@
 package elect
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 )
@@ -124,76 +121,4 @@ func usage(fields []*Field) string {
 		words = append(words, field.name+"=...")
 	}
 	return strings.Join(words, " ")
-}
-
-// A Field is one NAME=VALUE of a line.
-type Field struct {
-	name  string
-	write func(names *ring.Ring, m Message) string
-	read  func(names *ring.Ring, m *Message, value string) error
-	bits  func(m Message, idBits int) int
-}
-
-var (
-	fieldFrom        = nodeField("from", func(m *Message) *ring.ID { return &m.From })
-	fieldID          = nodeField("id", func(m *Message) *ring.ID { return &m.ID })
-	fieldCoordinator = nodeField("coordinator", func(m *Message) *ring.ID { return &m.ID })
-	fieldHops        = countField("hops")
-	fieldLeft        = countField("left")
-	fieldList        = listField("") // only counted: package ring spells E and C
-	fieldAbsent      = listField("absent")
-	fieldWay         = wayField("going", "forward", "backward")
-)
-
-func nodeField(name string, in func(*Message) *ring.ID) *Field {
-	return &Field{name,
-		func(names *ring.Ring, m Message) string { return names.Name(*in(&m)) },
-		func(names *ring.Ring, m *Message, value string) (err error) {
-			*in(m), err = names.Find(value)
-			return err
-		},
-		func(_ Message, idBits int) int { return idBits },
-	}
-}
-
-func countField(name string) *Field {
-	return &Field{name,
-		func(_ *ring.Ring, m Message) string { return strconv.Itoa(int(m.N)) },
-		func(names *ring.Ring, m *Message, value string) error {
-			n, err := strconv.ParseInt(value, 10, 32)
-			most := 2 * names.Size()
-			if err != nil || !arg.Digits(value) || n < 1 || int(n) > most {
-				return fmt.Errorf("want a number from 1 to %d", most)
-			}
-			m.N = int32(n)
-			return nil
-		},
-		func(_ Message, idBits int) int { return idBits },
-	}
-}
-
-func listField(name string) *Field {
-	return &Field{name,
-		func(names *ring.Ring, m Message) string { return names.Names(m.List.IDs(), ",") },
-		func(names *ring.Ring, m *Message, value string) (err error) {
-			m.List, err = names.ParseList(value)
-			return err
-		},
-		func(m Message, idBits int) int { return m.List.Len() * idBits },
-	}
-}
-
-func wayField(name string, words ...string) *Field {
-	return &Field{name,
-		func(_ *ring.Ring, m Message) string { return words[m.Way] },
-		func(_ *ring.Ring, m *Message, value string) error {
-			i := slices.Index(words, value)
-			if i < 0 {
-				return errors.New("want " + strings.Join(words, " or "))
-			}
-			m.Way = Way(i)
-			return nil
-		},
-		func(Message, int) int { return 1 },
-	}
 }

@@ -17,7 +17,7 @@ type List struct {
 
 // Join is l with id appended. id must not be in l. Lists share storage, so a
 // whole trip round the ring costs O(n).
-func (c *Circle) Join(l *List, id ID) *List {
+func (t *Topology) Join(l *List, id ID) *List {
 	ids := l.ids
 	if l.lent {
 		ids = slices.Clip(ids)
@@ -26,7 +26,7 @@ func (c *Circle) Join(l *List, id ID) *List {
 	joined := &List{ids: append(ids, id), winner: id}
 	if len(ids) > 0 {
 		joined.shuffled = l.shuffled || id < ids[len(ids)-1]
-		if c.Beats(l.winner, id) {
+		if t.Beats(l.winner, id) {
 			joined.winner = l.winner
 		}
 	}
@@ -34,10 +34,10 @@ func (c *Circle) Join(l *List, id ID) *List {
 }
 
 // ListOf makes a list of distinct nodes.
-func (c *Circle) ListOf(ids []ID) *List {
+func (t *Topology) ListOf(ids []ID) *List {
 	l := &List{}
 	for _, id := range ids {
-		l = c.Join(l, id)
+		l = t.Join(l, id)
 	}
 	return l
 }
@@ -78,23 +78,23 @@ func (l *List) Winner() ID {
 }
 
 // Absent lists the nodes that are not in l.
-func (c *Circle) Absent(l *List) []ID {
-	if l.Len() == c.Size() {
+func (t *Topology) Absent(l *List) []ID {
+	if l.Len() == t.Size() {
 		return nil
 	}
-	return c.Where(func(id ID) bool { return !l.Has(id) })
+	return t.Where(func(id ID) bool { return !l.Has(id) })
 }
 
 // CheckQuorum fails unless so many nodes may decide. Two majorities share a
 // node and a node takes part once, which is why no run has two coordinators.
-func (c *Circle) CheckQuorum(count int) error {
+func (t *Topology) CheckQuorum(count int) error {
 	switch {
-	case count >= c.Quorum:
+	case count >= t.Quorum:
 		return nil
-	case c.Quorum > Majority(c.Size()):
-		return fmt.Errorf("only %d of %d nodes took part, and --require-all needs every one", count, c.Size())
+	case t.Quorum > Majority(t.Size()):
+		return fmt.Errorf("only %d of %d nodes took part, and --require-all needs every one", count, t.Size())
 	}
-	return fmt.Errorf("only %d of %d nodes took part, and a majority is %d", count, c.Size(), c.Quorum)
+	return fmt.Errorf("only %d of %d nodes took part, and a majority is %d", count, t.Size(), t.Quorum)
 }
 
 // A Letter says what a line is for.
@@ -121,7 +121,7 @@ func (l Line) Patient() bool { return l.Len() > 0 }
 
 // Targets are the nodes that self offers a line to, in order, until one takes
 // it. A C line must name self.
-func (c *Circle) Targets(line Line, self ID) iter.Seq[ID] {
+func (t *Topology) Targets(line Line, self ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		switch {
 		case line.Len() == 0:
@@ -135,7 +135,7 @@ func (c *Circle) Targets(line Line, self ID) iter.Seq[ID] {
 		case line.Letter == E:
 			// No wrapping past the end of the file: a first node that started
 			// late would swallow the line on its way back to the initiator.
-			for id := self + 1; int(id) < c.Size(); id++ {
+			for id := self + 1; int(id) < t.Size(); id++ {
 				if !line.Has(id) && !yield(id) {
 					return
 				}
@@ -153,9 +153,9 @@ func (c *Circle) Targets(line Line, self ID) iter.Seq[ID] {
 
 // TargetAfter is the target that follows a failed one, or Nobody. The one
 // after Nobody is the first.
-func (c *Circle) TargetAfter(line Line, self, failed ID) ID {
+func (t *Topology) TargetAfter(line Line, self, failed ID) ID {
 	previous := Nobody
-	for id := range c.Targets(line, self) {
+	for id := range t.Targets(line, self) {
 		if previous == failed {
 			return id
 		}

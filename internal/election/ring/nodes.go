@@ -34,7 +34,7 @@ func (n Node) IP() (netip.Addr, bool) { return literal(n.Host()) }
 
 // A Ring is the nodes in file order, ranked.
 type Ring struct {
-	Circle
+	Topology
 	Nodes []Node
 	Order Order // which end of the ranking Rank favours
 	// AddressErr says why the nodes have no addresses, if a scheduler was asked for them in vain.
@@ -189,7 +189,7 @@ func withoutBrackets(s string) string {
 // Ring ranks the nodes. Its quorum is a majority.
 func (b *Builder) Ring(order Order) *Ring {
 	r := &Ring{Nodes: b.nodes, Order: order, full: b.ids, short: make(map[string]ID, len(b.nodes))}
-	r.Circle = Circle{Rank: ranks(b.nodes, order), Quorum: Majority(len(b.nodes))}
+	r.Topology = Topology{Rank: ranks(b.nodes, order), Quorum: Majority(len(b.nodes))}
 	for id, node := range b.nodes {
 		short := Short(node.Name)
 		if _, shared := r.short[short]; shared {

@@ -7,80 +7,141 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// Schedule returns s with the delays, starts and faults that its seed picks.
-// The sorts of schedule are kept apart so that many meet the conditions of
-// each promise: with every fault at once, only agreement would be checked.
-func (s Scenario) Schedule() *Scenario {
-	random := forSchedule.of(s.Seed)
-	s.Delay = []Span{{Unit, Unit}, {Unit / 2, Unit}, {Unit / 100, Unit}, {Unit / 100, Unit}}[random.IntN(4)]
-	sort := random.IntN(8)
-	if sort == 0 {
-		s.Reorder = random.IntN(2) == 0 && !s.NeedsFIFO()
-		if random.IntN(2) == 0 {
-			s.Wakes = RandomWakes(s.size(), s.Seed)
-		}
-		return &s
+// A frequency says how often the schedules of a mix have a fault.
+type frequency uint8
+
+const (
+	never frequency = iota
+	sometimes
+	always
+)
+
+func (f frequency) pick(random *rand.Rand) bool {
+	if f == sometimes {
+		return oneIn(2, random)
 	}
+	return f == always
+}
+
+// A mix is the faults that go into one sort of schedule. The sorts are kept
+// apart so that many schedules meet the conditions of each promise: with every
+// fault at once, only agreement would be checked.
+type mix struct {
+	textbook          bool // no network, and so no fault at all
+	absences, crashes frequency
+	partitions        bool
+	badLinks          bool // loss, duplicates and lost receipts
+	startsAfterWait   bool
+}
+
+var mixes = []mix{
+	{textbook: true},
+	{},
+	{absences: always},
+	{absences: sometimes, crashes: always},
+	{absences: sometimes, crashes: always},
+	{absences: sometimes, crashes: sometimes, partitions: true},
+	{absences: sometimes, crashes: sometimes, partitions: true, badLinks: true},
+	{absences: sometimes, crashes: sometimes, partitions: true, badLinks: true, startsAfterWait: true},
+}
+
+var (
+	delays      = []Span{{Unit, Unit}, {Unit / 2, Unit}, {Unit / 100, Unit}, {Unit / 100, Unit}}
+	linkChances = []float64{0, 0.05, 0.3}
+)
+
+func oneIn(n int, random *rand.Rand) bool { return random.IntN(n) == 0 }
+
+func oneOf[T any](choices []T, random *rand.Rand) T { return choices[random.IntN(len(choices))] }
+
+// Schedule returns a copy of s with the delays, starts and faults that its seed picks.
+func (s *Scenario) Schedule() *Scenario {
+	schedule := *s
+	random := forSchedule.of(s.Seed)
+	schedule.Delay = oneOf(delays, random)
+	m := oneOf(mixes, random)
+	if m.textbook {
+		schedule.addTiming(random)
+	} else {
+		schedule.addFaults(m, random)
+	}
+	return &schedule
+}
+
+func (s *Scenario) addTiming(random *rand.Rand) {
+	s.Reorder = oneIn(2, random) && !s.NeedsFIFO()
+	if oneIn(2, random) {
+		s.Wakes = RandomWakes(s.size(), s.Seed)
+	}
+}
+
+func (s *Scenario) addFaults(m mix, random *rand.Rand) {
 	// A short wait has timers firing in mid-election, and a long one does not.
 	s.Wait = Unit + instant(random, Time(4*s.size())*Unit)
-	horizon := 2*s.Wait + Time(2*s.size())*Unit
-	latest := s.Wait
-	if sort == 7 {
-		latest = horizon
+	horizon := 2*s.Wait + Time(2*s.size())*Unit // by when most runs have ended
+	lastStart := s.Wait
+	if m.startsAfterWait {
+		lastStart = horizon
 	}
-	for _, id := range s.some(random, random.Float64()) {
-		s.Late = append(s.Late, Moment{id, instant(random, latest)})
+	for _, id := range s.someNodes(random, random.Float64()) {
+		s.Late = append(s.Late, Moment{id, instant(random, lastStart)})
 	}
-	if sort >= 2 && (sort == 2 || random.IntN(2) == 0) {
-		s.Absent = s.some(random, 0.25)
+	if m.absences.pick(random) {
+		s.Absent = s.someNodes(random, 0.25)
 	}
-	if sort >= 3 && (sort <= 4 || random.IntN(2) == 0) {
+	if m.crashes.pick(random) {
 		s.addCrashes(random, horizon)
 	}
-	if sort >= 5 {
+	if m.partitions {
 		s.addPartitions(random, horizon)
 	}
-	if sort >= 6 {
-		chance := func() float64 { return []float64{0, 0.05, 0.3}[random.IntN(3)] }
-		s.Loss, s.Duplicate, s.LostReceipts = chance(), chance(), chance()
+	if m.badLinks {
+		s.Loss = oneOf(linkChances, random)
+		s.Duplicate = oneOf(linkChances, random)
+		s.LostReceipts = oneOf(linkChances, random)
 	}
 	random = forRestarts.of(s.Seed)
-	if random.IntN(3) == 0 {
-		s.addRestarts(random, latest)
+	if oneIn(3, random) {
+		s.addRestarts(random, lastStart)
 	}
-	if random.IntN(8) == 0 {
+	if oneIn(8, random) {
 		s.addHangs(random, horizon)
 	}
-	return &s
 }
 
 // addRestarts kills nodes at their restart, at some time before it, or at a step.
-func (s *Scenario) addRestarts(random *rand.Rand, latest Time) {
-	for range 1 + random.IntN(1+random.IntN(2*s.size())) {
-		restart := Moment{ring.ID(random.IntN(s.size())), instant(random, latest)}
-		s.Restarts = append(s.Restarts, restart)
+func (s *Scenario) addRestarts(random *rand.Rand, lastStart Time) {
+	most := 1 + random.IntN(2*s.size())
+	for range 1 + random.IntN(most) {
+		node := s.anyNode(random)
+		at := instant(random, lastStart)
+		s.Restarts = append(s.Restarts, Moment{node, at})
 		switch random.IntN(3) {
 		case 0:
-			s.Crashes = append(s.Crashes, Crash{Moment: Moment{restart.Node, instant(random, restart.At)}})
+			s.Crashes = append(s.Crashes, Crash{Moment: Moment{node, instant(random, at)}})
 		case 1:
-			s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: restart.Node}, Step: 1 + random.IntN(4)})
+			s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: node}, Step: 1 + random.IntN(4)})
 		}
 	}
 }
 
+// addHangs favours early times, when there is still an election to hold up.
 func (s *Scenario) addHangs(random *rand.Rand, horizon Time) {
-	for range 1 + random.IntN(1+s.size()/3) {
-		s.Hangs = append(s.Hangs, Moment{ring.ID(random.IntN(s.size())), instant(random, instant(random, horizon))})
+	for range s.fewNodes(random) {
+		node := s.anyNode(random)
+		latest := instant(random, horizon)
+		s.Hangs = append(s.Hangs, Moment{node, instant(random, latest)})
 	}
 }
 
 func (s *Scenario) addCrashes(random *rand.Rand, horizon Time) {
-	for range 1 + random.IntN(1+s.size()/3) {
-		crash := Crash{Moment: Moment{Node: ring.ID(random.IntN(s.size()))}}
-		if random.IntN(3) == 0 {
+	for range s.fewNodes(random) {
+		crash := Crash{Moment: Moment{Node: s.anyNode(random)}}
+		if oneIn(3, random) {
 			crash.At = instant(random, horizon)
 		} else {
-			crash.Step = 1 + random.IntN(4+random.IntN(2*s.size()))
+			lastStep := 4 + random.IntN(2*s.size())
+			crash.Step = 1 + random.IntN(lastStep)
 		}
 		s.Crashes = append(s.Crashes, crash)
 	}
@@ -88,14 +149,18 @@ func (s *Scenario) addCrashes(random *rand.Rand, horizon Time) {
 
 func (s *Scenario) addPartitions(random *rand.Rand, horizon Time) {
 	for range random.IntN(4) {
-		p := Partition{Side: s.some(random, 0.5)}
-		if random.IntN(2) == 0 { // some nodes may then reach both sides
-			p.Other = append(p.Other, slices.DeleteFunc(s.some(random, 0.5), func(id ring.ID) bool { return slices.Contains(p.Side, id) })...)
+		p := Partition{Side: s.someNodes(random, 0.5)}
+		if oneIn(2, random) { // some nodes may then reach both sides
+			for _, id := range s.someNodes(random, 0.5) {
+				if !slices.Contains(p.Side, id) {
+					p.Other = append(p.Other, id)
+				}
+			}
 		}
-		if random.IntN(2) == 0 {
+		if oneIn(2, random) {
 			p.From = instant(random, horizon)
 		}
-		if random.IntN(2) == 0 {
+		if oneIn(2, random) {
 			p.To = p.From + Unit + instant(random, horizon)
 		}
 		if len(p.Side) > 0 {
@@ -104,6 +169,12 @@ func (s *Scenario) addPartitions(random *rand.Rand, horizon Time) {
 	}
 }
 
-func (s *Scenario) some(random *rand.Rand, share float64) []ring.ID {
-	return s.Env().Where(func(ring.ID) bool { return random.Float64() < share })
+func (s *Scenario) anyNode(random *rand.Rand) ring.ID { return ring.ID(random.IntN(s.size())) }
+
+// fewNodes is a number from 1 to about a third of the nodes.
+func (s *Scenario) fewNodes(random *rand.Rand) int { return 1 + random.IntN(1+s.size()/3) }
+
+// someNodes takes each node with the given chance.
+func (s *Scenario) someNodes(random *rand.Rand, chance float64) []ring.ID {
+	return s.Env().Where(func(ring.ID) bool { return random.Float64() < chance })
 }

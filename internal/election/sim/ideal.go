@@ -10,22 +10,20 @@ import (
 type ideal struct {
 	*world
 	machines []elect.Machine
-	latest   map[[2]ring.ID]Time // the last arrival on each link, if delays could reorder it
-	warmed   int                 // how far along the queue's lane warm has got
-	sink     int                 // keeps its loads from being optimised away
+	// lastArrival keeps each link in order. It is nil if the delays are all
+	// equal, or if messages may overtake.
+	lastArrival map[link]Time
 }
+
+type link struct{ from, to ring.ID }
 
 func runIdeal(w *world) {
 	r := &ideal{world: w, machines: make([]elect.Machine, w.size())}
 	if w.span.From != w.span.To && !w.Reorder {
-		r.latest = map[[2]ring.ID]Time{}
+		r.lastArrival = map[link]Time{}
 	}
-	// A mode without messages changes no count, so a large run does without it.
-	wrap := len(w.Mode.Kinds) > 0 || w.hooks.Event != nil || w.hooks.Saved != nil
 	for id := range ring.ID(w.size()) {
-		if r.machines[id] = w.Algorithm.New(w.env, id); wrap {
-			r.machines[id] = w.Mode.Wrap(r.machines[id], w.Algorithm.Links, w.env, id)
-		}
+		r.machines[id] = r.newMachine(id)
 		if w.Wakes == nil {
 			r.wake(id)
 		}
@@ -33,37 +31,25 @@ func runIdeal(w *world) {
 	for _, wake := range w.Wakes {
 		w.after(wake.At, func() { r.wake(wake.Node) })
 	}
-	for e := new(event); w.next(e); {
-		if w.queue.head >= r.warmed {
-			r.warm()
-		}
+	var e event
+	for w.next(&e) {
 		if e.action != nil {
 			e.action()
 		} else {
 			r.deliver(&e.Send)
 		}
 	}
-	for id, fate := range w.Fates {
-		if fate.End == Waiting && len(w.Reasons) < mostReasons {
-			why := r.machines[id].Awaits()
-			why.Phrase = "still waiting for " + why.Phrase
-			w.explain(ring.ID(id), why)
-		}
-	}
+	r.explainWaiting()
 }
 
-// warm touches the nodes of the next few deliveries. In a large ring each is a
-// cache miss, and these overlap here as they cannot between deliveries.
-func (r *ideal) warm() {
-	q := &r.queue
-	r.warmed = min(q.head+64, q.tail)
-	for i := q.head; i < r.warmed; i++ {
-		e := q.slot(i)
-		r.sink += int(r.env.Rank[e.To] + r.env.Rank[e.ID])
+// newMachine leaves out a snapshot mode that sends nothing, unless a hook would
+// show it. It changes no count, and would take much of a large run's memory.
+func (r *ideal) newMachine(id ring.ID) elect.Machine {
+	machine := r.Algorithm.New(r.env, id)
+	if r.Mode == elect.Announce && r.hooks.Event == nil && r.hooks.Saved == nil {
+		return machine
 	}
-	for i := q.head; i < r.warmed; i++ {
-		r.sink += len(r.machines[q.slot(i).To].State())
-	}
+	return r.Mode.Wrap(machine, r.Algorithm.Links, r.env, id)
 }
 
 func (r *ideal) wake(id ring.ID) {
@@ -86,13 +72,8 @@ func (r *ideal) apply(id ring.ID) {
 	r.record(id, r.machines[id])
 	for i := range r.out.Sends {
 		s := &r.out.Sends[i]
-		at := r.now + r.span.pick(r.random)
-		if link := [2]ring.ID{id, s.To}; r.latest != nil {
-			at = max(at, r.latest[link])
-			r.latest[link] = at
-		}
-		r.attempt()
-		r.queue.push(at, nil, s)
+		r.countAttempt()
+		r.queue.push(r.arrival(link{id, s.To}), nil, s)
 	}
 	for _, alarm := range r.out.Alarms {
 		r.after(alarm.After, func() {
@@ -101,4 +82,24 @@ func (r *ideal) apply(id ring.ID) {
 		})
 	}
 	r.out.Reset()
+}
+
+// arrival picks the time at which a message that is sent now arrives.
+func (r *ideal) arrival(l link) Time {
+	at := r.now + r.span.pick(r.random)
+	if r.lastArrival != nil {
+		at = max(at, r.lastArrival[l])
+		r.lastArrival[l] = at
+	}
+	return at
+}
+
+func (r *ideal) explainWaiting() {
+	for id, fate := range r.Fates {
+		if fate.End == Waiting && len(r.Reasons) < mostReasons {
+			why := r.machines[id].Awaits()
+			why.Phrase = "still waiting for " + why.Phrase
+			r.explain(ring.ID(id), why)
+		}
+	}
 }

@@ -17,10 +17,10 @@ type network struct {
 
 // A host is what outlasts a node's restart.
 type host struct {
-	process *elect.Process // nil until started
-	joined  *ring.Line     // the note that a process leaves until it decides
-	steps   int
-	hung    bool
+	process  *elect.Process // nil until started
+	joined   *ring.Line     // the note that a process leaves until it decides
+	steps    int            // of all its processes
+	received bool           // one of them has taken a message
 }
 
 func runNetwork(w *world) {
@@ -38,7 +38,7 @@ func runNetwork(w *world) {
 		starts[late.Node] = late.At
 	}
 	for id, at := range starts {
-		w.after(at, func() { n.start(ring.ID(id)) })
+		w.after(at, func() { n.startFirst(ring.ID(id)) })
 	}
 	for _, hang := range w.Hangs {
 		w.after(hang.At, func() { n.hang(hang.Node) })
@@ -46,7 +46,8 @@ func runNetwork(w *world) {
 	for _, restart := range w.Restarts {
 		w.after(restart.At, func() { n.restart(restart.Node) })
 	}
-	for e := new(event); w.next(e); {
+	var e event
+	for w.next(&e) {
 		e.action()
 	}
 }
@@ -60,10 +61,17 @@ func (n *network) runs(id ring.ID, process *elect.Process) bool {
 	return n.listens(id) && n.hosts[id].process == process
 }
 
-func (n *network) start(id ring.ID) {
-	if n.Fates[id].End != Waiting {
-		return
+func (n *network) awaitsFirstStart(id ring.ID) bool {
+	return n.hosts[id].process == nil && n.Fates[id].End == Waiting
+}
+
+func (n *network) startFirst(id ring.ID) {
+	if n.awaitsFirstStart(id) {
+		n.start(id)
 	}
+}
+
+func (n *network) start(id ring.ID) {
 	h := &n.hosts[id]
 	h.process = elect.NewProcess(n.Algorithm, n.Mode, n.env, id)
 	h.process.Start(h.joined, &n.out)
@@ -71,31 +79,43 @@ func (n *network) start(id ring.ID) {
 }
 
 func (n *network) crash(id ring.ID) {
-	if n.Fates[id].End == Waiting {
-		n.end(id, Crashed)
-		n.tell(Event{Node: id, What: trace.Crash, Peer: ring.Nobody})
+	switch n.Fates[id].End {
+	case Waiting:
+		n.stop(id, Crashed)
+	case Hung:
+		n.Fates[id].End = Crashed // it takes no more calls
 	}
 }
 
 // hang is a crash after which the host still takes calls.
 func (n *network) hang(id ring.ID) {
 	if n.listens(id) {
-		n.hosts[id].hung = true
-		n.crash(id)
+		n.stop(id, Hung)
 	}
 }
 
-// restart kills a node that has started and not decided, and starts it again.
-// To start one that has decided would be to begin the next run.
+func (n *network) stop(id ring.ID, how End) {
+	n.end(id, how)
+	event := Event{Node: id, What: trace.Crash, Peer: ring.Nobody}
+	if how == Hung {
+		event.State = trace.Hung
+	}
+	n.tell(event)
+}
+
+// restart kills a node if it still runs, and starts it again.
 func (n *network) restart(id ring.ID) {
-	fate := &n.Fates[id]
-	if n.hosts[id].process == nil || fate.Coordinator != ring.Nobody || fate.End == GaveUp {
+	moment := Moment{id, n.now}
+	if reason := n.whyNoRestart(id); reason != "" {
+		n.Skipped = append(n.Skipped, SkippedRestart{moment, reason})
 		return
 	}
 	n.crash(id)
-	n.hosts[id].hung = false
-	fate.End = Waiting
-	n.Restarted = append(n.Restarted, Moment{id, n.now})
+	n.Fates[id].End = Waiting
+	n.Restarted = append(n.Restarted, moment)
+	if n.hosts[id].received {
+		n.forgotMessages = true
+	}
 	n.tell(Event{Node: id, What: trace.Restart, Peer: ring.Nobody})
 	if n.states != nil {
 		n.states[id] = elect.Asleep
@@ -103,10 +123,27 @@ func (n *network) restart(id ring.ID) {
 	n.start(id)
 }
 
+// whyNoRestart is empty if the node can be restarted. To start one that has
+// decided or given up would be to begin the next run.
+func (n *network) whyNoRestart(id ring.ID) string {
+	fate := n.Fates[id]
+	switch {
+	case fate.Coordinator != ring.Nobody:
+		return "it had decided"
+	case fate.End == GaveUp:
+		return "it had given up"
+	case fate.End == Absent || n.awaitsFirstStart(id):
+		return "it had not started"
+	default:
+		return ""
+	}
+}
+
 // step applies the effects of an event that counts towards a crash.
 func (n *network) step(id ring.ID) {
 	n.hosts[id].steps++
-	if !slices.Contains(n.Crashes, Crash{Moment{Node: id}, n.hosts[id].steps}) {
+	crashNow := Crash{Moment: Moment{Node: id}, Step: n.hosts[id].steps}
+	if !slices.Contains(n.Crashes, crashNow) {
 		n.apply(id)
 		return
 	}
@@ -123,7 +160,7 @@ func (n *network) apply(id ring.ID) {
 		n.hosts[id].joined = n.out.Joined
 	}
 	for _, s := range n.out.Sends {
-		n.attempt()
+		n.countAttempt()
 		delay := n.span.pick(n.random)
 		n.after(delay, func() { n.reach(process, s, n.env.Hop-delay) })
 	}
@@ -138,38 +175,51 @@ func (n *network) apply(id ring.ID) {
 	n.out.Reset()
 }
 
-// reach ends the outward trip of an attempt, which times out after rest more.
+// reach ends the outward trip of an attempt, which times out after timeLeft.
 // The answer takes time too, so the line's effects can overtake its receipt.
-func (n *network) reach(sender *elect.Process, s elect.Send, rest Time) {
-	outcome := elect.Delivered
-	answered := true
+func (n *network) reach(sender *elect.Process, s elect.Send, timeLeft Time) {
+	outcome, answered := n.call(s)
+	if answered {
+		timeLeft = Span{0, timeLeft}.pick(n.random)
+	}
+	n.after(timeLeft, func() { n.answer(sender, s, outcome) })
+}
+
+// call offers a message to its receiver. If the call is not answered, the sender
+// learns its outcome only when it times out.
+func (n *network) call(s elect.Send) (outcome elect.Outcome, answered bool) {
 	switch {
-	case slices.ContainsFunc(n.Partitions, func(p Partition) bool { return p.cuts(s.From, s.To, n.now) }):
-		outcome = elect.Unreachable
-		answered = false
-	case n.hosts[s.To].hung:
+	case n.cutOff(s.From, s.To):
+		return elect.Unreachable, false
+	case n.Fates[s.To].End == Hung:
 		outcome = s.Kind.WithoutReceipt()
-		answered = false
+		if outcome == elect.Delivered {
+			n.count(&s.Message)
+			n.lostLineToHang = true
+		}
+		return outcome, false
 	case !n.listens(s.To):
-		outcome = elect.Refused
+		return elect.Refused, true
 	case n.chance(n.Loss):
 		n.count(&s.Message)
-	case !n.deliver(s):
-		outcome = elect.Rejected
-	default:
-		n.count(&s.Message)
-		if n.chance(n.Duplicate) {
-			n.after(Span{0, 4 * n.env.Hop}.pick(n.random), func() { n.deliver(s) })
-		}
-		if n.chance(n.LostReceipts) {
-			outcome = elect.Unconfirmed
-			answered = false
-		}
+		return elect.Delivered, true
 	}
-	if answered {
-		rest = Span{0, rest}.pick(n.random)
+	if !n.deliver(s) {
+		return elect.Rejected, true
 	}
-	n.after(rest, func() { n.answer(sender, s, outcome) })
+	n.count(&s.Message)
+	if n.chance(n.Duplicate) {
+		n.deliverAgain(s)
+	}
+	if n.chance(n.LostReceipts) {
+		return elect.Unconfirmed, false
+	}
+	return elect.Delivered, true
+}
+
+func (n *network) deliverAgain(s elect.Send) {
+	delay := Span{0, 4 * n.env.Hop}.pick(n.random)
+	n.after(delay, func() { n.deliver(s) })
 }
 
 // deliver reports whether the receiver took the message.
@@ -179,13 +229,14 @@ func (n *network) deliver(s elect.Send) bool {
 	}
 	m := s.Message
 	if m.IsLine() {
-		m.From = ring.Nobody // as off the wire
+		m.From = ring.Nobody // an E or C on the wire names no sender
 	}
 	n.hosts[s.To].process.Receive(m, &n.out)
 	if n.out.Reject {
 		n.apply(s.To)
 		return false
 	}
+	n.hosts[s.To].received = true
 	n.arrived(&s)
 	n.step(s.To)
 	return true
@@ -207,12 +258,24 @@ func (n *network) answer(sender *elect.Process, s elect.Send, outcome elect.Outc
 
 func (n *network) chance(p float64) bool { return p > 0 && n.random.Float64() < p }
 
-func (p *Partition) cuts(a, b ring.ID, now Time) bool {
-	if now < p.From || p.To > 0 && now >= p.To {
+func (n *network) cutOff(a, b ring.ID) bool {
+	for _, p := range n.Partitions {
+		if p.inForce(n.now) && (p.separates(a, b) || p.separates(b, a)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Partition) inForce(now Time) bool {
+	healed := p.To > 0 && now >= p.To
+	return now >= p.From && !healed
+}
+
+// separates reports whether a is on the partition's side, and b on the other.
+func (p *Partition) separates(a, b ring.ID) bool {
+	if !slices.Contains(p.Side, a) || slices.Contains(p.Side, b) {
 		return false
 	}
-	across := func(a, b ring.ID) bool {
-		return slices.Contains(p.Side, a) && !slices.Contains(p.Side, b) && (p.Other == nil || slices.Contains(p.Other, b))
-	}
-	return across(a, b) || across(b, a)
+	return p.Other == nil || slices.Contains(p.Other, b)
 }

@@ -12,63 +12,7 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// An Option is a part of a scenario as the command line spells it. Reading and
-// writing stand side by side so that a printed command replays its run.
-type Option struct {
-	Name, Usage string
-	// Read adds one value to a scenario that has its nodes and seed.
-	Read  func(s *Scenario, value string) error
-	write func(s *Scenario) []string
-}
-
-// RandomDelay is what "--delay random" means.
-var RandomDelay = Span{Unit / 10, Unit}
-
-// Options are the timing and the faults.
-var Options = []Option{
-	{"delay", "what a delivery takes: a `time`, a range such as 1-5, or random for 0.1-1 (default 1)", readDelay,
-		func(s *Scenario) []string { return when(s.Delay != Span{}, s.Delay.String()) }},
-	{"wake", "the `nodes` that wake unasked: ID[@TIME],... or all, first or random (default all)", readWakes,
-		func(s *Scenario) []string { return s.writeMoments(s.Wakes) }},
-	{"late", "fault: `nodes` that start late: ID@TIME,...",
-		func(s *Scenario, value string) error { return readList(&s.Late, value, s.readStart) },
-		func(s *Scenario) []string { return s.writeMoments(s.Late) }},
-	{"absent", "fault: `nodes` that never start: ID,...",
-		func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Nodes.Find) },
-		func(s *Scenario) []string { return writeList(s.Absent, s.Nodes.Name) }},
-	{"crash", "fault: `nodes` that crash: ID@TIME or ID@stepN,...",
-		func(s *Scenario, value string) error { return readList(&s.Crashes, value, s.readCrash) },
-		func(s *Scenario) []string { return writeList(s.Crashes, s.writeCrash) }},
-	{"hang", "fault: `nodes` that stop, but still take calls: ID@TIME,...",
-		func(s *Scenario, value string) error { return readList(&s.Hangs, value, s.readStart) },
-		func(s *Scenario) []string { return s.writeMoments(s.Hangs) }},
-	{"restart", "fault: `nodes` that are killed and start again, unless they have decided: ID@TIME,...",
-		func(s *Scenario, value string) error { return readList(&s.Restarts, value, s.readStart) },
-		func(s *Scenario) []string { return s.writeMoments(s.Restarts) }},
-	{"partition", "fault: cut `nodes` off from the rest, or from those after a slash: ID,...[/ID,...][@FROM[-TO]]", readPartition, writePartitions},
-	chanceOption("loss", "a line vanishes unnoticed", func(s *Scenario) *float64 { return &s.Loss }),
-	chanceOption("duplicate", "a line arrives twice", func(s *Scenario) *float64 { return &s.Duplicate }),
-	chanceOption("lost-receipts", "a line arrives but its sender thinks not", func(s *Scenario) *float64 { return &s.LostReceipts }),
-	{"wait", "the nodes' patience, as a `time`; runs them as on the network even without a fault", readWait,
-		func(s *Scenario) []string { return when(s.Wait > 0, FormatTime(s.Wait)) }},
-}
-
-// Args are the options of ringctl sim that replay the scenario.
-func (s *Scenario) Args() []string {
-	args := []string{"--algorithm", s.Algorithm.Name, "--snapshot", s.Mode.Name, "--elect", string(s.Nodes.Elect)}
-	args = append(args, "--ids", writeList(s.Nodes.IDs, func(id uint64) string { return fmt.Sprint(id) })[0], "--seed", fmt.Sprint(s.Seed))
-	args = append(args, when(s.NoVotes, "--no-votes")...)
-	args = append(args, when(s.NoMajority, "--no-majority")...)
-	args = append(args, when(s.Reorder, "--reorder")...)
-	numbered := *s
-	numbered.Nodes = &Nodes{IDs: s.Nodes.IDs} // --ids knows no names
-	for _, option := range Options {
-		for _, value := range option.write(&numbered) {
-			args = append(args, "--"+option.Name, value)
-		}
-	}
-	return args
-}
+// How the values of the Options are read and written.
 
 // ParseNumber reads a decimal number that JSON readers hold exactly.
 func ParseNumber(s string) (uint64, error) {
@@ -86,7 +30,7 @@ func ParseNumbers(s string) (numbers []uint64, err error) {
 }
 
 // FormatTime writes a time in units.
-func FormatTime(t Time) string { return strconv.FormatFloat(float64(t)/float64(Unit), 'f', -1, 64) }
+func FormatTime(t Time) string { return strconv.FormatFloat(Units(t), 'f', -1, 64) }
 
 // These limits keep the clock of the largest ring from overflowing.
 const (
@@ -96,22 +40,28 @@ const (
 
 func readTime(s string) (Time, error) {
 	var t arg.Seconds
-	if !arg.Digits(strings.Replace(s, ".", "", 1)) || t.Set(s) != nil || Time(t) > mostTime {
+	decimal := arg.Digits(strings.Replace(s, ".", "", 1))
+	if !decimal || t.Set(s) != nil || Time(t) > mostTime {
 		return 0, fmt.Errorf("%s is not a time from 0 to %s, such as 2 or 0.5", text.Excerpt(s), FormatTime(mostTime))
 	}
 	return Time(t), nil
 }
 
 // readSpan leaves To at 0 if there is none.
-func readSpan(s string) (span Span, err error) {
-	from, to, ranged := strings.Cut(s, "-")
-	if span.From, err = readTime(from); err != nil || !ranged {
-		return span, err
+func readSpan(s string) (Span, error) {
+	fromText, toText, ranged := strings.Cut(s, "-")
+	from, err := readTime(fromText)
+	if err != nil || !ranged {
+		return Span{From: from}, err
 	}
-	if span.To, err = readTime(to); err == nil && (span.To < span.From || span.To == 0) {
-		err = errors.New("the range must end after it begins")
+	to, err := readTime(toText)
+	if err != nil {
+		return Span{}, err
 	}
-	return span, err
+	if to < from || to == 0 {
+		return Span{}, errors.New("the range must end after it begins")
+	}
+	return Span{from, to}, nil
 }
 
 func (s Span) String() string {
@@ -127,18 +77,26 @@ func readDelay(s *Scenario, value string) error {
 		return nil
 	}
 	span, err := readSpan(value)
-	s.Delay = Span{span.From, cmp.Or(span.To, span.From)}
-	if err == nil && (s.Delay.To < Unit/1000 || s.Delay.To > mostDelay) {
-		err = fmt.Errorf("the longest delay must be from 0.001 to %s", FormatTime(mostDelay))
+	if err != nil {
+		return err
 	}
-	return err
+	s.Delay = Span{span.From, cmp.Or(span.To, span.From)}
+	if s.Delay.To < Unit/1000 || s.Delay.To > mostDelay {
+		return fmt.Errorf("the longest delay must be from 0.001 to %s", FormatTime(mostDelay))
+	}
+	return nil
 }
 
-func readWait(s *Scenario, value string) (err error) {
-	if s.Wait, err = readTime(value); err == nil && s.Wait == 0 {
-		err = errors.New("want more than 0")
+func readWait(s *Scenario, value string) error {
+	wait, err := readTime(value)
+	if err != nil {
+		return err
 	}
-	return err
+	if wait == 0 {
+		return errors.New("want more than 0")
+	}
+	s.Wait = wait
+	return nil
 }
 
 func readWakes(s *Scenario, value string) error {
@@ -155,15 +113,18 @@ func readWakes(s *Scenario, value string) error {
 	return nil
 }
 
-func (s *Scenario) readMoment(value string) (m Moment, err error) {
-	name, at, timed := strings.Cut(value, "@")
-	if m.Node, err = s.Nodes.Find(name); err == nil && timed {
-		m.At, err = readTime(at)
+// readMoment takes a node without a time to mean time 0.
+func (s *Scenario) readMoment(value string) (Moment, error) {
+	name, timeText, timed := strings.Cut(value, "@")
+	node, err := s.Nodes.Find(name)
+	if err != nil || !timed {
+		return Moment{Node: node}, err
 	}
-	return m, err
+	at, err := readTime(timeText)
+	return Moment{node, at}, err
 }
 
-func (s *Scenario) readStart(value string) (Moment, error) {
+func (s *Scenario) readTimedMoment(value string) (Moment, error) {
 	if !strings.Contains(value, "@") {
 		return Moment{}, errors.New("say when, as in 3@2.5")
 	}
@@ -174,20 +135,20 @@ func (s *Scenario) writeMoment(m Moment) string {
 	return s.Nodes.Name(m.Node) + "@" + FormatTime(m.At)
 }
 
-func (s *Scenario) writeMoments(list []Moment) []string { return writeList(list, s.writeMoment) }
-
-func (s *Scenario) readCrash(value string) (c Crash, err error) {
+func (s *Scenario) readCrash(value string) (Crash, error) {
 	if !strings.Contains(value, "@") {
-		return c, errors.New("say when, as in 3@2.5 or 3@step2")
+		return Crash{}, errors.New("say when, as in 3@2.5 or 3@step2")
 	}
-	value, step, stepped := strings.Cut(value, "@step")
-	if c.Moment, err = s.readMoment(value); err != nil || !stepped {
-		return c, err
+	value, stepText, stepped := strings.Cut(value, "@step")
+	moment, err := s.readMoment(value)
+	if err != nil || !stepped {
+		return Crash{Moment: moment}, err
 	}
-	if c.Step, err = strconv.Atoi(step); err != nil || c.Step < 1 || c.At != 0 {
-		return c, errors.New("steps count from 1, as in 3@step2")
+	step, err := strconv.Atoi(stepText)
+	if err != nil || step < 1 || moment.At != 0 {
+		return Crash{}, errors.New("steps count from 1, as in 3@step2")
 	}
-	return c, nil
+	return Crash{moment, step}, nil
 }
 
 func (s *Scenario) writeCrash(c Crash) string {
@@ -224,16 +185,13 @@ func writePartitions(s *Scenario) (values []string) {
 	return values
 }
 
-func chanceOption(name, event string, field func(*Scenario) *float64) Option {
-	read := func(s *Scenario, value string) (err error) {
-		p := field(s)
-		if *p, err = strconv.ParseFloat(value, 64); err != nil || !(*p >= 0 && *p <= 1) {
-			return errors.New("want a chance from 0 to 1, such as 0.1")
-		}
-		return nil
+func readChance(value string) (float64, error) {
+	chance, err := strconv.ParseFloat(value, 64)
+	inRange := chance >= 0 && chance <= 1 // which NaN is not
+	if err != nil || !inRange {
+		return 0, errors.New("want a chance from 0 to 1, such as 0.1")
 	}
-	return Option{name, "fault: the `chance` that " + event, read,
-		func(s *Scenario) []string { return when(*field(s) > 0, fmt.Sprint(*field(s))) }}
+	return chance, nil
 }
 
 func readList[T any](list *[]T, value string, read func(string) (T, error)) error {
@@ -256,6 +214,7 @@ func writeList[T any](list []T, write func(T) string) []string {
 	return when(len(list) > 0, strings.Join(words, ","))
 }
 
+// when gives the value if it is wanted, and otherwise none.
 func when(wanted bool, value string) []string {
 	if !wanted {
 		return nil

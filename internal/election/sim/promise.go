@@ -9,21 +9,53 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// A tolerance is the worst fault under which an algorithm still elects.
-type tolerance uint8
+// A Promise is what must come of every run that meets some conditions.
+type Promise struct {
+	Name    string
+	applies func(*check) bool
+	test    func(*check) error
+}
 
-const (
-	unknown  tolerance = iota
-	nothing            // and without every node it elects nobody
-	absences           // of a minority
-	crashes            // or absences of a minority, if the first started node survives
-)
+// Agreement is the promise that no two nodes decide on different coordinators.
+var Agreement = &Promise{"agreement", (*check).agreementIsPromised, (*check).testAgreement}
 
-// Check returns the promise that a run of the scenario broke, if any.
-// NoVotes and NoMajority excuse nothing: they exist to show what then breaks.
+// Promises are all of them, in the order in which they are checked.
+var Promises = []*Promise{
+	Agreement,
+	{"too few", (*check).tooFewStarted, (*check).testNobodyElected},
+	{"best", (*check).onlyStartsDiffered, (*check).testAllElectTheBest},
+	{"formula", (*check).hadNoFault, (*check).testFormula},
+	{"crash", (*check).survivedCrashes, (*check).testSurvivorsDecide},
+	{"hang", (*check).survivedHangs, (*check).testSurvivorsDecide},
+	{"restart", (*check).allCameBack, (*check).testAllElectTheBest},
+	{"no wait", (*check).restartNeedsNoWait, (*check).testNoWait},
+}
+
+// Check returns the first promise that a run of the scenario broke, if any.
+// NoVotes and NoMajority are held to agreement too: they exist to break it.
 func (s *Scenario) Check(r *Result) error {
 	c := s.newCheck(r)
-	return cmp.Or(c.agreement(), c.majority(), c.termination())
+	for _, promise := range Promises {
+		if !promise.applies(c) {
+			continue
+		}
+		if err := promise.test(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Promised lists the promises whose conditions a run of the scenario met.
+func (s *Scenario) Promised(r *Result) []*Promise {
+	c := s.newCheck(r)
+	var promised []*Promise
+	for _, promise := range Promises {
+		if promise.applies(c) {
+			promised = append(promised, promise)
+		}
+	}
+	return promised
 }
 
 // A check is a finished run, and the facts that its promises depend on.
@@ -31,85 +63,107 @@ type check struct {
 	*Scenario
 	result    *Result
 	env       *elect.Env
-	tolerates tolerance
 	elected   []ring.ID
 	started   []ring.ID
-	survivors []ring.ID // a node that was restarted, and did not crash again, is one
-	needed    int       // for a decision
+	survivors []ring.ID // a node that was restarted, and did not fail again, is one
+	needed    int       // how many nodes a decision needs
 	lastStart Time      // a restart is a start too
 }
 
 func (s *Scenario) newCheck(r *Result) *check {
-	c := &check{Scenario: s, result: r, env: s.Env(), tolerates: theoryOf(s.Algorithm).tolerates, elected: r.Coordinators()}
+	c := &check{Scenario: s, result: r, env: s.Env(), elected: r.Coordinators()}
 	c.started = c.env.Where(func(id ring.ID) bool { return r.Fates[id].End != Absent })
-	c.survivors = c.env.Where(func(id ring.ID) bool { return r.Fates[id].End != Absent && r.Fates[id].End != Crashed })
-	c.needed = c.env.Size()
-	if c.tolerates >= absences {
-		c.needed = c.env.Quorum
+	c.survivors = c.env.Where(func(id ring.ID) bool { return r.Fates[id].End.survived() })
+	c.needed = c.env.Quorum
+	if s.Algorithm.NeedsEveryNode {
+		c.needed = c.env.Size()
 	}
 	c.lastStart = lastOf(s.Late, r.Restarted)
 	return c
 }
 
-// timely reports whether the links are sound and every start is within the wait.
-func (c *check) timely() bool { return c.sound() && c.lastStart <= c.env.Wait }
+// The conditions.
+
+// timely reports whether the links are reliable and every start is within the wait.
+func (c *check) timely() bool { return c.reliableLinks() && c.lastStart <= c.env.Wait }
+
+// canElect is the least that any promise of a decision asks for.
+func (c *check) canElect() bool {
+	return c.timely() && len(c.survivors) >= c.needed && !c.InitiatorAsleep()
+}
+
+func (c *check) isRing() bool { return c.Algorithm == elect.Ring }
+
+func (c *check) restarted() bool { return len(c.result.Restarted) > 0 }
 
 func (c *check) allSurvive() bool { return len(c.survivors) == len(c.started) }
 
 func (c *check) firstSurvives() bool { return len(c.survivors) > 0 && c.survivors[0] == c.started[0] }
 
-// agreement holds under any fault but a restart. A restarted node cannot tell a
-// cut-off initiator or claimant from one that has gone for good, so it may
-// count towards a second majority. It is safe while there is only one of those.
-func (c *check) agreement() error {
+// agreementIsPromised is true under any fault but a restart. A restarted node
+// cannot tell an initiator or claimant that is cut off from one that has gone
+// for good, so it may count towards a second majority. That is harmless as long
+// as no second initiator or claimant arises.
+func (c *check) agreementIsPromised() bool {
+	switch {
+	case !c.result.forgotMessages || c.Algorithm.NeedsEveryNode:
+		return true
+	case c.isRing():
+		return c.timely() && c.firstSurvives()
+	default:
+		return c.timely() && c.allSurvive()
+	}
+}
+
+// tooFewStarted leaves out the textbook bully, which counts nobody.
+func (c *check) tooFewStarted() bool { return len(c.started) < c.needed && !c.NoVotes }
+
+func (c *check) onlyStartsDiffered() bool { return c.canElect() && c.allSurvive() && !c.restarted() }
+
+func (c *check) hadNoFault() bool { return !c.Networked() && !c.InitiatorAsleep() }
+
+func (c *check) survivedCrashes() bool { return c.ringSurvives(Crashed) }
+
+func (c *check) survivedHangs() bool { return c.ringSurvives(Hung) }
+
+// ringSurvives reports whether the ring must go on though some node ended so.
+func (c *check) ringSurvives(end End) bool {
+	happened := slices.ContainsFunc(c.result.Fates, func(f Fate) bool { return f.End == end })
+	return happened && c.isRing() && c.canElect() && c.firstSurvives()
+}
+
+func (c *check) allCameBack() bool {
+	return c.isRing() && c.restarted() && c.canElect() && c.allSurvive()
+}
+
+// restartNeedsNoWait leaves out what only the end of the wait can repair: an
+// absent node, and a line that a hung node took. The sender of such a line
+// cannot tell its receiver from a plain nc, and the receiver has left no note.
+func (c *check) restartNeedsNoWait() bool {
+	return c.allCameBack() && len(c.started) == c.env.Size() && !c.result.lostLineToHang
+}
+
+// snapshotIsPromised is false where a channel has lost a line. The ring repeats
+// such a line, but the marker behind it is sent only once.
+func (c *check) snapshotIsPromised() bool { return !c.result.lostLineToHang || !c.sendsMarkers() }
+
+// The tests.
+
+func (c *check) testAgreement() error {
 	if len(c.elected) < 2 {
 		return nil
-	}
-	if len(c.result.Restarted) > 0 && c.tolerates >= absences {
-		oneCandidate := c.timely() && (c.allSurvive() || c.tolerates == crashes && c.firstSurvives())
-		if !oneCandidate {
-			return nil
-		}
 	}
 	return fmt.Errorf("two coordinators, %s and %s", c.Nodes.Name(c.elected[0]), c.Nodes.Name(c.elected[1]))
 }
 
-func (c *check) majority() error {
-	if len(c.started) < c.needed && len(c.elected) > 0 && c.tolerates != unknown && !c.NoVotes {
-		return fmt.Errorf("%s was elected by only %d of %d nodes", c.Nodes.Name(c.elected[0]), len(c.started), c.env.Size())
-	}
-	return nil
-}
-
-// termination is promised only on sound links, to enough nodes that start in time.
-func (c *check) termination() error {
-	restarted := len(c.result.Restarted) > 0
-	switch {
-	case !c.timely() || len(c.survivors) < c.needed || c.Dormant():
-		return nil
-	case c.tolerates != crashes && (restarted || !c.allSurvive()):
-		return nil
-	case !c.allSurvive():
-		return c.survivorsDecide()
-	case restarted:
-		return cmp.Or(c.allElectTheBest(), c.promptly())
-	}
-	return cmp.Or(c.allElectTheBest(), c.withinFormula())
-}
-
-func (c *check) survivorsDecide() error {
-	if !c.firstSurvives() {
+func (c *check) testNobodyElected() error {
+	if len(c.elected) == 0 {
 		return nil
 	}
-	for _, id := range c.survivors {
-		if c.result.Fates[id].Coordinator == ring.Nobody {
-			return fmt.Errorf("%s survived with a majority and the first node, but did not decide", c.Nodes.Name(id))
-		}
-	}
-	return nil
+	return fmt.Errorf("%s was elected by only %d of %d nodes", c.Nodes.Name(c.elected[0]), len(c.started), c.env.Size())
 }
 
-func (c *check) allElectTheBest() error {
+func (c *check) testAllElectTheBest() error {
 	name := c.Nodes.Name
 	best := slices.MaxFunc(c.started, func(a, b ring.ID) int { return cmp.Compare(c.env.Rank[a], c.env.Rank[b]) })
 	for _, id := range c.started {
@@ -119,33 +173,37 @@ func (c *check) allElectTheBest() error {
 			return fmt.Errorf("%s did not decide", name(id))
 		case fate.Coordinator != best:
 			return fmt.Errorf("%s was elected in place of %s", name(fate.Coordinator), name(best))
-		case fate.End != Finished:
+		case fate.End != Finished && c.snapshotIsPromised():
 			return fmt.Errorf("%s decided, but did not finish", name(id))
 		}
 	}
 	return nil
 }
 
-// promptly is the ring's promise that a restart costs no wait if nobody is
-// absent: only a few hops on top of the two trips round the ring.
-func (c *check) promptly() error {
-	limit := c.lastStart + Time(2*c.env.Size()+spareHops)*c.env.Hop
-	if len(c.started) == c.env.Size() && c.result.Decided > limit {
-		return fmt.Errorf("the last node decided at %s, more than 2n + %d hops after the last start", FormatTime(c.result.Decided), spareHops)
+func (c *check) testFormula() error {
+	formula, _ := c.Formulas()
+	if formula.Admits(float64(c.result.Messages)) {
+		return nil
+	}
+	return fmt.Errorf("%d messages, against %s %s", c.result.Messages, formula.Relation, formula.Text)
+}
+
+func (c *check) testSurvivorsDecide() error {
+	for _, id := range c.survivors {
+		if c.result.Fates[id].Coordinator == ring.Nobody {
+			return fmt.Errorf("%s survived with a majority and the first node, but did not decide", c.Nodes.Name(id))
+		}
 	}
 	return nil
 }
 
+// spareHops are what a restart may cost on top of the two trips round the ring.
 const spareHops = 3
 
-func (c *check) withinFormula() error {
-	if f, _ := c.Formulas(); !f.Admits(float64(c.result.Messages)) {
-		return fmt.Errorf("%d messages, against %s %s", c.result.Messages, f.Relation, f.Text)
+func (c *check) testNoWait() error {
+	limit := c.lastStart + Time(2*c.env.Size()+spareHops)*c.env.Hop
+	if c.result.Decided <= limit {
+		return nil
 	}
-	return nil
-}
-
-// Dormant reports whether the ring algorithm's one initiator is never woken.
-func (s *Scenario) Dormant() bool {
-	return s.Algorithm == elect.Ring && s.Wakes != nil && !slices.ContainsFunc(s.Wakes, func(m Moment) bool { return m.Node == 0 })
+	return fmt.Errorf("the last node decided at %s, more than 2n + %d hops after the last start", FormatTime(c.result.Decided), spareHops)
 }

@@ -5,25 +5,28 @@ import "ringcat/internal/election/elect"
 // An event is something due: an action, or else the delivery of its Send.
 type event struct {
 	at     Time
-	number uint64
+	number uint64 // orders the events of one time
 	action func()
 	elect.Send
 }
 
 func (e *event) before(other *event) bool {
-	return e.at < other.at || e.at == other.at && e.number < other.number
+	if e.at != other.at {
+		return e.at < other.at
+	}
+	return e.number < other.number
 }
 
 // A queue yields events by time, and those of one time in the order they came.
-// With equal delays they all come in order, and never touch the heap.
+// With equal delays they all come in order, and never touch the slower heap.
 type queue struct {
-	lane       []event // a circular buffer, in order; its length is a power of two
-	head, tail int     // count pops and pushes of the lane
-	heap       []event
+	inOrder    []event // a circular buffer, whose length is a power of two
+	head, tail int     // how many events have left it, and entered it
+	heap       []event // the events that came out of order
 	pushed     uint64
 }
 
-func (q *queue) slot(i int) *event { return &q.lane[i&(len(q.lane)-1)] }
+func (q *queue) slot(i int) *event { return &q.inOrder[i&(len(q.inOrder)-1)] }
 
 func (q *queue) push(at Time, action func(), send *elect.Send) {
 	q.pushed++
@@ -31,16 +34,23 @@ func (q *queue) push(at Time, action func(), send *elect.Send) {
 		q.pushHeap(event{at, q.pushed, action, *send})
 		return
 	}
-	if q.tail-q.head == len(q.lane) {
-		old := *q
-		q.lane = make([]event, max(16, 2*len(q.lane)))
-		for i := q.head; i < q.tail; i++ {
-			*q.slot(i) = *old.slot(i)
-		}
+	if q.tail-q.head == len(q.inOrder) {
+		q.grow()
 	}
 	e := q.slot(q.tail)
-	e.at, e.number, e.action, e.Send = at, q.pushed, action, *send
+	e.at = at
+	e.number = q.pushed
+	e.action = action
+	e.Send = *send
 	q.tail++
+}
+
+func (q *queue) grow() {
+	old := *q
+	q.inOrder = make([]event, max(16, 2*len(q.inOrder)))
+	for i := q.head; i < q.tail; i++ {
+		*q.slot(i) = *old.slot(i)
+	}
 }
 
 // pop fills e, or reports that the queue is empty.
@@ -57,28 +67,38 @@ func (q *queue) pop(e *event) bool {
 	return true
 }
 
-// The heap is by hand because container/heap allocates for every event.
+// pushHeap and popHeap stand in for container/heap, which allocates for every event.
 func (q *queue) pushHeap(e event) {
 	q.heap = append(q.heap, e)
 	i := len(q.heap) - 1
-	for ; i > 0 && e.before(&q.heap[(i-1)/2]); i = (i - 1) / 2 {
-		q.heap[i] = q.heap[(i-1)/2]
+	for i > 0 {
+		parent := (i - 1) / 2
+		if !e.before(&q.heap[parent]) {
+			break
+		}
+		q.heap[i] = q.heap[parent]
+		i = parent
 	}
 	q.heap[i] = e
 }
 
 func (q *queue) popHeap() event {
-	heap, n := q.heap, len(q.heap)-1
-	first, last, i := heap[0], heap[n], 0
-	for child := 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && heap[child+1].before(&heap[child]) {
+	size := len(q.heap) - 1
+	first := q.heap[0]
+	last := q.heap[size]
+	i := 0
+	for 2*i+1 < size {
+		child := 2*i + 1
+		if child+1 < size && q.heap[child+1].before(&q.heap[child]) {
 			child++
 		}
-		if last.before(&heap[child]) {
+		if last.before(&q.heap[child]) {
 			break
 		}
-		heap[i] = heap[child]
+		q.heap[i] = q.heap[child]
+		i = child
 	}
-	heap[i], q.heap = last, heap[:n]
+	q.heap[i] = last
+	q.heap = q.heap[:size]
 	return first
 }

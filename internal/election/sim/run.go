@@ -10,74 +10,6 @@ import (
 	"ringcat/internal/election/trace"
 )
 
-// A Result is what happened in a run.
-type Result struct {
-	Messages int64   // sent; on the network, those that got through
-	Failed   int64   // attempts that got no receipt
-	Bits     int64   // of payload
-	Kinds    []Count // the messages again, by kind
-	Time     Time    // of the last delivery
-	Ended    Time    // when the last node ended
-	Entered  []int   // how many candidates began each stage, if there are stages
-	Fates    []Fate  // by node
-	Reasons  []Reason
-
-	Decided   Time     // when the last node decided
-	Restarted []Moment // the restarts that took place
-}
-
-// A Count is the number of messages of one kind.
-type Count struct {
-	Kind     *elect.Kind
-	Messages int64
-	bits     int // of each, unless it has a list
-}
-
-// A Fate is how a node's run went.
-type Fate struct {
-	Coordinator ring.ID // Nobody if it did not decide
-	End         End
-}
-
-// An End is the way in which a node stopped.
-type End uint8
-
-// Only without a deadline can a node be left Waiting.
-const (
-	Waiting End = iota
-	Finished
-	GaveUp
-	Crashed
-	Absent
-)
-
-// A Reason says why a node did not finish. A Result keeps the first few.
-type Reason struct {
-	Node ring.ID
-	elect.Explanation
-}
-
-const mostReasons = 4
-
-// Coordinators lists whom the nodes decided on. More than one is a split.
-func (r *Result) Coordinators() (ids []ring.ID) {
-	seen := make([]bool, len(r.Fates))
-	for _, fate := range r.Fates {
-		if id := fate.Coordinator; id != ring.Nobody && !seen[id] {
-			seen[id], ids = true, append(ids, id)
-		}
-	}
-	return ids
-}
-
-// Left is the number of candidates left after each stage.
-func (r *Result) Left() []int {
-	if len(r.Entered) == 0 {
-		return nil
-	}
-	return append(slices.Clone(r.Entered[1:]), len(r.Coordinators()))
-}
-
 // An Event is one thing that happened at a node, as a trace would have it.
 type Event struct {
 	At      Time
@@ -96,19 +28,14 @@ type Hooks struct {
 	Continue func(attempts int64) bool
 }
 
+const attemptsPerQuestion = 1 << 16
+
 // ErrStopped reports that the Continue hook said no.
 var ErrStopped = errors.New("the run was stopped")
 
 // Run plays the scenario to its end.
 func (s *Scenario) Run(hooks Hooks) (*Result, error) {
-	w := &world{Scenario: s, hooks: hooks, env: s.Env(), span: s.delay(), random: forRun.of(s.Seed), theory: theoryOf(s.Algorithm)}
-	w.Fates = slices.Repeat([]Fate{{Coordinator: ring.Nobody}}, s.size())
-	for _, kind := range slices.Concat(s.Algorithm.Kinds, s.Mode.Kinds) {
-		w.Kinds = append(w.Kinds, Count{Kind: kind})
-	}
-	if hooks.Event != nil {
-		w.states = slices.Repeat([]elect.State{elect.Asleep}, s.size())
-	}
+	w := newWorld(s, hooks)
 	if s.Networked() {
 		runNetwork(w)
 	} else {
@@ -121,15 +48,16 @@ func (s *Scenario) Run(hooks Hooks) (*Result, error) {
 	return &result, nil
 }
 
-// A world is the clock and the books, which both ways of running share.
+// A world is the clock and the counts, which both ways of running share.
 type world struct {
 	*Scenario
 	Result
 	hooks  Hooks
 	env    *elect.Env
-	span   Span
+	span   Span // of a delivery
 	random *rand.Rand
 	theory theory
+	widths elect.Widths
 
 	now      Time
 	queue    queue
@@ -139,9 +67,29 @@ type world struct {
 	stopped  bool
 }
 
+func newWorld(s *Scenario, hooks Hooks) *world {
+	w := &world{
+		Scenario: s,
+		hooks:    hooks,
+		env:      s.Env(),
+		span:     s.delay(),
+		random:   forRun.of(s.Seed),
+		theory:   theoryOf(s.Algorithm),
+		widths:   s.widths(),
+	}
+	w.Fates = slices.Repeat([]Fate{{Coordinator: ring.Nobody}}, s.size())
+	for _, kind := range slices.Concat(s.Algorithm.Kinds, s.Mode.Kinds) {
+		w.Kinds = append(w.Kinds, Count{Kind: kind})
+	}
+	if hooks.Event != nil {
+		w.states = slices.Repeat([]elect.State{elect.Asleep}, s.size())
+	}
+	return w
+}
+
 func (w *world) after(delay Time, action func()) { w.queue.push(w.now+delay, action, &elect.Send{}) }
 
-// next moves the clock to the next event.
+// next moves the clock to the next event, and puts that in e.
 func (w *world) next(e *event) bool {
 	if w.stopped || !w.queue.pop(e) {
 		return false
@@ -150,32 +98,49 @@ func (w *world) next(e *event) bool {
 	return true
 }
 
-func (w *world) attempt() {
-	if w.attempts++; w.attempts%(1<<16) == 0 && w.hooks.Continue != nil && !w.hooks.Continue(w.attempts) {
+func (w *world) countAttempt() {
+	w.attempts++
+	if w.attempts%attemptsPerQuestion != 0 || w.hooks.Continue == nil {
+		return
+	}
+	if !w.hooks.Continue(w.attempts) {
 		w.stopped = true
 	}
 }
 
-// count books a message that got through.
+// count adds a message to the result.
 func (w *world) count(m *elect.Message) {
+	count := w.countOf(m.Kind)
+	if count.Messages == 0 || m.List != nil {
+		count.bits = m.Bits(w.widths)
+	}
+	count.Messages++
 	w.Messages++
-	i := slices.IndexFunc(w.Kinds, func(c Count) bool { return c.Kind == m.Kind })
-	if i < 0 { // a kind that repairs a fault is listed only once it occurs
-		i = len(w.Kinds)
-		w.Kinds = append(w.Kinds, Count{Kind: m.Kind})
-	}
-	count := &w.Kinds[i]
-	if count.Messages++; count.Messages == 1 || m.List != nil {
-		count.bits = m.Bits(w.env.Size())
-	}
 	w.Bits += int64(count.bits)
-	if m.ID != m.From || w.theory.stage == nil {
+	if m.ID == m.From && w.theory.stage != nil {
+		w.countCandidate(w.theory.stage(m))
+	}
+}
+
+// countOf adds a kind that repairs a fault to the result only once it occurs.
+func (w *world) countOf(kind *elect.Kind) *Count {
+	for i := range w.Kinds {
+		if w.Kinds[i].Kind == kind {
+			return &w.Kinds[i]
+		}
+	}
+	w.Kinds = append(w.Kinds, Count{Kind: kind})
+	return &w.Kinds[len(w.Kinds)-1]
+}
+
+func (w *world) countCandidate(stage int) {
+	if stage == 0 {
 		return
 	}
-	if stage := w.theory.stage(m); stage > 0 {
-		w.Entered = append(w.Entered, make([]int, max(0, stage-len(w.Entered)))...)
-		w.Entered[stage-1]++
+	for len(w.Entered) < stage {
+		w.Entered = append(w.Entered, 0)
 	}
+	w.Entered[stage-1]++
 }
 
 func (w *world) arrived(s *elect.Send) {
@@ -185,17 +150,19 @@ func (w *world) arrived(s *elect.Send) {
 	}
 }
 
+// tell gives an event to the Event hook, if there is one.
 func (w *world) tell(e Event) {
-	if e.At = w.now; w.hooks.Event != nil {
+	if w.hooks.Event != nil {
+		e.At = w.now
 		w.hooks.Event(e)
 	}
 }
 
-// record books the step that a node has just taken, whose effects are in w.out.
+// record notes the step that a node has just taken, whose effects are in w.out.
 func (w *world) record(id ring.ID, node interface{ State() elect.State }) {
 	out := &w.out
 	if w.hooks.Event != nil {
-		w.narrate(id, node.State())
+		w.tellStep(id, node.State())
 	}
 	if out.Decision != nil {
 		w.Fates[id].Coordinator = out.Decision.Coordinator
@@ -204,18 +171,19 @@ func (w *world) record(id ring.ID, node interface{ State() elect.State }) {
 	if out.Save != nil && w.hooks.Saved != nil {
 		w.hooks.Saved(id, out.Save)
 	}
-	if out.Failure != nil {
+	switch {
+	case out.Failure != nil:
 		w.explain(id, *out.Failure)
 		w.end(id, GaveUp)
 		w.tell(Event{Node: id, What: trace.GiveUp, Peer: ring.Nobody})
-	} else if out.Done {
+	case out.Done:
 		w.end(id, Finished)
 	}
 }
 
-// narrate tells of a step. The saved state includes what the machine sent in
-// that step, so the cut comes after those messages and before the mode's own.
-func (w *world) narrate(id ring.ID, state elect.State) {
+// tellStep gives the events of a step. The saved state includes what the machine
+// sent in that step, so the cut comes after those messages and before the mode's own.
+func (w *world) tellStep(id ring.ID, state elect.State) {
 	if state != w.states[id] {
 		w.states[id] = state
 		w.tell(Event{Node: id, What: trace.Become, Peer: ring.Nobody, State: state})
@@ -238,7 +206,8 @@ func (w *world) narrate(id ring.ID, state elect.State) {
 
 func (w *world) end(id ring.ID, how End) {
 	if w.Fates[id].End == Waiting {
-		w.Fates[id].End, w.Ended = how, w.now
+		w.Fates[id].End = how
+		w.Ended = w.now
 	}
 }
 

@@ -21,12 +21,16 @@ type Time = time.Duration
 // Unit is what one delivery takes by default.
 const Unit = time.Second
 
+// Units is a time as users see it.
+func Units(t Time) float64 { return float64(t) / float64(Unit) }
+
 // A Scenario is everything that decides a run.
 type Scenario struct {
 	Algorithm *elect.Algorithm
 	Mode      *elect.Mode
 	Nodes     *Nodes
 	Seed      uint64
+	IDWidth   IDWidth // for Result.Bits
 
 	NoVotes    bool // the textbook bully
 	NoMajority bool // any number of nodes may decide
@@ -48,10 +52,9 @@ type Faults struct {
 	Restarts   []Moment // these are killed if they still run, and start again, unless they have decided
 	Partitions []Partition
 
-	// The chances that an attempt...
-	Loss         float64 // gets its receipt, but the line vanishes
-	Duplicate    float64 // arrives a second time, later
-	LostReceipts float64 // arrives, but looks failed to its sender
+	Loss         float64 // the chance that a line vanishes, though it gets a receipt
+	Duplicate    float64 // the chance that it arrives a second time, later
+	LostReceipts float64 // the chance that it arrives, but gets no receipt
 }
 
 // A Span is a stretch of time.
@@ -76,15 +79,29 @@ type Partition struct {
 	Span                  // a zero To is for ever
 }
 
-// sound reports whether the links carry each line once.
-func (f *Faults) sound() bool {
+// reliableLinks reports whether the links carry each line once.
+func (f *Faults) reliableLinks() bool {
 	return len(f.Partitions) == 0 && f.Loss == 0 && f.Duplicate == 0 && f.LostReceipts == 0
 }
 
 // Networked reports whether the run has patience, retries and deadlines.
 func (s *Scenario) Networked() bool {
-	return s.Wait > 0 || len(s.Late)+len(s.Absent)+len(s.Crashes)+len(s.Hangs)+len(s.Restarts) > 0 || !s.sound()
+	nodeFaults := len(s.Late) + len(s.Absent) + len(s.Crashes) + len(s.Hangs) + len(s.Restarts)
+	return s.Wait > 0 || nodeFaults > 0 || !s.reliableLinks()
 }
+
+// InitiatorAsleep reports whether the ring algorithm's first node is never woken.
+func (s *Scenario) InitiatorAsleep() bool {
+	if s.Algorithm != elect.Ring || s.Wakes == nil {
+		return false
+	}
+	return !slices.ContainsFunc(s.Wakes, func(m Moment) bool { return m.Node == 0 })
+}
+
+// NeedsFIFO reports whether the snapshot mode forbids Reorder.
+func (s *Scenario) NeedsFIFO() bool { return s.sendsMarkers() }
+
+func (s *Scenario) sendsMarkers() bool { return slices.Contains(s.Mode.Kinds, elect.Marker) }
 
 func (s *Scenario) size() int { return len(s.Nodes.Rank) }
 
@@ -101,12 +118,17 @@ func lastOf(lists ...[]Moment) (last Time) {
 // Env is what the nodes know. A hop is the longest delay, and the default wait
 // lets a line go twice round the ring after the last start.
 func (s *Scenario) Env() *elect.Env {
-	env := &elect.Env{Circle: ring.Circle{Rank: s.Nodes.Rank, Quorum: ring.Majority(s.size())}, NoVotes: s.NoVotes}
+	env := &elect.Env{NoVotes: s.NoVotes}
+	env.Rank = s.Nodes.Rank
+	env.Quorum = ring.Majority(s.size())
 	if s.NoMajority {
 		env.Quorum = 1
 	}
 	env.Hop = s.delay().To
-	env.Wait = cmp.Or(s.Wait, lastOf(s.Late, s.Restarts)+Time(2*s.size()+2)*env.Hop)
+	env.Wait = s.Wait
+	if env.Wait == 0 {
+		env.Wait = lastOf(s.Late, s.Restarts) + Time(2*s.size()+2)*env.Hop
+	}
 	env.Deadline = env.DefaultDeadline(s.size())
 	return env
 }
@@ -142,12 +164,9 @@ func instant(random *rand.Rand, most Time) Time {
 func RandomWakes(size int, seed uint64) (wakes []Moment) {
 	random := forWakes.of(seed)
 	for id := range ring.ID(size) {
-		if id == 0 || random.IntN(2) == 0 {
+		if id == 0 || oneIn(2, random) {
 			wakes = append(wakes, Moment{id, instant(random, Time(size)*Unit)})
 		}
 	}
 	return wakes
 }
-
-// NeedsFIFO reports whether the snapshot mode forbids Reorder.
-func (s *Scenario) NeedsFIFO() bool { return slices.Contains(s.Mode.Kinds, elect.Marker) }

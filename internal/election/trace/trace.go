@@ -51,6 +51,9 @@ const (
 	GiveUp  What = "give-up" // the node ends without a decision or a snapshot
 )
 
+// Hung is the State of a Crash after which the host still takes calls.
+const Hung = "hung"
+
 // A Writer writes each event with one Write, so a crash cuts off the last line at most.
 type Writer struct {
 	out *json.Encoder

@@ -24,63 +24,106 @@ func (a axis) at(v float64) float64 {
 	return a.from + (a.to-a.from)*math.Log(v/a.low)/math.Log(a.high/a.low)
 }
 
+// A plot is an SVG in the making. Its rows are in order of size.
+type plot struct {
+	strings.Builder
+	rows    []Row
+	x, y    axis
+	decades int // of the y axis
+}
+
 // Plot draws messages against n as an SVG, with a line for each algorithm.
 func Plot(rows []Row) string {
-	var algorithms []string
+	p := newPlot(rows)
+	p.frame()
+	p.messageGrid()
+	p.sizeGrid()
+	var drawn []string
+	for _, r := range rows {
+		if !slices.Contains(drawn, r.Algorithm) {
+			p.series(r.Algorithm, len(drawn))
+			drawn = append(drawn, r.Algorithm)
+		}
+	}
+	p.add(`</svg>`)
+	return p.String()
+}
+
+func newPlot(rows []Row) *plot {
+	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b Row) int { return cmp.Compare(a.Size, b.Size) })
 	most := 10.0
 	for _, r := range rows {
-		if most = max(most, r.Messages); !slices.Contains(algorithms, r.Algorithm) {
-			algorithms = append(algorithms, r.Algorithm)
-		}
+		most = max(most, r.Messages)
 	}
-	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b Row) int { return cmp.Compare(a.Size, b.Size) })
-	x := axis{float64(rows[0].Size), float64(rows[len(rows)-1].Size), left + 15, right - 15}
 	decades := int(math.Ceil(math.Log10(most)))
-	y := axis{1, math.Pow10(decades), bottom, top}
+	return &plot{
+		rows:    rows,
+		x:       axis{float64(rows[0].Size), float64(rows[len(rows)-1].Size), left + 15, right - 15},
+		y:       axis{1, math.Pow10(decades), bottom, top},
+		decades: decades,
+	}
+}
 
-	var svg strings.Builder
-	add := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
-	label := func(x, y float64, anchor, text string) {
-		add(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, html.EscapeString(text))
+func (p *plot) add(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+func (p *plot) label(x, y float64, anchor, text string) {
+	p.add(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, html.EscapeString(text))
+}
+
+func (p *plot) frame() {
+	p.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="13">`, width, height)
+	p.add(`<rect width="100%%" height="100%%" fill="white"/>`)
+	title := "Messages against n, " + p.rows[0].Order + " order"
+	if p.rows[0].Runs > 1 {
+		title += fmt.Sprintf(", mean of %d runs", p.rows[0].Runs)
 	}
-	add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="13">`, width, height)
-	add(`<rect width="100%%" height="100%%" fill="white"/>`)
-	title := "Messages against n, " + rows[0].Order + " order"
-	if rows[0].Runs > 1 {
-		title += fmt.Sprintf(", mean of %d runs", rows[0].Runs)
+	p.label((left+right)/2, top-22, "middle", title)
+	p.label((left+right)/2, bottom+42, "middle", "nodes (both axes are logarithmic)")
+}
+
+func (p *plot) messageGrid() {
+	digits := []string{"1", "10", "100"}
+	prefixes := []string{"", "k", "M", "G", "T", "P"}
+	for decade := range p.decades + 1 {
+		at := p.y.at(math.Pow10(decade))
+		p.add(`<path d="M%d %.1fH%d" stroke="#ddd"/>`, left, at, right)
+		p.label(left-8, at+4, "end", digits[decade%3]+prefixes[decade/3])
 	}
-	label((left+right)/2, top-22, "middle", title)
-	label((left+right)/2, bottom+42, "middle", "nodes (both axes are logarithmic)")
-	for decade := range decades + 1 {
-		at := y.at(math.Pow10(decade))
-		add(`<path d="M%d %.1fH%d" stroke="#ddd"/>`, left, at, right)
-		label(left-8, at+4, "end", []string{"1", "10", "100"}[decade%3]+[]string{"", "k", "M", "G", "T", "P"}[decade/3])
-	}
+}
+
+func (p *plot) sizeGrid() {
 	free := 0.0 // where the next size can be written without touching the last
-	for _, r := range rows {
-		at, text := x.at(float64(r.Size)), fmt.Sprint(r.Size)
-		if half := 4.5*float64(len(text)) + 3; at-half >= free {
-			add(`<path d="M%.1f %dV%d" stroke="#ddd"/>`, at, top, bottom)
-			label(at, bottom+18, "middle", text)
-			free = at + half
+	for _, r := range p.rows {
+		at := p.x.at(float64(r.Size))
+		text := fmt.Sprint(r.Size)
+		halfWidth := 4.5*float64(len(text)) + 3
+		if at-halfWidth >= free {
+			p.add(`<path d="M%.1f %dV%d" stroke="#ddd"/>`, at, top, bottom)
+			p.label(at, bottom+18, "middle", text)
+			free = at + halfWidth
 		}
 	}
-	for i, name := range algorithms {
-		// Dashes keep two lines visible where they coincide.
-		colour := colours[i%len(colours)]
-		stroke := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="2" stroke-dasharray="%s"`, colour, []string{"none", "none", "5 5"}[i%3])
-		var points []string
-		for _, r := range rows {
-			if r.Algorithm == name && r.Messages >= 1 {
-				px, py := x.at(float64(r.Size)), y.at(r.Messages)
-				points = append(points, fmt.Sprintf("%.1f,%.1f", px, py))
-				add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"><title>%s, n = %d: %s</title></circle>`, px, py, colour, html.EscapeString(name), r.Size, number(r.Messages))
-			}
-		}
-		add(`<polyline points="%s" %s/>`, strings.Join(points, " "), stroke)
-		add(`<path d="M%d %dh25" %s/>`, right+18, top+8+22*i, stroke)
-		label(right+50, float64(top+12+22*i), "start", name)
+}
+
+// series draws the points, the line and the legend of an algorithm, which is the i-th.
+func (p *plot) series(algorithm string, i int) {
+	colour := colours[i%len(colours)]
+	dashes := "none"
+	if i%3 == 2 {
+		dashes = "5 5" // this keeps two lines visible where they coincide
 	}
-	add(`</svg>`)
-	return svg.String()
+	stroke := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="2" stroke-dasharray="%s"`, colour, dashes)
+	var points []string
+	for _, r := range p.rows {
+		if r.Algorithm != algorithm || r.Messages < 1 {
+			continue
+		}
+		x := p.x.at(float64(r.Size))
+		y := p.y.at(r.Messages)
+		points = append(points, fmt.Sprintf("%.1f,%.1f", x, y))
+		p.add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"><title>%s, n = %d: %s</title></circle>`, x, y, colour, html.EscapeString(algorithm), r.Size, number(r.Messages))
+	}
+	p.add(`<polyline points="%s" %s/>`, strings.Join(points, " "), stroke)
+	p.add(`<path d="M%d %dh25" %s/>`, right+18, top+8+22*i, stroke)
+	p.label(right+50, float64(top+12+22*i), "start", algorithm)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"ringcat/internal/election/ring"
 	"ringcat/internal/election/sim"
 )
 
@@ -38,25 +39,21 @@ type Row struct {
 // A Tally adds up the runs of a Row.
 type Tally struct {
 	sum    Row
-	varies bool
+	varies bool // the runs did not all elect the same coordinator
 }
 
 // Add counts a run.
 func (t *Tally) Add(s *sim.Scenario, r *sim.Result) {
-	sum := &t.sum
-	if sum.Runs++; sum.Runs == 1 {
-		sum.Algorithm, sum.Size, sum.Elect, sum.Snapshot = s.Algorithm.Name, len(r.Fates), string(s.Nodes.Elect), s.Mode.Name
-		sum.Seed, sum.Kinds, sum.networked = s.Seed, map[string]float64{}, s.Networked()
-		sum.Formula, sum.TimeFormula = s.Formulas()
+	if t.sum.Runs == 0 {
+		t.sum = emptyRow(s)
 	}
+	sum := &t.sum
+	sum.Runs++
 	if elected := r.Coordinators(); len(elected) == 1 {
-		id := s.Nodes.IDs[elected[0]]
-		t.varies = t.varies || sum.Elected > 0 && *sum.Coordinator != id
-		sum.Coordinator, sum.Name = &id, s.Nodes.Name(elected[0])
-		sum.Elected++
+		t.addCoordinator(s.Nodes, elected[0])
 	}
 	sum.Messages += float64(r.Messages)
-	sum.Time += float64(r.Time) / float64(sim.Unit)
+	sum.Time += sim.Units(r.Time)
 	sum.Bits += float64(r.Bits)
 	sum.Failed += float64(r.Failed)
 	for _, count := range r.Kinds {
@@ -70,13 +67,44 @@ func (t *Tally) Add(s *sim.Scenario, r *sim.Result) {
 	}
 }
 
+func emptyRow(s *sim.Scenario) Row {
+	messages, time := s.Formulas()
+	return Row{
+		Algorithm:   s.Algorithm.Name,
+		Size:        len(s.Nodes.IDs),
+		Elect:       string(s.Nodes.Elect),
+		Snapshot:    s.Mode.Name,
+		Seed:        s.Seed,
+		Kinds:       map[string]float64{},
+		Formula:     messages,
+		TimeFormula: time,
+		networked:   s.Networked(),
+	}
+}
+
+func (t *Tally) addCoordinator(nodes *sim.Nodes, coordinator ring.ID) {
+	id := nodes.IDs[coordinator]
+	if t.sum.Elected > 0 && *t.sum.Coordinator != id {
+		t.varies = true
+	}
+	t.sum.Coordinator = &id
+	t.sum.Name = nodes.Name(coordinator)
+	t.sum.Elected++
+}
+
 // Row gives the means, and ends the tally.
 func (t *Tally) Row(order string) Row {
-	row, runs := t.sum, float64(t.sum.Runs)
-	if row.Order = order; t.varies {
-		row.Coordinator, row.Name = nil, ""
+	row := t.sum
+	row.Order = order
+	if t.varies {
+		row.Coordinator = nil
+		row.Name = ""
 	}
-	row.Messages, row.Time, row.Bits, row.Failed = row.Messages/runs, row.Time/runs, row.Bits/runs, row.Failed/runs
+	runs := float64(row.Runs)
+	row.Messages /= runs
+	row.Time /= runs
+	row.Bits /= runs
+	row.Failed /= runs
 	for word := range row.Kinds {
 		row.Kinds[word] /= runs
 	}

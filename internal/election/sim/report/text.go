@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -10,26 +11,36 @@ import (
 	"ringcat/internal/election/sim"
 )
 
-// Table sets rows side by side.
+// Table sets rows side by side. Runs with faults have no formula, and show how they fared instead.
 func Table(rows []Row) string {
-	last := "formula"
+	heading := "algorithm\tn\tcoordinator\tmessages\tbits\ttime\t"
 	if rows[0].networked {
-		last = "failed\telected"
+		heading += "failed\telected"
+	} else {
+		heading += "formula"
 	}
-	lines := []string{"algorithm\tn\tcoordinator\tmessages\tbits\ttime\t" + last}
+	lines := []string{heading}
 	for _, r := range rows {
-		if last = formula(r.Formula); r.networked {
-			last = fmt.Sprintf("%s\t%d of %d", number(r.Failed), r.Elected, r.Runs)
+		cells := []string{r.Algorithm, strconv.Itoa(r.Size), coordinatorCell(r), number(r.Messages), number(r.Bits), number(r.Time)}
+		if r.networked {
+			cells = append(cells, number(r.Failed), fmt.Sprintf("%d of %d", r.Elected, r.Runs))
+		} else {
+			cells = append(cells, formula(r.Formula))
 		}
-		name := r.Name
-		if r.Elected == 0 {
-			name = "-"
-		} else if name == "" {
-			name = "varies"
-		}
-		lines = append(lines, strings.Join([]string{r.Algorithm, strconv.Itoa(r.Size), name, number(r.Messages), number(r.Bits), number(r.Time), last}, "\t"))
+		lines = append(lines, strings.Join(cells, "\t"))
 	}
 	return columns(lines)
+}
+
+func coordinatorCell(r Row) string {
+	switch {
+	case r.Elected == 0:
+		return "-"
+	case r.Name == "":
+		return "varies"
+	default:
+		return r.Name
+	}
 }
 
 // Run tells all about one run, whose row is given.
@@ -39,48 +50,69 @@ func Run(row Row, s *sim.Scenario, r *sim.Result) string {
 		fmt.Sprintf("ring\tn = %d, %s order%s", row.Size, row.Order, shortRing(s.Nodes)),
 		"coordinator\t" + names(s.Nodes, r.Coordinators()),
 	}
-	counts := []string{"messages\t" + number(row.Messages) + "\t" + formula(row.Formula)}
+	lines = append(lines, "messages\t"+number(row.Messages)+"\t"+formula(row.Formula))
 	for _, count := range r.Kinds {
-		counts = append(counts, fmt.Sprintf("  %s\t%d\t", count.Kind.Word, count.Messages))
+		lines = append(lines, fmt.Sprintf("  %s\t%d\t", count.Kind.Word, count.Messages))
 	}
 	if row.networked {
-		counts = append(counts, "failed\t"+number(row.Failed)+"\tattempts without a receipt")
+		lines = append(lines, "failed\t"+number(row.Failed)+"\tattempts without a receipt")
 	}
-	counts = append(counts, "bits\t"+number(row.Bits)+"\t", "time\t"+number(row.Time)+"\t"+formula(row.TimeFormula))
-	lines = append(lines, counts...)
+	lines = append(lines, "bits\t"+number(row.Bits)+"\t")
+	lines = append(lines, "time\t"+number(row.Time)+"\t"+formula(row.TimeFormula))
 	if left := r.Left(); left != nil {
 		lines = append(lines, "candidates\t"+strings.Trim(fmt.Sprint(left), "[]")+" left after each stage")
 	}
-	return columns(append(lines, fates(s, r)...))
+	return columns(slices.Concat(lines, fates(s, r), restarts(s, r), reasons(s, r)))
 }
+
+var endLabels = []struct {
+	end   sim.End
+	label string
+}{{sim.Waiting, "stuck"}, {sim.GaveUp, "gave up"}, {sim.Crashed, "crashed"}, {sim.Hung, "hung"}, {sim.Absent, "absent"}}
 
 // fates lists the nodes by how they ended, unless all simply finished.
 func fates(s *sim.Scenario, r *sim.Result) (lines []string) {
 	env := s.Env()
 	list := func(label string, test func(sim.Fate) bool) {
-		if ids := env.Where(func(id ring.ID) bool { return test(r.Fates[id]) }); len(ids) > 0 {
+		ids := env.Where(func(id ring.ID) bool { return test(r.Fates[id]) })
+		if len(ids) > 0 {
 			lines = append(lines, label+"\t"+names(s.Nodes, ids))
 		}
 	}
-	if elected := r.Coordinators(); len(elected) > 1 || s.Networked() {
-		for _, id := range elected {
-			label := "decided"
-			if len(elected) > 1 {
-				label = "chose " + s.Nodes.Name(id)
-			}
-			list(label, func(f sim.Fate) bool { return f.Coordinator == id })
+	elected := r.Coordinators()
+	for _, id := range elected {
+		chose := func(f sim.Fate) bool { return f.Coordinator == id }
+		if len(elected) > 1 {
+			list("chose "+s.Nodes.Name(id), chose)
+		} else if s.Networked() {
+			list("decided", chose)
 		}
 	}
-	for end, label := range []string{sim.Waiting: "stuck", sim.GaveUp: "gave up", sim.Crashed: "crashed", sim.Absent: "absent"} {
-		if label != "" {
-			list(label, func(f sim.Fate) bool { return f.End == sim.End(end) })
-		}
+	for _, e := range endLabels {
+		list(e.label, func(f sim.Fate) bool { return f.End == e.end })
 	}
-	if len(r.Reasons) > 0 {
-		all := s.Nodes.Names()
-		for _, reason := range r.Reasons {
-			lines = append(lines, "why\t"+all.Name(reason.Node)+": "+reason.Text(all))
-		}
+	return lines
+}
+
+// restarts tells of each restart that was asked for, since some may not take place.
+func restarts(s *sim.Scenario, r *sim.Result) (lines []string) {
+	when := func(m sim.Moment) string { return s.Nodes.Name(m.Node) + " at " + sim.FormatTime(m.At) }
+	for _, restart := range r.Restarted {
+		lines = append(lines, "restarted\t"+when(restart))
+	}
+	for _, skipped := range r.Skipped {
+		lines = append(lines, "no restart\t"+when(skipped.Moment)+": "+skipped.Reason)
+	}
+	return lines
+}
+
+func reasons(s *sim.Scenario, r *sim.Result) (lines []string) {
+	if len(r.Reasons) == 0 {
+		return nil // the names of a large ring take long to make
+	}
+	all := s.Nodes.Names()
+	for _, reason := range r.Reasons {
+		lines = append(lines, "why\t"+all.Name(reason.Node)+": "+reason.Text(all))
 	}
 	return lines
 }
@@ -111,7 +143,8 @@ func names(r *sim.Nodes, ids []ring.ID) string {
 func formula(f sim.Formula) string {
 	if f.Relation == "" {
 		return ""
-	} else if f.Text == number(f.Value) {
+	}
+	if f.Text == number(f.Value) {
 		return string(f.Relation) + " " + f.Text
 	}
 	return fmt.Sprintf("%s %s = %s", f.Relation, f.Text, number(f.Value))
