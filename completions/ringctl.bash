@@ -5,7 +5,7 @@ _ringctl() {
 	local word=${COMP_WORDS[COMP_CWORD]} ask=("$1") choices
 	[[ $1 != *ringctl ]] || ask+=("${COMP_WORDS[1]}")
 	case $3 in
-	--algorithm | --snapshot) choices=$("${ask[@]}" --help 2>/dev/null | tr '\n,' '  ' | sed -n "s/.*  $3 [A-Za-z]* *\([^(:]*:\)*\([^(]*\).*/\2/p") ;;
+	--algorithm | --snapshot | --bits) choices=$("${ask[@]}" --help 2>/dev/null | tr '\n,' '  ' | sed -n "s/.*  $3 [A-Za-z]* *\([^(:]*:\)*\([^(]*\).*/\2/p") ;;
 	--elect) choices='highest lowest' ;;
 	--by) choices='stage time' ;;
 	is) choices='first returned coordinator' ;;

@@ -3,6 +3,7 @@ package elect_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"ringcat/internal/election/elect"
@@ -122,6 +123,47 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 	}
 	if better == 0 {
 		t.Error("no restart helped, so perhaps none took place")
+	}
+}
+
+// Were the winner to leave at once, the two would elect one of themselves.
+func TestABullyWinnerWaitsForAMajorityThatWasKilled(t *testing.T) {
+	s := scenario("bully", "announce", "1,2,3", "crash=1@2.5,2@2.5", "restart=1@15,2@15", "wait=20")
+	wantAllFinish(t, s, 2)
+}
+
+// In this schedule the order overtakes the C, and dies with the first process.
+func TestARestartedNodeSavesThoughItsOrderIsLost(t *testing.T) {
+	s := scenario("ring", "coordinator", "7,5,2,3,1,6,4", "restart=1@8.84", "wait=25.57")
+	s.Seed = 132640
+	wantAllFinish(t, s, 0)
+}
+
+func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator ring.ID) {
+	t.Helper()
+	result := must(s.Run(sim.Hooks{}))
+	if len(result.Restarted) != len(s.Restarts) {
+		t.Errorf("only %v were restarted: %s", result.Restarted, replay(s))
+	}
+	for id, fate := range result.Fates {
+		if fate != (sim.Fate{Coordinator: coordinator, End: sim.Finished}) {
+			t.Errorf("node %d ended as %+v: %s", id, fate, replay(s))
+		}
+	}
+}
+
+func TestAnInitiatorThatHasDecidedAnswersAPing(t *testing.T) {
+	s := scenario("ring", "announce", "1,2,3")
+	wire := elect.Wire{Names: must(ring.Read("nodes", strings.NewReader("n1\nn2\nn3\n"), ring.Highest)), Algorithm: s.Algorithm, Mode: s.Mode}
+	initiator := elect.NewProcess(s.Algorithm, s.Mode, s.Env(), 0)
+	var out elect.Effects
+	initiator.Start(nil, &out)
+	for _, line := range []string{"E [n1, n2, n3]", "ring PING from=n3"} {
+		out.Reset()
+		initiator.Receive(must(wire.Decode(s.Env(), 0, line)), &out)
+	}
+	if len(out.Sends) != 1 || wire.Encode(out.Sends[0].Message) != "ring PONG from=n1" {
+		t.Errorf("it sent %+v", out.Sends)
 	}
 }
 

@@ -84,6 +84,21 @@ func TestFormulasHoldAtEverySmallSize(t *testing.T) {
 	}
 }
 
+func TestAllTheWayTakesAtMostTwiceRoundHoweverNodesWake(t *testing.T) {
+	for size := 1; size <= 33; size++ {
+		s := scenario("all-the-way", size, sim.Random, ring.Highest, uint64(size))
+		s.Wakes = []sim.Moment{{Node: ring.ID(size / 2)}}
+		bound := sim.Time(2*size-1) * sim.Unit
+		if got := play(t, s).Time; got != bound {
+			t.Errorf("n = %d, one wakes: time %v, want %v", size, got, bound)
+		}
+		s.Wakes = append(s.Wakes, sim.RandomWakes(size, s.Seed)...)
+		if got := play(t, s).Time; got > bound {
+			t.Errorf("n = %d, several wake: time %v, want at most %v", size, got, bound)
+		}
+	}
+}
+
 // everyOrder gives the messages of a run for each ring of the ids 1..size.
 func everyOrder(t *testing.T, name string, size int) (counts []int64) {
 	s := scenario(name, size, sim.Ascending, ring.Highest, 1)

@@ -31,6 +31,21 @@ func TestExplore(t *testing.T) {
 	}
 }
 
+func TestExploreMeetsTheConditionsOfEveryPromise(t *testing.T) {
+	met := map[*sim.Promise]int{}
+	for seed := range uint64(2000) {
+		s := schedule("ring", seed)
+		for _, promise := range s.Promised(play(t, s)) {
+			met[promise]++
+		}
+	}
+	for _, promise := range sim.Promises {
+		if met[promise] < 10 {
+			t.Errorf("only %d schedules were held to %q", met[promise], promise.Name)
+		}
+	}
+}
+
 func TestExploreCatchesAMissingSafeguard(t *testing.T) {
 	for name, weaken := range map[string]func(*sim.Scenario){
 		"ring":  func(s *sim.Scenario) { s.NoMajority = true },
@@ -52,6 +67,8 @@ func TestExploreCatchesAMissingSafeguard(t *testing.T) {
 
 func TestCheckCatchesEachBrokenPromise(t *testing.T) {
 	crash := sim.Faults{Crashes: []sim.Crash{{Moment: sim.Moment{Node: 1}, Step: 2}}}
+	hang := sim.Faults{Hangs: []sim.Moment{{Node: 1}}}
+	restart := sim.Faults{Restarts: []sim.Moment{{Node: 1, At: 2 * sim.Unit}}}
 	for _, c := range []struct {
 		faults sim.Faults
 		spoil  func(r *sim.Result)
@@ -63,6 +80,10 @@ func TestCheckCatchesEachBrokenPromise(t *testing.T) {
 		{sim.Faults{}, func(r *sim.Result) { r.Fates = slices.Repeat([]sim.Fate{{End: sim.Finished}}, 3) }, "1 was elected in place of 3"},
 		{sim.Faults{}, func(r *sim.Result) { r.Messages-- }, "5 messages, against exactly 2n"},
 		{sim.Faults{Absent: []ring.ID{1, 2}}, func(r *sim.Result) { r.Fates[0].Coordinator = 0 }, "1 was elected by only 1 of 3 nodes"},
+		{hang, func(r *sim.Result) { r.Fates[2].Coordinator = ring.Nobody }, "3 survived with a majority and the first node, but did not decide"},
+		{restart, func(r *sim.Result) { r.Fates[1].Coordinator = 1 }, "two coordinators, 3 and 2"},
+		{restart, func(r *sim.Result) { r.Fates[1].Coordinator = ring.Nobody }, "2 did not decide"},
+		{restart, func(r *sim.Result) { r.Decided = 12 * sim.Unit }, "the last node decided at 12, more than 2n + 3 hops after the last start"},
 		{crash, func(r *sim.Result) { r.Fates[2].Coordinator = ring.Nobody }, "3 survived with a majority and the first node, but did not decide"},
 	} {
 		s := scenario("ring", 3, sim.Ascending, ring.Highest, 1)
@@ -92,7 +113,8 @@ func TestOptionsReplayASchedule(t *testing.T) {
 			for _, option := range sim.Options {
 				if word != "--"+option.Name {
 					continue
-				} else if err := option.Read(replay, args[i+1]); err != nil {
+				}
+				if err := option.Read(replay, args[i+1]); err != nil {
 					t.Fatal(args, err)
 				}
 				used[option.Name] = true
@@ -114,7 +136,8 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		s.Delay = sim.RandomDelay
 		bare := play(t, s)
 		stranger := *s.Algorithm
-		stranger.Name, s.Algorithm = "sixth", &stranger
+		stranger.Name = "sixth"
+		s.Algorithm = &stranger
 		full := must(s.Run(sim.Hooks{Event: func(sim.Event) {}}))
 		if !slices.Equal(bare.Kinds, full.Kinds) || !slices.Equal(bare.Fates, full.Fates) || bare.Time != full.Time {
 			t.Errorf("%s:\nbare %+v\nfull %+v", name, bare, full)
