@@ -81,4 +81,6 @@ carry_lines() {
 # mksh passes a descriptor on only if the command names it, hence 4<&4.
 elect() { exec ringctl node "$@" ${outcome:+--outcome "$outcome"} 3>&6 4<&4 6>&-; }
 
-keep_running() { as_caller "$use_nodes" ringlead -- "$@" 3>&3 4<&4 5<&5 6>&-; }
+# To a function, mksh passes a descriptor on only if it is a copy of another. So
+# 3, 4 and 5 are each copied to 8 and back.
+keep_running() { as_caller "$use_nodes" ringlead -- "$@" 8>&3 3>&8 8<&4 4<&8 8<&5 5<&8 8<&- 6>&-; }
