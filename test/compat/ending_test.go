@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"maps"
 	"testing"
 	"time"
 )
@@ -9,12 +8,14 @@ import (
 // TestStreamEndings has a scenario for each way that a TCP or Unix stream ends.
 func TestStreamEndings(t *testing.T) {
 	t.Parallel()
+	all := scenarios{}
 	for _, over := range []transport{tcp, unixConn} {
-		t.Run(over.network, func(t *testing.T) {
-			t.Run("client", func(t *testing.T) { same(t, eitherEnd(over, (*play).client)); same(t, clientEnd(over)) })
-			t.Run("listener", func(t *testing.T) { same(t, eitherEnd(over, (*play).server)); same(t, listenerEnd(over)) })
-		})
+		all.add(over.network+" client", eitherEnd(over, (*play).client))
+		all.add(over.network+" client", clientEnd(over))
+		all.add(over.network+" listener", eitherEnd(over, (*play).server))
+		all.add(over.network+" listener", listenerEnd(over))
 	}
+	same(t, all)
 }
 
 func eitherEnd(over transport, start func(*play, transport, string) *peer) scenarios {
@@ -186,6 +187,7 @@ func listenerEnd(over transport) scenarios {
 
 func TestDatagramEndings(t *testing.T) {
 	t.Parallel()
+	compared := scenarios{}
 	for _, over := range []transport{udp, unixDgram} {
 		client := func(p *play, flags string) *peer {
 			c := p.client(over, flags)
@@ -251,16 +253,14 @@ func TestDatagramEndings(t *testing.T) {
 				p.ends(0)
 			}
 		}
-		t.Run(over.network, func(t *testing.T) {
-			if over == unixDgram {
-				own(t, listeners) // nc's ends with "connect: Invalid argument", status 1
-			} else {
-				maps.Copy(clients, listeners)
-			}
-			same(t, clients)
-		})
+		compared.add(over.network, clients)
+		if over == unixDgram {
+			own(t, listeners) // nc's ends with "connect: Invalid argument", status 1
+		} else {
+			compared.add(over.network, listeners)
+		}
 	}
-	same(t, scenarios{
+	compared.add("udp", scenarios{
 		"port unreachable is silent": func(p *play) {
 			p.nc(udp.operands)
 			p.input("anyone?")
@@ -283,6 +283,7 @@ func TestDatagramEndings(t *testing.T) {
 			p.printed("only")
 		},
 	})
+	same(t, compared)
 }
 
 func TestBrokenOutput(t *testing.T) {

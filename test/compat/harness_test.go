@@ -39,12 +39,20 @@ const (
 
 type scenarios map[string]func(*play)
 
+// add takes in a group of scenarios, with the group's name before each of theirs.
+func (all scenarios) add(group string, more scenarios) {
+	for name, scenario := range more {
+		all[group+": "+name] = scenario
+	}
+}
+
 // same plays each scenario to both programs and compares them.
 func same(t *testing.T, all scenarios) {
 	rig.Need(t, "nc.openbsd")
 	openbsd, _ := exec.LookPath("nc.openbsd")
 	each(t, all, func(t *testing.T, scenario func(*play)) {
-		want, got := perform(t, openbsd, scenario), perform(t, rig.Bin("ringcat"), scenario)
+		want := perform(t, openbsd, scenario).observed()
+		got := perform(t, rig.Bin("ringcat"), scenario).observed()
 		if got != want {
 			t.Errorf("ringcat:\n%.2000s\nnc.openbsd:\n%.2000s", got, want)
 		}
@@ -94,13 +102,18 @@ var (
 // messages is standard error, less any name that a test's port happens to have.
 func (p *play) messages() string { return serviceName.ReplaceAllString(p.stderr.String(), "$1*") }
 
-func perform(t *testing.T, program string, scenario func(*play)) (observed string) {
+func perform(t *testing.T, program string, scenario func(*play)) *play {
 	dir, err := os.MkdirTemp("", "nc") // t.TempDir is too long for a socket's path
 	p := &play{T: t, program: filepath.Base(program), dir: dir, port: rig.Ports(t)}
 	p.must(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	p.must(os.Symlink(program, p.path("nc")))
 	scenario(p)
+	return p
+}
+
+// observed stops the program, and describes all that could be seen of it.
+func (p *play) observed() string {
 	state := "still running"
 	if p.ended(0) {
 		state = fmt.Sprint("status ", p.status)
@@ -227,7 +240,7 @@ func (p *play) endInput() { p.stdin.Close() }
 // printed waits until all of standard output is s.
 func (p *play) printed(s string) {
 	p.Helper()
-	p.until(fmt.Sprintf("stdout %.80q", s), func() bool { return p.stdout.String() == s })
+	p.until(fmt.Sprintf("stdout %.80q", s), func() bool { return p.stdout.equals(s) })
 }
 
 // expand puts the ports in place of $P, $P1 and $P2.
@@ -301,6 +314,13 @@ func (b *buffer) reset() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.b.Reset()
+}
+
+// equals does not copy the buffer, which may be large and is asked often.
+func (b *buffer) equals(s string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return string(b.b.Bytes()) == s
 }
 
 func (b *buffer) String() string {

@@ -103,10 +103,8 @@ func TestKeyedTransfers(t *testing.T) {
 			p.printed("hello\n")
 		},
 		"through a proxy": func(p *play) {
-			rig.Need(p, "microsocks")
 			p.keyedListener("")
-			p.daemon(p.port+1, "microsocks -i 127.0.0.1 -p $P1")
-			p.another("echo hello | " + keyedClient + "-x 127.0.0.1:$P1").ends(0)
+			p.another("echo hello | " + keyedClient + p.socksProxy()).ends(0)
 			p.ends(0)
 			p.printed("hello\n")
 		},

@@ -1,7 +1,7 @@
 package compat
 
 import (
-	"fmt"
+	"strings"
 	"testing"
 
 	"ringcat/test/rig"
@@ -58,43 +58,53 @@ func TestProxyHandshakes(t *testing.T) {
 	})
 }
 
+// socksProxy starts microsocks on $P1, and returns the flags that use it.
+func (p *play) socksProxy(options ...string) (flags string) {
+	rig.Need(p, "microsocks")
+	p.daemon(p.port+1, "microsocks -i 127.0.0.1 -p $P1 "+strings.Join(options, " "))
+	return "-x 127.0.0.1:$P1"
+}
+
+// httpProxy starts tinyproxy on $P1, and returns the flags that use it.
+func (p *play) httpProxy(settings ...string) (flags string) {
+	rig.Need(p, "tinyproxy")
+	p.file("conf", p.expand("Listen 127.0.0.1\nPort $P1\nLogLevel Critical\n")+strings.Join(settings, "\n")+"\n")
+	p.daemon(p.port+1, "tinyproxy -d -c conf")
+	return "-X connect -x 127.0.0.1:$P1"
+}
+
 func TestRealProxies(t *testing.T) {
 	t.Parallel()
-	rig.Need(t, "microsocks", "tinyproxy")
-	socks := func(p *play, options string) { p.daemon(p.port, "microsocks -i 127.0.0.1 -p $P "+options) }
-	http := func(p *play, options string) {
-		p.file("conf", fmt.Sprintf("Listen 127.0.0.1\nPort %d\nLogLevel Critical\n%s\n", p.port, options))
-		p.daemon(p.port, "tinyproxy -d -c conf")
-	}
-	through := func(start func(*play, string), options, command string) func(*play) {
-		return func(p *play) {
-			start(p, options)
-			accept := p.serve("tcp", loopback(p.port+1))
-			p.sh(command + " 127.0.0.1 $P1")
-			c := accept()
-			c.send("banner\n")
-			p.printed("banner\n")
-			c.greet()
-		}
+	converses := func(p *play, command string) {
+		accept := p.serve("tcp", loopback(p.port))
+		p.sh(command + " 127.0.0.1 $P")
+		c := accept()
+		c.send("banner\n")
+		p.printed("banner\n")
+		c.greet()
 	}
 	same(t, scenarios{
-		"microsocks": through(socks, "", "nc -x 127.0.0.1:$P"),
-		"tinyproxy":  through(http, "", "nc -X connect -x 127.0.0.1:$P"),
+		"microsocks": func(p *play) { converses(p, "nc "+p.socksProxy()) },
+		"tinyproxy":  func(p *play) { converses(p, "nc "+p.httpProxy()) },
 	})
 	own(t, scenarios{
-		"microsocks with a login": through(socks, "-u me -P secret", "RINGCAT_PROXY_AUTH=me:secret nc -x 127.0.0.1:$P"),
-		"tinyproxy with a login":  through(http, "BasicAuth me secret", "nc --proxy 127.0.0.1:$P --proxy-auth me:secret"),
+		"microsocks with a login": func(p *play) {
+			converses(p, "RINGCAT_PROXY_AUTH=me:secret nc "+p.socksProxy("-u me -P secret"))
+		},
+		"tinyproxy with a login": func(p *play) {
+			p.httpProxy("BasicAuth me secret")
+			converses(p, "nc --proxy 127.0.0.1:$P1 --proxy-auth me:secret")
+		},
 		"a wrong password": func(p *play) {
-			socks(p, "-u me -P secret")
-			p.nc("-x 127.0.0.1:$P --proxy-auth me:guess 127.0.0.1 $P1")
+			p.nc(p.socksProxy("-u me -P secret") + " --proxy-auth me:guess 127.0.0.1 $P")
 			p.ends(1)
 			p.said("valid user and password")
 		},
 		"-P asks on the terminal": func(p *play) {
 			rig.Need(p, "script")
-			http(p, "BasicAuth me secret")
-			accept := p.serve("tcp", loopback(p.port+1))
-			p.sh(`script -qec "nc -d -P me -X connect -x 127.0.0.1:$P 127.0.0.1 $P1" /dev/null`)
+			flags := p.httpProxy("BasicAuth me secret")
+			accept := p.serve("tcp", loopback(p.port))
+			p.sh(`script -qec "nc -d -P me ` + flags + ` 127.0.0.1 $P" /dev/null`)
 			const prompt = "Proxy password for me@127.0.0.1: "
 			p.printed(prompt)
 			p.input("secret\r")

@@ -48,7 +48,7 @@ func TestSSHRecipes(t *testing.T) {
 			p.keys()
 			p.file("conf", "HostKey "+p.path("id")+"\nAuthorizedKeysFile "+p.path("id.pub")+"\nStrictModes no\nUsePAM no\n")
 			p.another("ssh-keygen -q -t ed25519 -N '' -f id").ends(0)
-			p.daemon(p.port+1, "microsocks -i 127.0.0.1 -p $P1")
+			p.socksProxy()
 			accept := p.serve("tcp", loopback(p.port+2))
 			p.listener(serverFlags + " 127.0.0.1 $P -e 'unshare --map-user=nobody --map-group=65534 " + sshd + " -i -e -f conf'")
 			client := p.another("ssh -F none -i id -p $P -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=known " +

@@ -9,14 +9,40 @@ import (
 	"ringcat/test/rig"
 )
 
+// trusting is a client that trusts the tests' authority.
+const trusting = "nc -N4 --ssl-trustfile ca.pem localhost $P "
+
+// badCertificates gives the reason why a client refuses each.
+var badCertificates = map[string]string{
+	"expired":   "has expired",
+	"untrusted": "unknown authority",
+	"misnamed":  "valid for another.test, not localhost",
+}
+
 // opensslServer answers each line with the line reversed.
 func (p *play) opensslServer(certificate, options string) {
 	p.certificates()
 	p.daemon(p.port, fmt.Sprintf("openssl s_server -quiet -rev -accept 127.0.0.1:$P -cert %[1]s.pem -key %[1]s.key %s", certificate, options))
 }
 
-// asksOpenSSL runs a client that must get its line back, reversed.
-func (p *play) asksOpenSSL(command string) {
+// ncatServer is opensslServer played by ncat, for the one line that the clients send.
+func (p *play) ncatServer(certificate string) {
+	p.certificates()
+	const script = "exec ncat -lkvn --ssl-cert %[1]s.pem --ssl-key %[1]s.key 127.0.0.1 $P -c 'read -r _; echo olleh'"
+	p.another(fmt.Sprintf(script, certificate)).said("Listening on")
+}
+
+// isRefused runs a client that must fail for this reason, and print nothing.
+func (p *play) isRefused(command, why string) {
+	p.Helper()
+	p.sh("echo hello | " + command)
+	p.ends(1)
+	p.said(why)
+	p.printed("")
+}
+
+// isAnswered runs a client that must get its line back, reversed.
+func (p *play) isAnswered(command string) {
 	p.Helper()
 	p.sh("echo hello | " + command)
 	p.ends(0)
@@ -25,21 +51,17 @@ func (p *play) asksOpenSSL(command string) {
 
 func TestTLSClient(t *testing.T) {
 	t.Parallel()
-	rig.Need(t, "openssl", "ncat", "microsocks", "tinyproxy")
-	const trusting = "nc -N4 --ssl-trustfile ca.pem localhost $P "
+	rig.Need(t, "openssl", "ncat")
 	accepts := func(certificate, options, command string) func(*play) {
 		return func(p *play) {
 			p.opensslServer(certificate, options)
-			p.asksOpenSSL(command)
+			p.isAnswered(command)
 		}
 	}
 	refuses := func(certificate, options, command, why string) func(*play) {
 		return func(p *play) {
 			p.opensslServer(certificate, options)
-			p.sh("echo hello | " + command)
-			p.ends(1)
-			p.said(why)
-			p.printed("")
+			p.isRefused(command, why)
 		}
 	}
 	all := scenarios{
@@ -59,19 +81,8 @@ func TestTLSClient(t *testing.T) {
 		"a trust file with no certificates": refuses("good", "", "nc --ssl-trustfile ca.key 127.0.0.1 $P", `"ca.key" holds no certificate`),
 		"--ssl-alpn and -v": func(p *play) {
 			p.opensslServer("good", "-alpn imap")
-			p.asksOpenSSL(trusting + "-v --ssl-alpn h2,imap")
+			p.isAnswered(trusting + "-v --ssl-alpn h2,imap")
 			p.said(`, protocol "imap"` + "\n" + `Certificate for "CN=good" from "CN=test authority", valid until `)
-		},
-		"a SOCKS proxy": func(p *play) {
-			p.opensslServer("good", "")
-			p.daemon(p.port+1, "microsocks -i 127.0.0.1 -p $P1")
-			p.asksOpenSSL(trusting + "--tls -x 127.0.0.1:$P1 --proxy-dns local")
-		},
-		"an HTTP proxy": func(p *play) {
-			p.opensslServer("good", "")
-			p.file("conf", p.expand("Listen 127.0.0.1\nPort $P1\nLogLevel Critical\n"))
-			p.daemon(p.port+1, "tinyproxy -d -c conf")
-			p.asksOpenSSL(trusting + "--tls --proxy 127.0.0.1:$P1")
 		},
 		"a server that does not speak TLS": func(p *play) {
 			p.client(tcp, "--ssl").send("220 ready\n")
@@ -92,12 +103,43 @@ func TestTLSClient(t *testing.T) {
 			server.printed(noise(8 << 20))
 		},
 	}
-	for certificate, why := range map[string]string{
-		"expired": "has expired", "untrusted": "unknown authority", "misnamed": "valid for another.test, not localhost",
-	} {
+	for certificate, why := range badCertificates {
 		all[certificate+" --tls"] = refuses(certificate, "", trusting+"--tls", why)
 		all[certificate+" --ssl-verify"] = refuses(certificate, "", trusting+"--ssl-verify", why)
 		all[certificate+" --ssl"] = accepts(certificate, "", "nc -N --ssl 127.0.0.1 $P")
+	}
+	own(t, all)
+}
+
+// Through a proxy, it is still the server's certificate and name that are verified.
+func TestCertificatesOverEveryRoute(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "openssl", "ncat")
+	servers := map[string]func(p *play, certificate string){
+		"s_server": func(p *play, certificate string) { p.opensslServer(certificate, "") },
+		"ncat":     (*play).ncatServer,
+	}
+	routes := map[string]func(*play) (flags string){
+		"directly":      func(*play) string { return "" },
+		"through SOCKS": func(p *play) string { return p.socksProxy() },
+		"through HTTP":  func(p *play) string { return p.httpProxy() },
+	}
+	const client = "nc -4 --tls --ssl-trustfile ca.pem --proxy-dns local localhost $P "
+	all := scenarios{}
+	for server, startServer := range servers {
+		for route, startProxy := range routes {
+			all[server+" good "+route] = func(p *play) {
+				startServer(p, "good")
+				p.sh("echo hello | " + client + startProxy(p))
+				p.printed("olleh\n")
+			}
+			for certificate, why := range badCertificates {
+				all[server+" "+certificate+" "+route] = func(p *play) {
+					startServer(p, certificate)
+					p.isRefused(client+startProxy(p), why)
+				}
+			}
+		}
 	}
 	own(t, all)
 }
