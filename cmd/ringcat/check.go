@@ -84,7 +84,7 @@ func (o *options) checkCombination() error {
 			continue
 		}
 		if other := o.firstGiven(c.others); other != "" {
-			return fmt.Errorf("cannot use %s and %s", dashed(other), dashed(c.flag))
+			return fmt.Errorf("cannot use %s and %s", o.asTyped(other), o.asTyped(c.flag))
 		}
 	}
 	needsListener := o.firstGiven("k lines route max-conns " + listFlags)
@@ -93,7 +93,7 @@ func (o *options) checkCombination() error {
 	case o.misusesUnixSource():
 		return usageError{netcat.ErrQuiet}
 	case needsListener != "" && o.listens == 0:
-		return fmt.Errorf("must use -l with %s", dashed(needsListener))
+		return fmt.Errorf("must use -l with %s", o.asTyped(needsListener))
 	case o.given("proxy-type") && o.listens > 0:
 		return errors.New("--proxy-type with -l (a proxy server) is not supported")
 	case o.given("call-from") && o.firstGiven("send lines route") == "":

@@ -1,4 +1,4 @@
-// Two settings that spare every start the reading of cgroup files:
+// Ringcat need not follow a container's CPU quota, and starts a little sooner for not doing so.
 //go:debug containermaxprocs=0
 //go:debug updatemaxprocs=0
 

@@ -111,13 +111,29 @@ func (o *options) toggle(flag string, set func()) {
 	})
 }
 
-// given reports whether a flag, by its letter or its long name, was used.
-func (o *options) given(name string) bool {
-	flag := o.flags.Lookup(name)
+// lookup finds a flag by its letter or its long name. It may return nil for one that was not used.
+func (o *options) lookup(name string) *pflag.Flag {
 	if len(name) == 1 {
-		flag = o.flags.ShorthandLookup(name)
+		return o.flags.ShorthandLookup(name)
 	}
+	return o.flags.Lookup(name)
+}
+
+// given reports whether a flag was used.
+func (o *options) given(name string) bool {
+	flag := o.lookup(name)
 	return flag != nil && flag.Changed
+}
+
+// asTyped spells a flag that was used by its long name, if the command line does.
+func (o *options) asTyped(name string) string {
+	long := "--" + o.lookup(name).Name
+	for _, word := range o.args {
+		if word == long || strings.HasPrefix(word, long+"=") {
+			return long
+		}
+	}
+	return dashed(name)
 }
 
 // firstGiven is the first of some flags, with spaces between them, that was used, or "".

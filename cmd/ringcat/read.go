@@ -12,7 +12,9 @@ import (
 // follows belongs to the program. That reading is taken where the first cannot work.
 func read(name string, args []string) (*options, error) {
 	o, err := readAs(name, args, nil)
-	if !o.given("e") || err == nil && (o.wantsText() || o.listens == 0 || o.Host == "") {
+	// A listener may have taken one of the program's arguments for its host.
+	hostIsInDoubt := o.listens > 0 && o.Host != ""
+	if !o.given("e") || err == nil && !hostIsInDoubt {
 		return o, err
 	}
 	ours, theirs := splitAfterProgram(name, args)

@@ -17,24 +17,24 @@ import (
 // retryPause is the longest pause between attempts.
 const retryPause = 100 * time.Millisecond
 
-// A call is the outcome of trying one port.
-type call struct {
+// A callResult is the outcome of trying one port.
+type callResult struct {
 	connection          // its Conn is nil if the port did not answer
 	report     []string // lines for standard error
 	refused    bool     // the peer was reached, and trying again would not help
 	fatal      error    // no other port would do better
 }
 
-func (k *call) answered() bool { return k.Conn != nil }
+func (call *callResult) answered() bool { return call.Conn != nil }
 
 // hangUp turns an answered call into a failed one.
-func (k *call) hangUp() {
-	k.Close()
-	k.Conn = nil
+func (call *callResult) hangUp() {
+	call.Close()
+	call.Conn = nil
 }
 
-func (k *call) printReport() {
-	for _, line := range k.report {
+func (call *callResult) printReport() {
+	for _, line := range call.report {
 		fmt.Fprintln(os.Stderr, line)
 	}
 }
@@ -66,7 +66,7 @@ func (c *Command) connect() error {
 	client := c.newClient()
 	result := ErrQuiet
 	for _, port := range c.Ports {
-		call := client.call(port, time.Now().Add(c.Retry))
+		call := client.callWithRetry(port, time.Now().Add(c.Retry))
 		call.printReport()
 		if call.fatal != nil {
 			return call.fatal
@@ -107,10 +107,10 @@ func (c *Command) connectUnix() error {
 	if err != nil {
 		return fmt.Errorf("%s: %s", c.Host, sock.Reason(err))
 	}
-	k := call{connection: connection{Conn: conn}}
-	c.secureCall(&k, c.Host, c.ConnectLimit)
-	k.printReport()
-	if !k.answered() {
+	call := callResult{connection: connection{Conn: conn}}
+	c.handshakeAsCaller(&call, c.Host, c.ConnectLimit)
+	call.printReport()
+	if !call.answered() {
 		return ErrQuiet
 	}
 	if c.Mode == Scan {
@@ -119,13 +119,13 @@ func (c *Command) connectUnix() error {
 	if err := c.announce(conn.LocalAddr()); err != nil {
 		return err
 	}
-	_, err = c.converse(k.connection)
+	_, err = c.converse(call.connection)
 	return err
 }
 
-// call tries a port until it answers or end has passed, and keeps the report of
-// the last attempt.
-func (c *client) call(port uint16, end time.Time) (last call) {
+// callWithRetry tries a port until it answers or end has passed, and keeps the
+// report of the last attempt.
+func (c *client) callWithRetry(port uint16, end time.Time) (last callResult) {
 	_ = sock.Retry(time.Until(end), retryPause, func() error {
 		last = c.attempt(port, c.attemptLimit(end))
 		if last.answered() || last.refused {
@@ -145,55 +145,55 @@ func (c *client) attemptLimit(end time.Time) time.Duration {
 	return c.ConnectLimit
 }
 
-func (c *client) attempt(port uint16, limit time.Duration) call {
-	var k call
+func (c *client) attempt(port uint16, limit time.Duration) callResult {
+	var call callResult
 	host := c.Host
 	if c.Proxy != nil {
-		k = c.viaProxy(port, limit)
+		call = c.viaProxy(port, limit)
 	} else {
-		k, host = c.direct(port, limit)
+		call, host = c.direct(port, limit)
 	}
-	if k.answered() && (c.Key != nil || c.TLS != nil) {
-		c.secureCall(&k, fmt.Sprintf("%s port %d", c.Host, port), limit)
+	if call.answered() && (c.Key != nil || c.TLS != nil) {
+		c.handshakeAsCaller(&call, fmt.Sprintf("%s port %d", c.Host, port), limit)
 	}
-	if k.answered() && c.Verbose {
-		k.report = append(k.report, fmt.Sprintf("Connection to %s %d port [%s/%s] succeeded!", host, port, c.Socket.Protocol(), c.Socket.Service(port)))
+	if call.answered() && c.Verbose {
+		call.report = append(call.report, fmt.Sprintf("Connection to %s %d port [%s/%s] succeeded!", host, port, c.Socket.Protocol(), c.Socket.Service(port)))
 	}
-	return k
+	return call
 }
 
 // direct also returns the host, as a report describes it.
-func (c *client) direct(port uint16, limit time.Duration) (call, string) {
-	k, address := c.dial(c.Host, port, limit)
+func (c *client) direct(port uint16, limit time.Duration) (callResult, string) {
+	call, address := c.dial(c.Host, port, limit)
 	probes := c.Socket.Datagrams && (c.Verbose || c.Retry > 0)
-	if k.answered() && probes && !c.probe(k.Conn) {
-		k.hangUp()
+	if call.answered() && probes && !c.probe(call.Conn) {
+		call.hangUp()
 		if c.Retry > 0 {
-			k.report = append(k.report, c.failure(c.Host, address, port, unix.ECONNREFUSED))
+			call.report = append(call.report, c.failure(c.Host, address, port, unix.ECONNREFUSED))
 		}
 	}
-	return k, c.describe(c.Host, address)
+	return call, c.describe(c.Host, address)
 }
 
 // dial tries the addresses in turn, and returns the one that answered.
-func (c *client) dial(host string, port uint16, limit time.Duration) (call, netip.Addr) {
+func (c *client) dial(host string, port uint16, limit time.Duration) (callResult, netip.Addr) {
 	addresses, err := c.lookup()
 	if err != nil {
-		return call{fatal: lookupError(host, port, err)}, netip.Addr{}
+		return callResult{fatal: lookupError(host, port, err)}, netip.Addr{}
 	}
-	var k call
+	var call callResult
 	for _, address := range addresses {
 		conn, err := c.Socket.Dial(netip.AddrPortFrom(address, port), limit)
 		if err == nil {
-			return call{connection: connection{Conn: conn}, report: k.report}, address
+			return callResult{connection: connection{Conn: conn}, report: call.report}, address
 		}
 		if local, ok := errors.AsType[*sock.LocalError](err); ok {
-			k.fatal = local // unless another address does better
+			call.fatal = local // unless another address does better
 		} else if c.Verbose || c.Retry > 0 {
-			k.report = append(k.report, c.failure(host, address, port, err))
+			call.report = append(call.report, c.failure(host, address, port, err))
 		}
 	}
-	return k, netip.Addr{}
+	return call, netip.Addr{}
 }
 
 func lookupError(host string, port uint16, err error) error {
@@ -205,7 +205,7 @@ func (c *client) failure(host string, address netip.Addr, port uint16, err error
 	if sock.TimedOut(err) && !errors.Is(err, unix.ETIMEDOUT) {
 		outcome = "timed out: Operation now in progress"
 	}
-	return c.signed(fmt.Sprintf("connect to %s port %d (%s) %s", c.describe(host, address), port, c.Socket.Protocol(), outcome))
+	return c.withName(fmt.Sprintf("connect to %s port %d (%s) %s", c.describe(host, address), port, c.Socket.Protocol(), outcome))
 }
 
 func (c *client) describe(host string, address netip.Addr) string {

@@ -63,5 +63,8 @@ func (c *Command) relay(socket int, layer stream.Layer) (more bool, err error) {
 		}
 		time.Sleep(c.Rules.Idle)
 	}
-	return ending == stream.PeerEnded || ending == stream.InputEnded && c.Quit == stream.Never, nil
+	if ending == stream.InputEnded {
+		return c.Quit == stream.Never, nil
+	}
+	return ending == stream.PeerEnded, nil
 }

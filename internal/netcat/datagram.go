@@ -15,14 +15,14 @@ func (c *Command) serveDatagrams(bound sock.Socket, local net.Addr) error {
 		return err
 	}
 	if c.Allow != nil || c.Deny != nil {
-		c.Rules.Hear = func(sender unix.Sockaddr) bool { return c.admit(udpAddr(sender)) }
+		c.Rules.AdmitSender = func(sender unix.Sockaddr) bool { return c.admit(udpAddr(sender)) }
 	}
 	if !c.Keep {
 		sender, err := c.lockOn(socket)
 		if err != nil {
 			return err
 		}
-		c.narrate("Connection received on", sender)
+		c.reportEvent("Connection received on", sender)
 		if c.Program != nil {
 			return c.runProgram(socket, nil, c.environment(local, sender))
 		}

@@ -35,7 +35,7 @@ func (c *Command) openGate(listener net.Listener) *gate {
 func (g *gate) next() (connection, error) {
 	conn, err := g.wait()
 	if err == nil {
-		g.narrate("Connection received on", conn.RemoteAddr())
+		g.reportEvent("Connection received on", conn.RemoteAddr())
 	}
 	return conn, err
 }
@@ -79,9 +79,9 @@ func (g *gate) accept() (connection, error) {
 
 func (g *gate) checkAll() {
 	// The callers that are being served need descriptors too.
-	crowd := &sock.Crowd{Listener: g.listener, Limit: max(1, min(maxAtGate, sock.DescriptorLimit()/8))}
+	pool := &sock.Pool{Listener: g.listener, Limit: max(1, min(maxAtGate, sock.DescriptorLimit()/8))}
 	for {
-		caller, err := crowd.Accept()
+		caller, err := pool.Accept()
 		if err != nil {
 			g.failed <- err
 			return
@@ -100,8 +100,8 @@ func (g *gate) check(caller *sock.Caller) bool {
 	if !g.admit(caller.RemoteAddr()) {
 		return false
 	}
-	layer, ok := g.secureAnswer(caller.Conn)
-	if !ok || !caller.Keep() {
+	layer, ok := g.handshakeAsListener(caller.Conn)
+	if !ok || !caller.Protect() {
 		return false
 	}
 	sock.ResetOnClose(caller.Conn, false)

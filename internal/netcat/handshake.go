@@ -20,28 +20,28 @@ const (
 	answerLimit    = time.Minute
 )
 
-// secureCall does the caller's handshake, if there is one, and hangs up if it fails.
-func (c *Command) secureCall(k *call, peer string, limit time.Duration) {
+// handshakeAsCaller does the caller's handshake, if there is one, and hangs up if it fails.
+func (c *Command) handshakeAsCaller(call *callResult, peer string, limit time.Duration) {
 	if c.Key != nil {
 		limit = cmp.Or(limit, keyedCallLimit)
 	}
 	if limit > 0 {
-		_ = k.SetDeadline(time.Now().Add(limit))
+		_ = call.SetDeadline(time.Now().Add(limit))
 	}
-	layer, err := c.callerHandshake(k.Conn)
+	layer, err := c.callerLayer(call.Conn)
 	if err != nil {
-		k.hangUp()
-		_, k.refused = errors.AsType[secure.Refusal](err)
-		k.report = append(k.report, c.signed(fmt.Sprintf("the handshake with %s failed: %s", peer, c.handshakeReason(err))))
+		call.hangUp()
+		_, call.refused = errors.AsType[secure.Refusal](err)
+		call.report = append(call.report, c.withName(fmt.Sprintf("the handshake with %s failed: %s", peer, c.handshakeReason(err))))
 		return
 	}
-	k.layer = layer
+	call.layer = layer
 	if session, isTLS := layer.(*secure.Conn); isTLS && c.Verbose {
-		k.report = append(k.report, session.Describe())
+		call.report = append(call.report, session.Describe())
 	}
 }
 
-func (c *Command) callerHandshake(conn net.Conn) (stream.Layer, error) {
+func (c *Command) callerLayer(conn net.Conn) (stream.Layer, error) {
 	switch {
 	case c.TLS != nil:
 		return c.TLS.Call(conn)
@@ -66,18 +66,18 @@ func (c *Command) handshakeReason(err error) string {
 	return reason
 }
 
-// secureAnswer does the listener's handshake, if there is one, and reports
+// handshakeAsListener does the listener's handshake, if there is one, and reports
 // whether the caller is to be served.
-func (c *Command) secureAnswer(conn sock.Conn) (stream.Layer, bool) {
+func (c *Command) handshakeAsListener(conn sock.Conn) (stream.Layer, bool) {
 	_ = conn.SetDeadline(time.Now().Add(answerLimit))
-	layer, err := c.listenerHandshake(conn)
+	layer, err := c.listenerLayer(conn)
 	if err == nil {
 		if session, isTLS := layer.(*secure.Conn); isTLS && c.Verbose {
 			fmt.Fprintln(os.Stderr, session.Describe())
 		}
 		return layer, true
 	}
-	sock.ResetOnClose(conn, c.Key != nil && !secure.OwedCleanClose(err))
+	sock.ResetOnClose(conn, c.Key != nil && !secure.NeedsCleanClose(err))
 	_, refused := errors.AsType[secure.Refusal](err)
 	if refused || c.Verbose && err != secure.ErrProbe {
 		c.Note("refused %s: %s", c.callerName(conn.RemoteAddr()), sock.Reason(err))
@@ -85,7 +85,7 @@ func (c *Command) secureAnswer(conn sock.Conn) (stream.Layer, bool) {
 	return nil, false
 }
 
-func (c *Command) listenerHandshake(conn net.Conn) (stream.Layer, error) {
+func (c *Command) listenerLayer(conn net.Conn) (stream.Layer, error) {
 	switch {
 	case c.TLS != nil:
 		return c.TLS.Answer(conn)

@@ -39,7 +39,7 @@ func (c *Command) collect() error {
 	}
 	listener := &lines.Listener{
 		Socket: socket.(net.Listener), Output: output, MaxCallers: c.MaxCallers,
-		Key: c.Key, Strict: c.Rules.Strict, Admit: c.welcome, Note: c.Note,
+		Key: c.Key, Strict: c.Rules.Strict, Admit: c.admitAndReport, Note: c.Note,
 	}
 	if c.Mode == Route {
 		return listener.Route(c.sender(), os.Stdin, c.Confirm)
@@ -47,12 +47,12 @@ func (c *Command) collect() error {
 	return listener.Collect(c.Keep)
 }
 
-// welcome is admit, which also reports the caller under -v.
-func (c *Command) welcome(caller net.Addr) bool {
+// admitAndReport is admit, which also reports the caller under -v.
+func (c *Command) admitAndReport(caller net.Addr) bool {
 	if !c.admit(caller) {
 		return false
 	}
-	c.narrate("Connection received on", caller)
+	c.reportEvent("Connection received on", caller)
 	return true
 }
 

@@ -76,16 +76,16 @@ func (c *Command) namedAddress() (netip.Addr, error) {
 // ready says that callers are welcome.
 func (c *Command) ready(local net.Addr) error {
 	if c.Unix || c.Socket.Datagrams {
-		c.narrate("Bound on", local)
+		c.reportEvent("Bound on", local)
 	}
 	if !c.Socket.Datagrams {
-		c.narrate("Listening on", local)
+		c.reportEvent("Listening on", local)
 	}
 	return c.announce(local)
 }
 
-// narrate is a listener's report under -v.
-func (c *Command) narrate(event string, address net.Addr) {
+// reportEvent is a listener's report under -v.
+func (c *Command) reportEvent(event string, address net.Addr) {
 	if !c.Verbose {
 		return
 	}
@@ -128,7 +128,7 @@ func (c *Command) serveOne(callers *gate) error {
 	return err
 }
 
-// serveInTurn outlives a caller's trouble, unless that has spoilt the input.
+// serveInTurn outlives a caller's trouble, unless that has lost part of the input.
 func (c *Command) serveInTurn(callers *gate) error {
 	for {
 		conn, err := callers.next()
@@ -137,7 +137,7 @@ func (c *Command) serveInTurn(callers *gate) error {
 		}
 		more, err := c.converse(conn)
 		incomplete, isIncomplete := errors.AsType[*stream.IncompleteError](err)
-		if isIncomplete && !incomplete.SpoiltInput {
+		if isIncomplete && !incomplete.InputLost {
 			c.Note("%v", err)
 			continue
 		}

@@ -90,10 +90,10 @@ func (c *Command) Run() error {
 
 // Note writes to standard error, with the program's name before each line.
 func (c *Command) Note(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, c.signed(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, c.withName(fmt.Sprintf(format, args...)))
 }
 
-func (c *Command) signed(message string) string {
+func (c *Command) withName(message string) string {
 	prefix := c.Name + ": "
 	return prefix + strings.ReplaceAll(message, "\n", "\n"+prefix)
 }

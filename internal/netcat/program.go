@@ -52,11 +52,11 @@ func (c *Command) runProgram(socket int, layer stream.Layer, variables []string)
 		unix.Close(socket)
 		return err
 	}
-	return c.attend(program, socket, layer)
+	return c.relayProgram(program, socket, layer)
 }
 
-// attend goes through pipes, so that every stream rule applies. It closes the socket.
-func (c *Command) attend(program *child.Program, socket int, layer stream.Layer) error {
+// relayProgram goes through pipes, so that every stream rule applies. It closes the socket.
+func (c *Command) relayProgram(program *child.Program, socket int, layer stream.Layer) error {
 	rules := c.Rules
 	if c.Keep {
 		// A program that neither reads nor writes would never notice that its caller has gone.
@@ -100,7 +100,7 @@ func (c *Command) servePrograms(callers *gate) error {
 			continue
 		}
 		go func() {
-			if err := c.attend(program, socket, conn.layer); err != nil {
+			if err := c.relayProgram(program, socket, conn.layer); err != nil {
 				c.Note("%v", err)
 			}
 			<-running

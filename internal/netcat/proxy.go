@@ -30,26 +30,26 @@ const (
 	DNSNone   ProxyDNS = "none"
 )
 
-func (c *client) viaProxy(port uint16, limit time.Duration) call {
+func (c *client) viaProxy(port uint16, limit time.Duration) callResult {
 	host, err := c.hostForProxy()
 	if err != nil {
-		return call{fatal: lookupError(c.Host, port, err)}
+		return callResult{fatal: lookupError(c.Host, port, err)}
 	}
-	k, err := c.askProxy(host, port, limit, c.Proxy.Login)
+	call, err := c.askProxy(host, port, limit, c.Proxy.Login)
 	if errors.Is(err, proxy.ErrLogin) && c.Proxy.AskFor != "" {
 		password, passwordErr := c.password()
 		if passwordErr != nil {
-			return call{fatal: passwordErr}
+			return callResult{fatal: passwordErr}
 		}
-		k, err = c.askProxy(host, port, limit, proxy.Login{User: c.Proxy.AskFor, Password: password})
+		call, err = c.askProxy(host, port, limit, proxy.Login{User: c.Proxy.AskFor, Password: password})
 	}
 	if sock.TimedOut(err) {
 		err = errors.New("the proxy did not answer in time")
 	}
 	if err != nil {
-		k.report = append(k.report, c.signed(sock.Reason(err)))
+		call.report = append(call.report, c.withName(sock.Reason(err)))
 	}
-	return k
+	return call
 }
 
 // hostForProxy is the host's name or its address, whichever the proxy is to get.
@@ -76,17 +76,17 @@ func (c *client) hostForProxy() (string, error) {
 	return "", err
 }
 
-func (c *client) askProxy(host string, port uint16, limit time.Duration, login proxy.Login) (call, error) {
-	k, _ := c.dial(c.Proxy.Host, c.Proxy.Port, limit)
-	if !k.answered() {
-		return k, nil
+func (c *client) askProxy(host string, port uint16, limit time.Duration, login proxy.Login) (callResult, error) {
+	call, _ := c.dial(c.Proxy.Host, c.Proxy.Port, limit)
+	if !call.answered() {
+		return call, nil
 	}
 	if limit > 0 {
-		_ = k.SetDeadline(time.Now().Add(limit))
+		_ = call.SetDeadline(time.Now().Add(limit))
 	}
-	err := c.Proxy.Protocol.Connect(k.Conn, host, port, login)
+	err := c.Proxy.Protocol.Connect(call.Conn, host, port, login)
 	if err != nil {
-		k.hangUp()
+		call.hangUp()
 	}
-	return k, err
+	return call, err
 }

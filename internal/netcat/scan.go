@@ -19,8 +19,8 @@ func (c *Command) scan() error {
 	if c.Socket.SourcePort != 0 {
 		width = 1
 	}
-	try := func(port uint16) call {
-		call := client.call(port, end)
+	try := func(port uint16) callResult {
+		call := client.callWithRetry(port, end)
 		if call.answered() {
 			call.Close()
 		}
@@ -41,19 +41,19 @@ func (c *Command) scan() error {
 
 // inOrder yields the call to each port. Up to width are under way at once, and
 // a slow one holds back only the reports after it.
-func inOrder(ports []uint16, width int, try func(uint16) call) iter.Seq[call] {
-	return func(yield func(call) bool) {
+func inOrder(ports []uint16, width int, try func(uint16) callResult) iter.Seq[callResult] {
+	return func(yield func(callResult) bool) {
 		if len(ports) == 1 { // the usual case, where starting a thread would show
 			yield(try(ports[0]))
 			return
 		}
-		outcomes := make(chan chan call, len(ports))
+		outcomes := make(chan chan callResult, len(ports))
 		busy := make(chan struct{}, width)
 		go func() {
 			defer close(outcomes)
 			for _, port := range ports {
 				busy <- struct{}{}
-				outcome := make(chan call, 1)
+				outcome := make(chan callResult, 1)
 				outcomes <- outcome
 				go func() {
 					outcome <- try(port)

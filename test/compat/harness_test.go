@@ -316,11 +316,11 @@ func (b *buffer) reset() {
 	b.b.Reset()
 }
 
-// equals does not copy the buffer, which may be large and is asked often.
+// equals is asked often, so it copies a large buffer only once the size is right.
 func (b *buffer) equals(s string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return string(b.b.Bytes()) == s
+	return b.b.Len() == len(s) && b.b.String() == s
 }
 
 func (b *buffer) String() string {

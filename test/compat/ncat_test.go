@@ -115,6 +115,7 @@ func TestMeaningsOfNcat(t *testing.T) {
 		"--proxy-dns none":   refused("--proxy 127.0.0.1:$P --proxy-dns none localhost 22", "Name or service not known"),
 		"a proxy server":     refused("-l --proxy-type http $P", "--proxy-type with -l (a proxy server) is not supported"),
 		"verifying callers":  refused("-l --ssl-verify $P", "--ssl-verify with -l (verifying callers) is not supported"),
+		"a conflict":         refused("--udp --ssl 127.0.0.1 $P", "cannot use --ssl and --udp"),
 		"DTLS":               refused("-u --ssl 127.0.0.1 $P", "cannot use --ssl and -u"),
 		"--append-output": func(p *play) {
 			p.file("record", "before\n")

@@ -46,7 +46,9 @@ func Start(command, variables []string) (*Program, error) {
 		exited: make(chan struct{}),
 	}
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, os.Stderr
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = os.Stderr
 	cmd.Env = append(os.Environ(), variables...)
 	cmd.SysProcAttr = sock.EndsWithUs()
 	if err := cmd.Start(); err != nil {

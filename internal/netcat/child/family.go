@@ -35,14 +35,14 @@ func descendants(pid int) []*os.Process {
 
 func childrenByParent() map[int][]int {
 	children := map[int][]int{}
-	entries, _ := patiently(os.ReadDir, "/proc")
+	entries, _ := readWithRetry(os.ReadDir, "/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
 		// The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
-		status, _ := patiently(os.ReadFile, fmt.Sprintf("/proc/%d/stat", pid))
+		status, _ := readWithRetry(os.ReadFile, fmt.Sprintf("/proc/%d/stat", pid))
 		afterName := string(status[strings.LastIndexByte(string(status), ')')+1:])
 		var state string
 		var parent int
@@ -53,8 +53,8 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
-// patiently waits a little for a descriptor, if the process has none to spare.
-func patiently[T any](read func(path string) (T, error), path string) (content T, err error) {
+// readWithRetry waits a little for a descriptor, if the process has none to spare.
+func readWithRetry[T any](read func(path string) (T, error), path string) (content T, err error) {
 	_ = sock.Retry(time.Second, sock.RoomPause, func() error {
 		content, err = read(path)
 		if sock.OutOfDescriptors(err) {

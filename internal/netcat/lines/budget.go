@@ -29,10 +29,10 @@ type budget struct {
 
 // hold records the size of c's line so far, and waits until it may grow further.
 func (b *budget) hold(c *caller, size int) {
-	if !c.Keep() {
-		return // its next read fails
+	if !c.Protect() {
+		return // it has been dropped, so its next read fails
 	}
-	defer c.Await()
+	defer c.NoteProgress()
 	for pause := sock.RoomPause; !b.tryHold(c, size); pause = min(2*pause, longestPause) {
 		time.Sleep(pause)
 	}

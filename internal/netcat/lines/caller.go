@@ -52,7 +52,8 @@ func newCaller(conn *sock.Caller, key *secure.Key) (*caller, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.keyed, c.counter.Reader = keyed, keyed
+		c.keyed = keyed
+		c.counter.Reader = keyed
 	}
 	c.in = bufio.NewReader(&c.counter)
 	if _, err := c.in.Peek(1); err != nil && err != io.EOF {
@@ -97,9 +98,9 @@ func (c *caller) giveReceipt() {
 	}
 }
 
-// partWith follows the end of the caller's stream. A keyed caller may still send
+// awaitClose follows the end of the caller's stream. A keyed caller may still send
 // a receipt of its own, and closing before that would reset it.
-func (c *caller) partWith() {
+func (c *caller) awaitClose() {
 	if !c.receipted {
 		c.giveReceipt() // it had nothing to say
 	}

@@ -54,24 +54,24 @@ func (l *Listener) serve() error {
 	l.budget.dropped = func(c *caller) {
 		l.Note("dropped %s: it stalled in a long line while others waited", c.RemoteAddr())
 	}
-	crowd := &sock.Crowd{Listener: l.Socket, Limit: maxCallers}
+	pool := &sock.Pool{Listener: l.Socket, Limit: maxCallers}
 	if l.Key != nil {
-		crowd.Limit = maxKeyedCallers
+		pool.Limit = maxKeyedCallers
 	}
 	if l.MaxCallers > 0 {
-		crowd.Limit = min(crowd.Limit, l.MaxCallers)
+		pool.Limit = min(pool.Limit, l.MaxCallers)
 	}
 	for {
-		conn, err := crowd.Accept()
+		conn, err := pool.Accept()
 		if err != nil {
 			return err
 		}
-		go l.hear(conn)
+		go l.serveCaller(conn)
 	}
 }
 
-// hear resets the caller, unless all its lines are written.
-func (l *Listener) hear(conn *sock.Caller) {
+// serveCaller resets the caller, unless all its lines are written.
+func (l *Listener) serveCaller(conn *sock.Caller) {
 	defer conn.Leave()
 	defer conn.Close()
 	if !l.Admit(conn.RemoteAddr()) {
@@ -79,7 +79,7 @@ func (l *Listener) hear(conn *sock.Caller) {
 	}
 	c, err := newCaller(conn, l.Key)
 	if err != nil {
-		l.turnDown(conn, err)
+		l.refuse(conn, err)
 		return
 	}
 	for err == nil {
@@ -88,17 +88,17 @@ func (l *Listener) hear(conn *sock.Caller) {
 	sock.ResetOnClose(c.Conn, err != io.EOF)
 	switch err {
 	case io.EOF:
-		c.partWith()
+		c.awaitClose()
 	case text.ErrTooLong, errUnfinished:
 		l.Note("dropped %s: %v", c.RemoteAddr(), err)
 	}
 }
 
-// turnDown reports a caller whose handshake failed.
-func (l *Listener) turnDown(conn *sock.Caller, err error) {
+// refuse reports a caller whose handshake failed.
+func (l *Listener) refuse(conn *sock.Caller, err error) {
 	address := sock.AddrPort(conn.RemoteAddr()).Addr().String()
 	refusal, isRefusal := errors.AsType[secure.Refusal](err)
-	sock.ResetOnClose(conn.Conn, err != errKeyedCaller && !secure.OwedCleanClose(err))
+	sock.ResetOnClose(conn.Conn, err != errKeyedCaller && !secure.NeedsCleanClose(err))
 	if isRefusal {
 		l.refused(address, refusal)
 	}
@@ -110,12 +110,12 @@ func (l *Listener) turnDown(conn *sock.Caller, err error) {
 // passLine reads one line, writes it and gives the receipt.
 func (l *Listener) passLine(c *caller) error {
 	defer l.budget.release(c)
-	c.Await()
+	c.NoteProgress()
 	line, err := c.readLine(l.Strict, func(size int) { l.budget.hold(c, size) })
 	if err != nil {
 		return err
 	}
-	if !c.Keep() || !l.write(line, c) {
+	if !c.Protect() || !l.write(line, c) {
 		return os.ErrClosed
 	}
 	return nil

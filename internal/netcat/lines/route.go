@@ -90,7 +90,8 @@ func parseOrder(line string) order {
 	case len(words[3]) > text.MaxLine:
 		o.fault = text.ErrTooLong
 	default:
-		o.target.Host, o.text = words[1], words[3]
+		o.target.Host = words[1]
+		o.text = words[3]
 		o.target.Port, o.fault = arg.Port(words[2])
 	}
 	return o

@@ -20,7 +20,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A crowd calls at once, some with long lines. The program takes the even ones
+// A pool calls at once, some with long lines. The program takes the even ones
 // and drops the odd ones, and each sender must learn which.
 func TestEachCallerLearnsItsOwnFate(t *testing.T) {
 	key, err := secure.NewKey([]byte("0123456789abcdef"), "job")

@@ -111,7 +111,7 @@ func (s *Sender) deliver(target Target, line string, silence afterSilence) error
 		sock.ResetOnClose(conn, false)
 	}
 	if err != nil {
-		s.Dialer.Doubt(target.Host)
+		s.Dialer.Refresh(target.Host)
 	}
 	return err
 }

@@ -43,7 +43,7 @@ func (k *Key) call(conn net.Conn, greeting frameKind) (*KeyedConn, error) {
 	wire := &transport{Conn: conn, allowance: maxKeyedHandshake}
 	keyed, _, err := k.handshake(tls.Client(wire, k.config), wire, greeting)
 	if wire.ended && !wire.heard {
-		// That was a plain listener's receipt. A keyed one would have reset.
+		// Only a plain listener closes cleanly without a word. A keyed one would have reset.
 		return nil, ErrNoKey
 	}
 	return keyed, err
@@ -100,10 +100,10 @@ func IsKeyedCall(first []byte) bool {
 	return bytes.HasPrefix(first, []byte{recordHandshake, 3}) && bytes.Contains(first, []byte(protocol))
 }
 
-// OwedCleanClose reports whether a caller that Answer turned away needs a clean
+// NeedsCleanClose reports whether a caller that Answer turned away needs a clean
 // close, to read our greeting. Any other must be reset, since a plain caller
 // would take a clean close for a receipt.
-func OwedCleanClose(err error) bool {
+func NeedsCleanClose(err error) bool {
 	refusal, isRefusal := errors.AsType[Refusal](err)
 	return err == ErrProbe || isRefusal && strings.HasPrefix(string(refusal), otherJob)
 }

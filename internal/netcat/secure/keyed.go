@@ -109,7 +109,8 @@ func (c *KeyedConn) nextFrame() error {
 	case kind == frameEnd:
 		c.peerEnded = true
 	case kind == frameReceipt && number <= c.sent:
-		c.receipt, c.haveReceipt = number, true
+		c.receipt = number
+		c.haveReceipt = true
 	default:
 		return errBadFrame
 	}

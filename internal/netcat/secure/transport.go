@@ -98,7 +98,8 @@ func (t *transport) Flush() error {
 		t.flushed += n
 	}
 	if err != unix.EAGAIN {
-		t.queue, t.flushed = t.queue[:0], 0
+		t.queue = t.queue[:0]
+		t.flushed = 0
 	}
 	return err
 }

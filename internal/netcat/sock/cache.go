@@ -80,7 +80,9 @@ func (n *cachedName) store(found []netip.Addr, err error) {
 	if err != ErrNoAnswer {
 		n.found = found
 	}
-	n.err, n.answered, n.pending = err, time.Now(), nil
+	n.err = err
+	n.answered = time.Now()
+	n.pending = nil
 }
 
 func (n *cachedName) answeredAfter(t time.Time) bool {

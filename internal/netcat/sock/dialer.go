@@ -51,8 +51,8 @@ func (d *Dialer) Dial(host string, port uint16) (Conn, error) {
 // Prepare begins to look a host up, so that the first call need not wait.
 func (d *Dialer) Prepare(host string) { d.name(host).refresh(answerLife) }
 
-// Doubt has a host looked up again, because the wrong peer answered at its address.
-func (d *Dialer) Doubt(host string) { d.name(host).refresh(failedAnswerLife) }
+// Refresh has a host looked up again, because the wrong peer answered at its address.
+func (d *Dialer) Refresh(host string) { d.name(host).refresh(failedAnswerLife) }
 
 func (d *Dialer) name(host string) *cachedName {
 	d.mu.Lock()
@@ -136,7 +136,8 @@ func (d *Dialer) ownAddresses() []netip.Addr {
 	if len(d.own) > 0 && slices.Equal(named, d.ownOf) {
 		return d.own
 	}
-	d.own, d.ownOf = nil, named
+	d.own = nil
+	d.ownOf = named
 	named = slices.DeleteFunc(slices.Clone(named), netip.Addr.IsLoopback)
 	if len(named) == 0 {
 		return nil

@@ -153,7 +153,7 @@ func (l *HostList) Search(caller netip.Addr) bool {
 	for len(waiting) > 0 {
 		if time.Since(arrived) > searchDelay {
 			for _, n := range waiting {
-				n.refresh(l.rest())
+				n.refresh(l.refreshInterval())
 			}
 		}
 		l.awaitAnswer(waiting[0], arrived)
@@ -183,7 +183,7 @@ func (l *HostList) unknownFirst() []*listedName {
 func (l *HostList) awaitAnswer(n *listedName, since time.Time) {
 	pause := time.After(searchDelay / 10)
 	select {
-	case <-n.refresh(l.rest()):
+	case <-n.refresh(l.refreshInterval()):
 		if !n.answeredAfter(since) {
 			<-pause // it was asked for too recently
 		}
@@ -191,9 +191,9 @@ func (l *HostList) awaitAnswer(n *listedName, since time.Time) {
 	}
 }
 
-// rest is how long a name is left alone after an answer, so that a stranger's
+// refreshInterval is how long a name is left alone after an answer, so that a stranger's
 // calls cannot flood the name server.
-func (l *HostList) rest() time.Duration {
+func (l *HostList) refreshInterval() time.Duration {
 	return failedAnswerLife + time.Duration(len(l.names))*5*time.Millisecond
 }
 

@@ -45,7 +45,7 @@ type conversation struct {
 // input or the output. After an error, closing the socket resets it.
 func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 	c := conversation{
-		Session: s, link: link{socket: socket, layer: layer, hear: s.Hear},
+		Session: s, link: link{socket: socket, layer: layer, admitSender: s.AdmitSender},
 		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.Discard,
 		active: time.Now(), batch: batch{socket: socket},
 	}
@@ -151,8 +151,10 @@ func (c *conversation) linePause() time.Duration {
 }
 
 func (c *conversation) wait(pause time.Duration) (ready, error) {
-	toSend := c.sending && c.holdsInput() && pause == 0 || len(c.answers) > 0 || c.link.unflushed()
-	toReceive := c.receiving && !c.holdsOutput() && len(c.answers) < maxAnswers || c.awaitsReceipt()
+	inputIsDue := c.sending && c.holdsInput() && pause == 0
+	toSend := inputIsDue || len(c.answers) > 0 || c.link.unflushed()
+	hasRoom := !c.holdsOutput() && len(c.answers) < maxAnswers
+	toReceive := c.receiving && hasRoom || c.awaitsReceipt()
 	// An end with nothing to write is still watched, to learn when it goes. With
 	// receipts, the output's going matters only if more arrives for it.
 	ends := [...]unix.PollFd{
@@ -177,7 +179,7 @@ func (c *conversation) wait(pause time.Duration) (ready, error) {
 }
 
 func (c *conversation) waitLimit(pause time.Duration) time.Duration {
-	limit := c.patience()
+	limit := c.idleLeft()
 	if pause > 0 {
 		limit = pause
 	}
@@ -195,7 +197,7 @@ func (c *conversation) timePassed(pause time.Duration) {
 	switch {
 	case c.batch.on():
 		c.batch.stop()
-	case pause == 0 && c.patience() == 0:
+	case pause == 0 && c.idleLeft() == 0:
 		c.ending = WentIdle
 	case c.graceLeft() == 0:
 		c.sendingFailed(unix.ECONNRESET)
@@ -220,9 +222,9 @@ func (c *conversation) pathIsDead() bool {
 	return c.isStrict() && sock.Unanswered(c.link.socket, sock.TransferSilence)
 }
 
-// patience is how much longer the conversation may stay silent. Waiting for a
+// idleLeft is how much longer the conversation may stay silent. Waiting for a
 // slow reader of the output is not silence.
-func (c *conversation) patience() time.Duration {
+func (c *conversation) idleLeft() time.Duration {
 	awaitsInput := c.AwaitInput && c.sending && (c.reading || c.holdsInput())
 	if c.Idle == Never || c.holdsOutput() || awaitsInput {
 		return Never
@@ -238,7 +240,8 @@ func (c *conversation) passOnEnds() {
 			c.link.closeWrite()
 		}
 		if c.EndWithInput {
-			c.receiving, c.ending = false, InputEnded
+			c.receiving = false
+			c.ending = InputEnded
 		}
 		// Without a half-close, telnet requests can still be answered.
 		c.sending = c.Telnet && !c.HalfClose

@@ -36,7 +36,8 @@ func (c *conversation) receive() error {
 		return nil
 	}
 	if n == 0 {
-		c.receiving, c.peerEnded = false, true
+		c.receiving = false
+		c.peerEnded = true
 		return c.confirm()
 	}
 	c.received += uint64(n)
@@ -50,7 +51,8 @@ func (c *conversation) receive() error {
 	}
 	c.reads++
 	if c.reads == c.MaxReads {
-		c.reading, c.receiving = false, false
+		c.reading = false
+		c.receiving = false
 	}
 	if !c.writing {
 		c.down.held = nil
@@ -82,7 +84,8 @@ func (c *conversation) writeOutput() error {
 	}
 	c.stopWriting()
 	if !isProgram { // a program that has stopped reading may still have things to say
-		c.receiving, c.ending = false, OutputGone
+		c.receiving = false
+		c.ending = OutputGone
 		_ = unix.Shutdown(c.link.socket, unix.SHUT_RD)
 	}
 	return nil

@@ -41,7 +41,8 @@ func (f *fileSender) take() bool {
 		f.stopped = true
 		return false
 	}
-	f.from, f.to = end-filePiece, end
+	f.from = end - filePiece
+	f.to = end
 	return true
 }
 

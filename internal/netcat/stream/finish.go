@@ -37,14 +37,15 @@ func (c *conversation) finish() error {
 	if cause == unix.EPIPE { // how a write reports a reset
 		cause = unix.ECONNRESET
 	}
-	return &IncompleteError{Cause: cause, SpoiltInput: c.isStrict() && c.sent > 0}
+	return &IncompleteError{Cause: cause, InputLost: c.isStrict() && c.sent > 0}
 }
 
 // finishWithReceipts returns why the transfer is incomplete, or nil.
 func (c *conversation) finishWithReceipts() (cause, err error) {
 	// An end that stops with its input does not wait for the peer's stream.
 	receivedAll := c.peerEnded || c.ending == InputEnded
-	inputLeft := c.holdsInput() || !c.inputEnded && (c.broken != nil && !c.peerLeft || c.inputWaits())
+	inputCutOff := !c.inputEnded && c.broken != nil && !c.peerLeft
+	inputLeft := c.holdsInput() || inputCutOff || c.inputWaits()
 	if !receivedAll || inputLeft || c.ending == WentIdle {
 		return cmp.Or(c.interruption(), errUnsent), nil
 	}
@@ -166,7 +167,7 @@ func (c *conversation) settle() bool {
 		if c.interruption() != nil {
 			return false
 		}
-		if c.patience() == 0 {
+		if c.idleLeft() == 0 {
 			c.ending = WentIdle
 		} else if c.pathIsDead() {
 			c.broken = unix.ETIMEDOUT

@@ -10,9 +10,8 @@ const (
 
 // A flow is one direction. It holds what it has read until that is written.
 //
-// The bytes are always copied. Splice would be quicker, but it passes on
-// references to pages that their owner may still change, and it does not take
-// turns with the other writers of a file.
+// A flow always copies its bytes. See fileSender and splicer for the two cases
+// in which it is safe not to.
 type flow struct {
 	buffer  []byte
 	held    []byte
@@ -25,7 +24,10 @@ type flow struct {
 func newFlow(size int) flow { return flow{buffer: make([]byte, size)} }
 
 // growFor lets a bulk transfer enlarge the buffer, and also local if that is a pipe.
-func (f *flow) growFor(local int) { f.grows, f.local = true, local }
+func (f *flow) growFor(local int) {
+	f.grows = true
+	f.local = local
+}
 
 func (f *flow) holds() bool { return len(f.held) > 0 }
 

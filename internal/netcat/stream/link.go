@@ -35,9 +35,9 @@ type ReceiptLayer interface {
 // A link is a non-blocking socket, and the layer on it if there is one. Like the
 // system call, its read returns 0 and no error at the end of the stream.
 type link struct {
-	socket int
-	layer  Layer
-	hear   func(unix.Sockaddr) bool
+	socket      int
+	layer       Layer
+	admitSender func(unix.Sockaddr) bool
 
 	buffered bool  // the layer may have more to read, although the socket is not ready
 	deferred error // what ended the layer's last read, which also returned bytes
@@ -51,11 +51,11 @@ func (l *link) read(p []byte) (int, error) {
 	if l.layer != nil {
 		return l.readLayer(p)
 	}
-	if l.hear == nil {
+	if l.admitSender == nil {
 		return unix.Read(l.socket, p)
 	}
 	n, sender, err := unix.Recvfrom(l.socket, p, 0)
-	if err == nil && !l.hear(sender) {
+	if err == nil && !l.admitSender(sender) {
 		return 0, unix.EAGAIN
 	}
 	return n, err

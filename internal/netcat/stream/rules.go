@@ -41,9 +41,9 @@ type Rules struct {
 	CRLF     bool          // send a bare LF as CRLF
 	Telnet   bool          // refuse the peer's telnet options
 
-	Record io.Writer                // if set, gets a copy of both directions
-	Meter  *Meter                   // if set, counts both directions
-	Hear   func(unix.Sockaddr) bool // if set, picks datagrams by their sender
+	Record      io.Writer                // if set, gets a copy of both directions
+	Meter       *Meter                   // if set, counts both directions
+	AdmitSender func(unix.Sockaddr) bool // if set, picks datagrams by their sender
 }
 
 // An Ending is why a conversation ended.
@@ -61,9 +61,9 @@ const (
 // The input and the output are still usable.
 type IncompleteError struct {
 	Cause error
-	// SpoiltInput means that the input was to arrive whole and part of it is
+	// InputLost means that the input was to arrive whole and part of it is
 	// gone, so the next peer would take the rest for all of it.
-	SpoiltInput bool
+	InputLost bool
 }
 
 func (e *IncompleteError) Error() string { return "the transfer is incomplete: " + e.Cause.Error() }

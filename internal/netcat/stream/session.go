@@ -55,7 +55,8 @@ func ForProgram(rules Rules, input, output int, closeOutput func()) *Session {
 
 func newSession(rules Rules, input, output int) *Session {
 	s := &Session{Rules: rules, input: input, output: output, write: unix.Write}
-	s.up, s.down = newFlow(bufferSize), newFlow(bufferSize)
+	s.up = newFlow(bufferSize)
+	s.down = newFlow(bufferSize)
 	if rules.Datagrams {
 		s.up = newFlow(ncRead)
 	}

@@ -36,20 +36,29 @@ func (c *conversation) readInput() error {
 
 func (c *conversation) copyInput(read func([]byte) (int, error)) error {
 	n, err := c.up.fill(read)
-	// Not every error is one: a terminal may have hung up, and nohup's input is unreadable.
-	harmless := err == unix.EBADF || c.inputIsTerminal || !c.inputIsFile && !c.isStrict() && !c.MustDeliver
 	switch {
 	case again(err):
-	case err != nil && !harmless:
+	case err != nil && !c.countsAsEnd(err):
 		return fmt.Errorf("cannot read standard input: %w", err)
 	case n <= 0:
-		c.reading, c.inputEnded = false, true
+		c.reading = false
+		c.inputEnded = true
 	case c.CRLF:
 		endsInCR := c.up.held[n-1] == '\r'
 		c.up.held = toCRLF(c.up.held, c.afterCR)
 		c.afterCR = endsInCR
 	}
 	return nil
+}
+
+// countsAsEnd reports whether a failed read of the input is only its end.
+func (c *conversation) countsAsEnd(err error) bool {
+	// nohup leaves the input unreadable, and a terminal may have hung up.
+	if err == unix.EBADF || c.inputIsTerminal {
+		return true
+	}
+	mustArriveWhole := c.inputIsFile || c.isStrict() || c.MustDeliver
+	return !mustArriveWhole
 }
 
 func (c *conversation) send() error {
@@ -103,7 +112,11 @@ func (c *conversation) countSent(n int) {
 	c.batch.stop()
 }
 
-func (c *conversation) stopSending() { c.reading, c.sending, c.answers = false, false, nil }
+func (c *conversation) stopSending() {
+	c.reading = false
+	c.sending = false
+	c.answers = nil
+}
 
 func (c *conversation) sendingFailed(err error) {
 	c.broken = cmp.Or(c.broken, err)

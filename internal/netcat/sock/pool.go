@@ -14,10 +14,10 @@ const (
 	RoomPause = 10 * time.Millisecond
 )
 
-// A Crowd accepts callers that are served at once. When it is full, or the
+// A Pool accepts callers that are served at once. When it is full, or the
 // process is out of descriptors, it drops a caller that has stalled. If none has,
 // newcomers wait in the kernel's queue.
-type Crowd struct {
+type Pool struct {
 	Listener net.Listener
 	Limit    int
 
@@ -25,17 +25,17 @@ type Crowd struct {
 	callers []*Caller // oldest first
 }
 
-// A Caller is a connection in a Crowd. Closing it resets it, even when this
+// A Caller is a connection in a Pool. Closing it resets it, even when this
 // process is killed, until ResetOnClose says otherwise.
 type Caller struct {
 	Conn
-	crowd   *Crowd
+	pool    *Pool
 	awaited time.Time // since when we have waited for it; zero while it waits for us
 	dropped bool
 }
 
 // Accept waits for room, and then for a caller.
-func (c *Crowd) Accept() (*Caller, error) {
+func (c *Pool) Accept() (*Caller, error) {
 	for {
 		conn, err := c.Listener.Accept()
 		if OutOfDescriptors(err) {
@@ -51,7 +51,7 @@ func (c *Crowd) Accept() (*Caller, error) {
 		for c.isFull() && !c.dropOneStalled() {
 			time.Sleep(RoomPause)
 		}
-		caller := &Caller{Conn: conn.(Conn), crowd: c, awaited: time.Now()}
+		caller := &Caller{Conn: conn.(Conn), pool: c, awaited: time.Now()}
 		c.mu.Lock()
 		c.callers = append(c.callers, caller)
 		c.mu.Unlock()
@@ -59,13 +59,13 @@ func (c *Crowd) Accept() (*Caller, error) {
 	}
 }
 
-func (c *Crowd) isFull() bool {
+func (c *Pool) isFull() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return len(c.callers) >= c.Limit
 }
 
-func (c *Crowd) dropOneStalled() bool {
+func (c *Pool) dropOneStalled() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.callers, (*Caller).stalled)
@@ -78,8 +78,8 @@ func (c *Crowd) dropOneStalled() bool {
 
 // DropIfStalled resets the caller if it has stalled, and reports whether it did.
 func (c *Caller) DropIfStalled() bool {
-	c.crowd.mu.Lock()
-	defer c.crowd.mu.Unlock()
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
 	if c.dropped || !c.stalled() {
 		return false
 	}
@@ -87,30 +87,30 @@ func (c *Caller) DropIfStalled() bool {
 	return true
 }
 
-// Await notes that the caller has made progress, and that we wait for more.
-func (c *Caller) Await() {
-	c.crowd.mu.Lock()
-	defer c.crowd.mu.Unlock()
+// NoteProgress records that the caller has made progress, and that we wait for more.
+func (c *Caller) NoteProgress() {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
 	c.awaited = time.Now()
 }
 
-// Keep protects the caller from being dropped until the next Await. It reports
+// Protect keeps the caller from being dropped until the next NoteProgress. It reports
 // false if that comes too late.
-func (c *Caller) Keep() bool {
-	c.crowd.mu.Lock()
-	defer c.crowd.mu.Unlock()
+func (c *Caller) Protect() bool {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
 	c.awaited = time.Time{}
 	return !c.dropped
 }
 
 // Leave gives up the caller's place, and leaves its connection as it is.
 func (c *Caller) Leave() {
-	c.crowd.mu.Lock()
-	defer c.crowd.mu.Unlock()
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
 	c.remove()
 }
 
-// The three methods below need the crowd's lock.
+// The three methods below need the pool's lock.
 
 func (c *Caller) stalled() bool { return !c.awaited.IsZero() && time.Since(c.awaited) > stallTime }
 
@@ -122,5 +122,5 @@ func (c *Caller) drop() {
 }
 
 func (c *Caller) remove() {
-	c.crowd.callers = slices.DeleteFunc(c.crowd.callers, func(other *Caller) bool { return other == c })
+	c.pool.callers = slices.DeleteFunc(c.pool.callers, func(other *Caller) bool { return other == c })
 }
