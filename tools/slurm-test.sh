@@ -98,7 +98,7 @@ expect 'a second task on a host is warned of' 1 \
 # The manual's batch script runs as printed, with two tasks allotted to each
 # node and a command that outlasts WaitTime.
 awk '/^```/ { inside = 0 } /^#!/ { inside = 1 } inside' "$root/docs/schedulers.md" >job/batch.sh
-printf '#!/bin/sh\nsleep 7\necho "merged by $RING_SELF"\n' >job/merge-results
+printf '#!/bin/sh\nsleep 7 && echo "merged by $RING_SELF"\n' >job/merge-results
 chmod +x job/merge-results
 mkdir links
 ln -s "$root/homework4.sh" links/ringrun
