@@ -127,8 +127,10 @@ func (n *Node) CutOff() (since lease.Time, cutOff bool) {
 	if n.withdrawn || n.leadership != nil || e.leader != Nobody {
 		return 0, false
 	}
-	if n.now < e.notBefore && len(n.Up()) >= n.majority() {
-		return 0, false
+	since = e.since
+	if n.majorityHeard() >= since {
+		// A majority is up, so the wait for the last holder to be heard does not count.
+		since = max(since, e.notBefore)
 	}
-	return e.since, true
+	return since, n.now >= since
 }

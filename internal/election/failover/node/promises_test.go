@@ -416,3 +416,37 @@ func TestAHolderWhoseClockStoodStillStopsWhenItHearsOfItsSuccessor(t *testing.T)
 		return nil
 	})
 }
+
+// After a crash of all, the nodes wait for the old holder before they elect.
+// That wait must not count against --deadline.
+func TestAMajorityThatWaitsOutALeaseIsNotCutOff(t *testing.T) {
+	story(t, func(w *world) error {
+		w.settle()
+		for _, m := range w.machines {
+			m.crash()
+		}
+		w.bootAll()
+		var longest time.Duration
+		w.runUntil(w.leases(1.5), func() bool {
+			for _, m := range w.machines {
+				longest = max(longest, m.cutOffFor())
+			}
+			return w.hasHolder()
+		})
+		if !w.hasHolder() || longest > 300*time.Millisecond {
+			return fmt.Errorf("a node was cut off for %v", longest)
+		}
+		return nil
+	})
+}
+
+func (m *machine) cutOffFor() time.Duration {
+	if m.node == nil {
+		return 0
+	}
+	since, cutOff := m.node.CutOff()
+	if !cutOff {
+		return 0
+	}
+	return m.clock() - since
+}
