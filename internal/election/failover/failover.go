@@ -157,7 +157,7 @@ func (d *driver) result() (status int, err error) {
 	case errors.Is(err, node.ErrLeft):
 		return 0, cmp.Or(d.failure, err)
 	case errors.Is(err, node.ErrStateLost):
-		return 0, badState("%s is new, but %s remembers an earlier one: this node has lost its state\n%s", d.file.path, d.stranger, startAfresh)
+		return 0, badState("%s is new, but %s remembers an earlier one: this node has lost its state\n%s", d.file.path, d.mismatched, startAfresh)
 	case errors.Is(err, node.ErrInconsistent):
 		return 0, badState("%w: %s may be an old copy\n%s", err, d.file.path, startAfresh)
 	}

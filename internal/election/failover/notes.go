@@ -14,14 +14,14 @@ import (
 	"ringcat/internal/election/failover/node"
 )
 
-// mostNotes limits the notes about other people's lines, so that a flood cannot fill a log.
-const mostNotes = 50
+// maxNotes limits the notes about other people's lines, so that a flood cannot fill a log.
+const maxNotes = 50
 
 // notes is what the driver keeps in order to explain itself.
 type notes struct {
 	said       map[string]bool
 	reasons    []string // by node.ID: why the last delivery failed, if it did
-	stranger   string   // the last peer whose state file did not fit this node's
+	mismatched string   // the last peer whose state file did not fit this node's
 	saidCutOff bool
 }
 
@@ -31,7 +31,7 @@ func newNotes(size int) notes {
 
 // once gives a note unless it has been given before.
 func (d *driver) once(message string) {
-	if !d.said[message] && len(d.said) < mostNotes {
+	if !d.said[message] && len(d.said) < maxNotes {
 		d.said[message] = true
 		d.Note(message)
 	}
@@ -60,13 +60,13 @@ func (d *driver) noteDelivery(to node.ID, reason string) {
 	}
 }
 
-func (d *driver) noteStranger(peer node.ID) {
-	d.stranger = d.name(peer)
+func (d *driver) noteMismatch(peer node.ID) {
+	d.mismatched = d.name(peer)
 	if _, err := d.node.Result(); err == node.ErrStateLost {
 		return // the result says so
 	}
 	d.once(fmt.Sprintf("ignoring %s: since they last met, one of these two nodes has lost its state file\n"+
-		"hint: to join them again, stop every node, remove *%s on every host, and start them again", d.stranger, stateSuffix))
+		"hint: to join them again, stop every node, remove *%s on every host, and start them again", d.mismatched, stateSuffix))
 }
 
 func (d *driver) noteExit(status int) {

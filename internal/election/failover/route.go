@@ -77,6 +77,6 @@ func (d *driver) receive(received string) {
 		return
 	}
 	if d.node.Receive(clock.Now(), line) != nil {
-		d.noteStranger(line.From)
+		d.noteMismatch(line.From)
 	}
 }

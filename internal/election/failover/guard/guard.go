@@ -88,7 +88,7 @@ type guard struct {
 
 func (g *guard) run(command, environment []string) error {
 	g.permit = <-g.permits
-	if clock.Now() >= g.permit.Term {
+	if clock.Now() >= g.permit.TerminateAt {
 		return nil
 	}
 	cmd := exec.Command(command[0], command[1:]...)
@@ -144,7 +144,7 @@ func readPermits(r io.Reader) <-chan lease.Permit {
 		defer close(permits)
 		for {
 			var p lease.Permit
-			if _, err := fmt.Fscanln(r, &p.Term, &p.Kill); err != nil {
+			if _, err := fmt.Fscanln(r, &p.TerminateAt, &p.KillAt); err != nil {
 				return
 			}
 			permits <- p
@@ -179,8 +179,8 @@ func (g *guard) reap(command int) {
 func (g *guard) watch() {
 	var status int
 	var settled <-chan time.Time
-	for clock.Now() < g.permit.Term {
-		g.alarm.Set(g.permit.Term)
+	for clock.Now() < g.permit.TerminateAt {
+		g.alarm.Set(g.permit.TerminateAt)
 		select {
 		case <-g.alarm.C:
 		case <-g.signals:
@@ -201,7 +201,7 @@ func (g *guard) watch() {
 
 // endTree sends TERM to every process, and KILL to those that outlast the grace.
 func (g *guard) endTree() {
-	killAt := min(g.permit.Kill, clock.Now()+g.permit.Grace())
+	killAt := min(g.permit.KillAt, clock.Now()+g.permit.Grace())
 	g.alarm.Set(killAt)
 	if clock.Now() < killAt {
 		g.tree.terminate()

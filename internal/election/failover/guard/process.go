@@ -75,9 +75,9 @@ func Start(c Command, permit lease.Permit) (*Process, error) {
 // Renew replaces the permit.
 func (p *Process) Renew(permit lease.Permit) {
 	// A guard that has gone cannot read it, and that is reported by Ended.
-	fmt.Fprintln(p.permits, int64(permit.Term), int64(permit.Kill))
+	fmt.Fprintln(p.permits, int64(permit.TerminateAt), int64(permit.KillAt))
 	// A fifth of the grace is 0.02 leases, of the 0.06 that the KILL may take.
-	p.backstop.Set(permit.Kill + permit.Grace()/5)
+	p.backstop.Set(permit.KillAt + permit.Grace()/5)
 }
 
 // Stop ends the command, with TERM and then KILL.

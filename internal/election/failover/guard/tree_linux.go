@@ -50,9 +50,9 @@ func commandAttributes() *syscall.SysProcAttr {
 
 func (t *tree) terminate() {
 	// Each handle is a descriptor, and the next list must still be able to open files.
-	const mostHandles = 256
+	const maxHandles = 256
 	for _, p := range descendants() {
-		if len(t.warned) < mostHandles {
+		if len(t.warned) < maxHandles {
 			handle, _ := os.FindProcess(p.pid) // it cannot fail on Linux
 			t.warned = append(t.warned, handle)
 		}

@@ -29,17 +29,17 @@ type Time = time.Duration
 
 // A Permit says how long a command may run.
 type Permit struct {
-	Term Time // when every process of the command gets TERM
-	Kill Time // when those that are left get KILL
+	TerminateAt Time // when every process of the command gets TERM
+	KillAt      Time // when those that are left get KILL
 }
 
 // Grace is the time between TERM and KILL.
-func (p Permit) Grace() time.Duration { return p.Kill - p.Term }
+func (p Permit) Grace() time.Duration { return p.KillAt - p.TerminateAt }
 
 // Confirmed is the permit that the holder earns when a majority confirms a
 // round. It counts from the sending, since the answers may have been delayed.
 func Confirmed(sent Time, length time.Duration) Permit {
-	return Permit{Term: sent + length*8/10, Kill: sent + length*9/10}
+	return Permit{TerminateAt: sent + length*8/10, KillAt: sent + length*9/10}
 }
 
 // A Witness remembers the last round that a node may have helped to confirm.

@@ -42,7 +42,7 @@ func TestTheKillComesWellBeforeTheNextStart(t *testing.T) {
 		atVoter.Saw(voter.at(heard))
 		atLeader.Voted(leader.at(counted), atVoter.Silence(voter.at(voted)))
 		start := max(counted, leader.when(atLeader.Expiry(length)))
-		kill := holder.when(Confirmed(holder.at(0), length).Kill)
+		kill := holder.when(Confirmed(holder.at(0), length).KillAt)
 		if start-kill < length*6/100 {
 			t.Fatalf("KILL at %v and the next start at %v, with a lease of %v", kill, start, length)
 		}

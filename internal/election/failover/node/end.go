@@ -19,28 +19,27 @@ type Exit struct {
 	Ago    time.Duration `json:"ago"`
 }
 
-// An exit is an Exit, placed on this node's clock.
-type exit struct {
+func (e *Exit) endsJob() bool { return e.Pause == 0 }
+
+// A timedExit is an Exit, placed on this node's clock.
+type timedExit struct {
 	Exit
 	at lease.Time
 }
 
 // finished reports whether the job is over.
-func (n *Node) finished() bool { return n.exit != nil && n.exit.Pause == 0 }
+func (n *Node) finished() bool { return n.exit != nil && n.exit.endsJob() }
 
 // noteExit takes in an exit, unless it is of an earlier run or the command has
 // been granted again since.
 func (n *Node) noteExit(report Exit) {
-	if n.finished() || n.exit != nil && report.Term <= n.exit.Term {
+	known := n.exit != nil && report.Term <= n.exit.Term
+	grantedAgain := report.Term < max(n.state.lastGrant().Term, n.newest.Term)
+	ofAnEarlierRun := report.endsJob() && report.Term <= n.stoppedAtStart
+	if n.finished() || known || grantedAgain || ofAnEarlierRun {
 		return
 	}
-	if report.Term < max(n.state.lastGrant().Term, n.newest.Term) {
-		return
-	}
-	if report.Pause == 0 && report.Term <= n.stoppedAtStart {
-		return
-	}
-	n.exit = &exit{report, n.now - report.Ago}
+	n.exit = &timedExit{report, n.now - report.Ago}
 	if !n.finished() {
 		return
 	}
@@ -81,14 +80,15 @@ func (n *Node) withdraw() {
 // considerEnding ends a node that has finished or is leaving, once its command
 // is dead and the others have been told.
 func (n *Node) considerEnding() {
-	if n.holding != nil || !n.leaving && !n.finished() {
+	ending := n.leaving || n.finished()
+	if !ending || n.holding != nil {
 		return
 	}
 	n.save()
 	if n.leaving {
-		n.leaveBy = min(n.leaveBy, n.now+farewell)
+		n.leaveBy = min(n.leaveBy, n.now+leaveTimeout)
 	}
-	n.done = n.reached(n.leaveBy) || n.leadership == nil && !n.owesNews()
+	n.done = n.reached(n.leaveBy) || (n.leadership == nil && !n.owesNews())
 	if n.done {
 		n.announce()
 	}
@@ -97,25 +97,26 @@ func (n *Node) considerEnding() {
 // owesNews reports whether some peer is still worth waiting for.
 func (n *Node) owesNews() bool {
 	for id := range n.others {
-		p := &n.peers[id]
-		if p.news == delivered || p.finished {
-			continue
-		}
-		if !n.finished() {
-			if n.isUp(id) && !p.leaving {
-				return true
-			}
-			continue
-		}
-		// A node that misses the end will wait in vain, so it gets a second chance:
-		// a lease if it was up, and otherwise the time that a late start may take.
-		limit := lateStart
-		if p.heard+n.Lease > n.exit.at && !p.leaving {
-			limit = max(limit, n.Lease)
-		}
-		if !n.reached(n.exit.at + limit) {
+		if n.owesNewsTo(id) {
 			return true
 		}
 	}
 	return false
+}
+
+func (n *Node) owesNewsTo(id ID) bool {
+	p := &n.peers[id]
+	if p.news == delivered || p.finished {
+		return false
+	}
+	if !n.finished() {
+		return n.isAvailable(id)
+	}
+	// A node that misses the end will wait in vain, so it gets a second chance:
+	// a lease if it was up, and otherwise the time that a late start may take.
+	limit := lateStart
+	if p.heard+n.Lease > n.exit.at && !p.leaving {
+		limit = max(limit, n.Lease)
+	}
+	return !n.reached(n.exit.at + limit)
 }

@@ -21,9 +21,9 @@ type election struct {
 	campaignAt  lease.Time
 	backoff     time.Duration
 
-	counting  uint64        // the Raft term of the last election that the node waited for
-	countTime time.Duration // how long that election was given
-	countedBy lease.Time
+	awaitedTerm uint64        // the Raft term of the last election that the node waited for
+	resultWait  time.Duration // how long that election was given
+	resultDue   lease.Time
 }
 
 // planFirstCampaign campaigns at once, unless the command may still be running.
@@ -32,7 +32,7 @@ type election struct {
 func (n *Node) planFirstCampaign() {
 	n.election.notBefore = n.now
 	if n.state.lastGrant().Term > n.state.Stopped && len(n.peers) > 1 {
-		n.election.notBefore += n.patience()
+		n.election.notBefore += n.electionTimeout()
 	}
 	n.loseLeader()
 }
@@ -60,14 +60,14 @@ func (n *Node) postponeCampaign() {
 	// A campaign costs a line to every node, so in a large cluster most hold back.
 	const perGroup = 3
 	group := slices.Index(n.Ranking, n.Self) / perGroup
-	pause := min(e.backoff*time.Duration(1+group), n.beat())
+	pause := min(e.backoff*time.Duration(1+group), n.heartbeatInterval())
 	e.campaignAt = max(n.now, e.notBefore) + pause + time.Duration(n.Random.Int64N(int64(pause)))
 }
 
-// standBackFor makes way for a node whose pre-vote this one has granted. Two
+// yieldTo makes way for a node whose pre-vote this one has granted. Two
 // that grant each other's would both stand and split the vote, so the worse of
 // them also drops the campaign that it has begun.
-func (n *Node) standBackFor(candidate ID) {
+func (n *Node) yieldTo(candidate ID) {
 	n.postponeCampaign()
 	better := slices.Index(n.Ranking, candidate) < slices.Index(n.Ranking, n.Self)
 	if better && n.raft.BasicStatus().RaftState == raft.StatePreCandidate {
@@ -75,30 +75,32 @@ func (n *Node) standBackFor(candidate ID) {
 	}
 }
 
-// awaitCount keeps this node from spoiling the election of its present Raft term.
+// awaitResult keeps this node from spoiling the election of its present Raft term.
 // The time doubles until a grant is made, so that slow disks or a slow network
 // cannot make every election outlast it.
-func (n *Node) awaitCount() {
+func (n *Node) awaitResult() {
 	e := &n.election
-	if e.counting == n.state.RaftTerm {
+	if e.awaitedTerm == n.state.RaftTerm {
 		return
 	}
-	e.counting = n.state.RaftTerm
-	e.countTime = min(max(2*e.countTime, n.roundTrip()), n.patience())
-	e.countedBy = n.now + e.countTime + time.Duration(n.Random.Int64N(int64(e.countTime/2)))
+	e.awaitedTerm = n.state.RaftTerm
+	e.resultWait = min(max(2*e.resultWait, n.roundTrip()), n.electionTimeout())
+	e.resultDue = n.now + e.resultWait + time.Duration(n.Random.Int64N(int64(e.resultWait/2)))
 	n.postponeCampaign()
 }
 
 // noteLeader learns from a line whether its sender leads.
 func (n *Node) noteLeader(line *Line) {
 	e := &n.election
+	if line.RaftTerm < n.state.RaftTerm {
+		return
+	}
 	switch {
-	case line.RaftTerm < n.state.RaftTerm:
 	case line.Leads:
 		e.leader = line.From
 		e.leaderHeard = n.now
 		e.notBefore = n.now
-		e.countedBy = n.now
+		e.resultDue = n.now
 	case line.From == e.leader:
 		n.loseLeader()
 	}
@@ -108,17 +110,17 @@ func (n *Node) noteLeader(line *Line) {
 func (n *Node) follow() {
 	e := &n.election
 	if e.leader != Nobody {
-		if !n.reached(e.leaderHeard + n.patience()) {
+		if !n.reached(e.leaderHeard + n.electionTimeout()) {
 			return
 		}
 		n.loseLeader()
 	}
-	if n.leaving || !n.reached(max(e.campaignAt, e.countedBy)) {
+	if n.leaving || !n.reached(max(e.campaignAt, e.resultDue)) {
 		return
 	}
 	_ = n.raft.Campaign() // it cannot fail
 	n.postponeCampaign()
-	e.backoff = min(2*e.backoff, n.beat())
+	e.backoff = min(2*e.backoff, n.heartbeatInterval())
 }
 
 // CutOff reports whether this node is without a majority, and since when.

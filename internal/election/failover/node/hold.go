@@ -35,7 +35,10 @@ func (n *Node) hold(grant Grant) {
 // one proposes nothing while it holds.
 func (n *Node) sendRound() {
 	h := n.holding
-	if h == nil || h.stopping || n.leadership == nil || !n.caughtUp() || n.state.Applied.Grant.Term != h.Term {
+	if h == nil || h.stopping || n.leadership == nil {
+		return
+	}
+	if !n.caughtUp() || n.state.Applied.Grant.Term != h.Term {
 		return
 	}
 	n.witness.Saw(n.now) // the leader is one of its own majority
@@ -47,7 +50,7 @@ func (n *Node) sendRound() {
 func (n *Node) confirm(round []byte) {
 	sent := lease.Time(binary.BigEndian.Uint64(round))
 	permit := lease.Confirmed(sent, n.Lease)
-	if h := n.holding; h != nil && !h.stopping && permit.Term >= h.permit.Term {
+	if h := n.holding; h != nil && !h.stopping && permit.TerminateAt >= h.permit.TerminateAt {
 		h.permit = permit
 		h.renewed = true
 	}
@@ -78,7 +81,7 @@ func (n *Node) watchPermit() {
 	}
 	// A holder can be replaced in spite of its permit if its clock has stood still.
 	replaced := n.newest.Term > h.Term
-	if !replaced && !n.reached(h.permit.Term) {
+	if !replaced && !n.reached(h.permit.TerminateAt) {
 		return
 	}
 	n.letGo()
@@ -90,14 +93,15 @@ func (n *Node) watchPermit() {
 // letGo begins to give up the grant, if this node has one.
 func (n *Node) letGo() {
 	h := n.holding
-	switch {
-	case h == nil || h.stopping:
-	case h.running:
-		h.stopping = true
-		n.host.Stop()
-	default:
-		n.release()
+	if h == nil || h.stopping {
+		return
 	}
+	if !h.running {
+		n.release()
+		return
+	}
+	h.stopping = true
+	n.host.Stop()
 }
 
 // release tells the others that the command is dead, which spares them the wait.

@@ -10,9 +10,9 @@ import (
 
 // A leadership is one spell as Raft's leader.
 type leadership struct {
-	since    lease.Time
-	nextBeat lease.Time
-	proposed bool // a grant is in the log, and not yet committed
+	since         lease.Time
+	nextHeartbeat lease.Time
+	proposed      bool // a grant is in the log, and not yet committed
 
 	successor  ID // the node that has been offered the leadership, or Nobody
 	offerUntil lease.Time
@@ -21,13 +21,13 @@ type leadership struct {
 func (n *Node) changeRole(role raft.StateType) {
 	leads := role == raft.StateLeader
 	if leads && n.leadership == nil {
-		n.leadership = &leadership{since: n.now, nextBeat: n.now + n.beat(), successor: Nobody}
-		n.election.countedBy = n.now
+		n.leadership = &leadership{since: n.now, nextHeartbeat: n.now + n.heartbeatInterval(), successor: Nobody}
+		n.election.resultDue = n.now
 	}
 	if !leads && n.leadership != nil {
 		n.endLeadership()
 		if n.holding == nil {
-			n.awaitCount() // another node is standing, and nothing is lost by letting it win
+			n.awaitResult() // another node is standing, and nothing is lost by letting it win
 		}
 	}
 }
@@ -53,13 +53,13 @@ func (n *Node) caughtUp() bool { return n.state.Applied.RaftTerm == n.state.Raft
 
 func (n *Node) lead() {
 	l := n.leadership
-	if n.reached(n.majorityHeard() + n.patience()) {
+	if n.reached(n.majorityHeard() + n.electionTimeout()) {
 		n.resign()
 		return
 	}
-	if n.reached(l.nextBeat) {
-		l.nextBeat = n.now + n.beat()
-		n.wakeAt(l.nextBeat)
+	if n.reached(l.nextHeartbeat) {
+		l.nextHeartbeat = n.now + n.heartbeatInterval()
+		n.wakeAt(l.nextHeartbeat)
 		n.raft.Tick()
 		n.sendRound()
 	}
@@ -74,8 +74,11 @@ func (n *Node) fillVacancy() {
 	if n.awaitsSuccessor() || !n.caughtUp() {
 		return
 	}
-	switch choice := n.choose(); {
-	case choice == Nobody:
+	choice := n.choose()
+	if choice == Nobody {
+		return
+	}
+	switch {
 	case choice != n.Self:
 		n.offer(choice)
 	case n.leaving:
@@ -89,24 +92,27 @@ func (n *Node) fillVacancy() {
 // there is none. It gives Nobody while a better one may still answer.
 func (n *Node) choose() ID {
 	for _, id := range n.preference() {
-		p := &n.peers[id]
-		switch {
-		case id == n.Self:
-			if !n.leaving {
-				return id
-			}
-		case p.offeredAfter == n.newest.Term && n.now < p.offeredAt+3*n.Lease:
-			// One offer for each vacancy is enough: a node that can reach no majority
-			// would take every offer, and lose every election.
-		case n.isUp(id):
-			if !p.leaving {
-				return id
-			}
-		case n.mayStillAnswer(id):
+		if id == n.Self && !n.leaving {
+			return id
+		}
+		if id == n.Self || n.hasHadOffer(id) {
+			continue
+		}
+		if n.isAvailable(id) {
+			return id
+		}
+		if !n.isUp(id) && n.mayStillAnswer(id) {
 			return Nobody
 		}
 	}
 	return n.Self
+}
+
+// hasHadOffer reports whether a peer was lately offered this vacancy. One offer is
+// enough: a node that can reach no majority would take each, and lose each election.
+func (n *Node) hasHadOffer(id ID) bool {
+	p := &n.peers[id]
+	return p.offeredAfter == n.newest.Term && n.now < p.offeredAt+3*n.Lease
 }
 
 // mayStillAnswer reports whether a peer that is not known to be up is worth waiting for.
@@ -129,13 +135,14 @@ func (n *Node) mayStillAnswer(id ID) bool {
 func (n *Node) preference() []ID {
 	grant := n.state.Applied.Grant
 	place := slices.Index(n.Ranking, grant.Holder)
-	switch {
-	case grant.Term > n.state.Stopped && n.peers[grant.Holder].holds == grant.Term:
+	if grant.Term > n.state.Stopped && n.peers[grant.Holder].holds == grant.Term {
 		// The holder has lost the leadership, but its command can still be saved.
-		return slices.Concat(n.Ranking[place:place+1], n.Ranking)
-	case n.exit == nil || n.exit.Term != grant.Term:
+		return slices.Concat([]ID{grant.Holder}, n.Ranking)
+	}
+	if n.exit == nil || n.exit.Term != grant.Term {
 		return n.Ranking
-	case n.exit.Status != 0:
+	}
+	if n.exit.Status != 0 {
 		place++ // each node has its turn at a command that keeps failing
 	}
 	return slices.Concat(n.Ranking[place:], n.Ranking[:place])
@@ -143,15 +150,15 @@ func (n *Node) preference() []ID {
 
 func (n *Node) offer(successor ID) {
 	n.leadership.successor = successor
-	n.leadership.offerUntil = n.now + n.beat()
+	n.leadership.offerUntil = n.now + n.heartbeatInterval()
 	n.raft.TransferLeader(raftID(successor))
 	// A successor that lacks entries is sent them when it answers a heartbeat.
-	n.leadership.nextBeat = n.now
+	n.leadership.nextHeartbeat = n.now
 	n.wakeAt(n.now)
 }
 
-// countOffer records an offer that has been sent, or that could not be.
-func (n *Node) countOffer(to ID) {
+// recordOffer records an offer that has been sent, or that could not be.
+func (n *Node) recordOffer(to ID) {
 	n.peers[to].offeredAt = n.now
 	n.peers[to].offeredAfter = n.newest.Term
 }
@@ -162,10 +169,10 @@ func (n *Node) awaitsSuccessor() bool {
 	if l.successor == Nobody {
 		return false
 	}
-	if n.isUp(l.successor) && !n.peers[l.successor].leaving && !n.reached(l.offerUntil) {
+	if n.isAvailable(l.successor) && !n.reached(l.offerUntil) {
 		return true
 	}
-	n.countOffer(l.successor)
+	n.recordOffer(l.successor)
 	l.successor = Nobody
 	n.raft.TransferLeader(raftID(n.Self)) // this cancels the transfer
 	return false
@@ -205,6 +212,6 @@ func (n *Node) apply(entry Entry) {
 		n.hold(entry.Grant)
 	}
 	if n.holding != nil {
-		n.leadership.nextBeat = n.now // the command needs a round at once
+		n.leadership.nextHeartbeat = n.now // the command needs a round at once
 	}
 }

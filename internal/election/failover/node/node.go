@@ -86,11 +86,11 @@ type Node struct {
 	leadership *leadership // nil unless this node is Raft's leader
 	holding    *holding    // nil unless this node has a grant that is still in use
 
-	lastTerm       uint64 // the greatest term that any node is known to have used
-	stoppedAtStart uint64 // exits up to this term belong to earlier runs
-	exit           *exit  // the latest time that the command exited by itself
-	newest         Grant  // the newest grant that is known to be in force
-	announced      uint64 // the term of the last announcement
+	lastTerm       uint64     // the greatest term that any node is known to have used
+	stoppedAtStart uint64     // exits up to this term belong to earlier runs
+	exit           *timedExit // the latest time that the command exited by itself
+	newest         Grant      // the newest grant that is known to be in force
+	announced      uint64     // the term of the last announcement
 
 	leaving   bool
 	leaveBy   lease.Time
@@ -160,7 +160,7 @@ func (n *Node) handle(now lease.Time, event func()) {
 	}
 	n.now = now
 	n.next = Never
-	n.survivePanic(func() {
+	n.recoverPanic(func() {
 		event()
 		n.watchPermit()
 		n.runRaft()
@@ -175,9 +175,9 @@ func (n *Node) handle(now lease.Time, event func()) {
 	n.passOnPermit()
 }
 
-// survivePanic turns the library's way of refusing impossible input into a
+// recoverPanic turns the library's way of refusing impossible input into a
 // failure, so that the node still stops its command and says why.
-func (n *Node) survivePanic(work func()) {
+func (n *Node) recoverPanic(work func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			n.fail(fmt.Errorf("%w: %v", ErrInconsistent, cause))
@@ -220,6 +220,6 @@ func (n *Node) announce() {
 func (n *Node) learnOf(holder ID, term uint64) {
 	if term > n.newest.Term {
 		n.newest = Grant{Term: term, Holder: holder}
-		n.election.countTime = 0
+		n.election.resultWait = 0
 	}
 }

@@ -19,14 +19,15 @@ type peer struct {
 	offeredAt    lease.Time // when it was last offered the leadership
 	offeredAfter uint64     // the newest term at that time
 
-	queued  []*pb.Message
-	sending bool       // a line is under way
-	failed  lease.Time // when a delivery last failed
-	news    newsState
-	answer  bool // it has asked for a line
+	queued      []*pb.Message
+	sending     bool       // a line is under way
+	failed      lease.Time // when a delivery last failed
+	news        newsState
+	wantsAnswer bool // it has asked for a line
 }
 
-// A newsState says how far this node's latest news has got to a peer.
+// A newsState says how far this node's latest news has got to a peer. News is a
+// change that Raft does not carry, such as the command's exit or this node's leaving.
 type newsState int
 
 const (
@@ -49,14 +50,17 @@ func (n *Node) majority() int { return len(n.peers)/2 + 1 }
 
 func (n *Node) isUp(id ID) bool {
 	p := &n.peers[id]
-	return p.heard > p.failed && n.now-p.heard < n.patience()
+	return p.heard > p.failed && n.now-p.heard < n.electionTimeout()
 }
+
+// isAvailable reports whether a peer is up and means to stay.
+func (n *Node) isAvailable(id ID) bool { return n.isUp(id) && !n.peers[id].leaving }
 
 // Up lists this node and the peers that it is in touch with.
 func (n *Node) Up() []ID {
 	up := []ID{n.Self}
 	for id := range n.others {
-		if n.isUp(id) && !n.peers[id].leaving {
+		if n.isAvailable(id) {
 			up = append(up, id)
 		}
 	}
@@ -76,17 +80,17 @@ func (n *Node) majorityHeard() lease.Time {
 // ErrStateLost means that a peer remembers another state file for this node.
 var ErrStateLost = errors.New("this node has lost its state")
 
-// ErrStranger refuses a line between two nodes of which one has not kept its
+// ErrStateMismatch refuses a line between two nodes of which one has not kept its
 // state file. It may have forgotten a vote or a grant that the other relies on,
 // so the two must not count towards one majority.
-var ErrStranger = errors.New("the state files do not belong together")
+var ErrStateMismatch = errors.New("the state files do not belong together")
 
-// Receive takes in a line that has passed Line.Check. It returns ErrStranger if
+// Receive takes in a line that has passed Line.Check. It returns ErrStateMismatch if
 // the line cannot be used.
 func (n *Node) Receive(now lease.Time, line *Line) (err error) {
 	n.handle(now, func() {
 		if line.Hello {
-			n.peers[line.From].answer = true
+			n.peers[line.From].wantsAnswer = true
 		}
 		err = n.recognise(line)
 		if err == nil {
@@ -103,25 +107,26 @@ func (n *Node) recognise(line *Line) error {
 		if n.state.lastIndex() == 0 {
 			n.fail(ErrStateLost)
 		}
-		return ErrStranger
+		return ErrStateMismatch
 	}
 	if serials[line.From] == 0 {
 		serials[line.From] = line.Serial
 		n.unsaved = true
 	}
 	if serials[line.From] != line.Serial {
-		return ErrStranger
+		return ErrStateMismatch
 	}
 	return nil
 }
 
 func (n *Node) hear(line *Line) {
 	p := &n.peers[line.From]
-	arrived := n.now-p.heard >= n.patience() || p.leaving && !line.Leaving
+	wasSilent := n.now-p.heard >= n.electionTimeout()
+	cameBack := p.leaving && !line.Leaving
 	p.heard = n.now
 	p.leaving = line.Leaving
 	p.holds = line.Holds
-	p.finished = line.Exit != nil && line.Exit.Pause == 0
+	p.finished = line.Exit != nil && line.Exit.endsJob()
 
 	n.lastTerm = max(n.lastTerm, line.LastTerm)
 	n.learnOf(line.From, line.Holds)
@@ -132,7 +137,7 @@ func (n *Node) hear(line *Line) {
 	if n.withdrawn {
 		return
 	}
-	if arrived && len(n.Up()) == n.majority() {
+	if (wasSilent || cameBack) && len(n.Up()) == n.majority() {
 		n.hastenCampaign() // the newcomer has completed a majority
 	}
 	if line.From == n.election.leader {
@@ -152,10 +157,12 @@ func (n *Node) Delivered(now lease.Time, to ID, reached bool) {
 		if !reached {
 			p.failed = now
 		}
-		if p.news == underWay && reached {
-			p.news = delivered
+		if p.news != underWay {
+			return
 		}
-		if p.news == underWay {
+		if reached {
+			p.news = delivered
+		} else {
 			p.news = missed
 		}
 	})
@@ -175,13 +182,14 @@ func (n *Node) sendLines() {
 			continue
 		}
 		// Other news is repeated by the lines that Raft goes on sending.
-		repeat := p.news == missed && n.Leaving() && !p.finished && n.reached(p.failed+resend)
-		if len(p.queued) == 0 && p.news != unsent && !p.answer && !repeat {
+		repeat := p.news == missed && n.Leaving() && !p.finished && n.reached(p.failed+resendPause)
+		due := len(p.queued) > 0 || p.news == unsent || p.wantsAnswer || repeat
+		if !due {
 			continue
 		}
 		n.host.Send(id, n.lineFor(id))
 		p.queued = nil
-		p.answer = false
+		p.wantsAnswer = false
 		p.sending = true
 		if p.news != delivered {
 			p.news = underWay
@@ -194,8 +202,8 @@ func (n *Node) lineFor(id ID) *Line {
 		From:       n.Self,
 		Serial:     n.state.Serials[n.Self],
 		YourSerial: n.state.Serials[id],
-		// An answer never asks for another, or two strangers would never stop.
-		Hello:    !n.isUp(id) && !n.peers[id].answer,
+		// An answer never asks for another, or two nodes that ignore each other would never stop.
+		Hello:    !n.isUp(id) && !n.peers[id].wantsAnswer,
 		RaftTerm: n.state.RaftTerm,
 		Leads:    n.leadership != nil,
 		Leaving:  n.Leaving(),

@@ -35,7 +35,7 @@ func (n *Node) restartRaft() {
 		Storage:         storage{n.state},
 		Applied:         n.state.Index,
 		HeartbeatTick:   1,
-		ElectionTick:    beatsPerLease,
+		ElectionTick:    heartbeatsPerLease,
 		PreVote:         true,
 		CheckQuorum:     true,
 		ReadOnlyOption:  raft.ReadOnlySafe,
@@ -75,13 +75,15 @@ func (n *Node) step(line *Line) {
 
 // runRaft plays this node's role until there is nothing more to do now.
 func (n *Node) runRaft() {
-	for again := true; again && !n.withdrawn; {
+	for !n.withdrawn {
 		if n.leadership != nil {
 			n.lead()
 		} else {
 			n.follow()
 		}
-		again = n.drainRaft()
+		if !n.drainRaft() {
+			return
+		}
 	}
 }
 
@@ -135,13 +137,13 @@ func (n *Node) store(ready raft.Ready) {
 // queue holds a message for the next line to its peer. Raft copes with lost
 // messages, so the queue of a peer that is out of reach is kept short.
 func (n *Node) queue(m *pb.Message) {
-	const mostQueued = 16
+	const maxQueued = 16
 	p := &n.peers[nodeID(m.GetTo())]
 	last := len(p.queued) - 1
 	if last >= 0 && m.GetType() == pb.MsgHeartbeat && p.queued[last].GetType() == pb.MsgHeartbeat {
 		p.queued = p.queued[:last] // a heartbeat says all that the one before it does
 	}
-	if len(p.queued) == mostQueued {
+	if len(p.queued) == maxQueued {
 		p.queued = p.queued[1:]
 	}
 	p.queued = append(p.queued, m)
@@ -151,14 +153,14 @@ func (n *Node) queue(m *pb.Message) {
 		// If it is lost, the peer's answer to the next heartbeat asks for another.
 		n.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFinish)
 	case pb.MsgTimeoutNow:
-		n.countOffer(nodeID(m.GetTo()))
+		n.recordOffer(nodeID(m.GetTo()))
 	case pb.MsgPreVoteResp:
 		if !m.GetReject() {
-			n.standBackFor(nodeID(m.GetTo()))
+			n.yieldTo(nodeID(m.GetTo()))
 		}
 	case pb.MsgVote, pb.MsgVoteResp:
 		if !m.GetReject() {
-			n.awaitCount()
+			n.awaitResult()
 		}
 	default:
 	}

@@ -4,16 +4,16 @@ import "time"
 
 // These times decide how promptly a node acts. Safety depends on none of them.
 
-// beatsPerLease is how many rounds a leader sends in one lease. An outage of
-// half a lease can then leave a gap of 6/8 of a lease between two confirmed
+// heartbeatsPerLease is how many rounds a leader sends in one lease. An outage
+// of half a lease can then leave a gap of 6/8 of a lease between two confirmed
 // rounds, which is less than the 8/10 that a permit allows.
-const beatsPerLease = 8
+const heartbeatsPerLease = 8
 
-func (c *Config) beat() time.Duration { return c.Lease / beatsPerLease }
+func (c *Config) heartbeatInterval() time.Duration { return c.Lease / heartbeatsPerLease }
 
-// patience is how long a silent node is still taken to be up. It is as long as
-// a permit, so that no leader is replaced while its command could be saved.
-func (c *Config) patience() time.Duration { return c.Lease * 8 / 10 }
+// electionTimeout is how long a silent node is still taken to be up. It is as
+// long as a permit, so that no leader is replaced while its command could be saved.
+func (c *Config) electionTimeout() time.Duration { return c.Lease * 8 / 10 }
 
 // roundTrip is how long a node waits for an answer that it can do without.
 func (c *Config) roundTrip() time.Duration { return min(c.Lease/10, 250*time.Millisecond) }
@@ -26,12 +26,12 @@ const (
 	stagger = 5 * time.Millisecond
 	// firstBackoff is the least pause before a campaign is repeated.
 	firstBackoff = 40 * time.Millisecond
-	// resend is the pause before news is sent again to a peer that missed it.
-	resend = 100 * time.Millisecond
+	// resendPause is the pause before news is sent again to a peer that missed it.
+	resendPause = 100 * time.Millisecond
 	// lateStart is how long a job's end is offered to nodes that were not up.
 	lateStart = 2 * time.Second
-	// farewell is how long a node that leaves tries to tell the others.
-	farewell = time.Second
+	// leaveTimeout is how long a node that leaves tries to tell the others.
+	leaveTimeout = time.Second
 
 	// The pause before a restart doubles from the first to the longest. A run
 	// that lasts for the longest pause sets it back to the first.

@@ -278,7 +278,7 @@ func (m *machine) terminate(c *command) {
 		return
 	}
 	killTakes := time.Duration(killLatency * float64(c.owner.Lease))
-	m.when(min(c.permit.Kill, m.clock()+c.permit.Grace()), func() { m.after(killTakes, gone) })
+	m.when(min(c.permit.KillAt, m.clock()+c.permit.Grace()), func() { m.after(killTakes, gone) })
 }
 
 func (m *machine) exitCommand(status int) {
@@ -403,10 +403,10 @@ func (h *simulatedHost) Start(term uint64, permit lease.Permit) {
 }
 
 func (m *machine) keepTime(c *command) {
-	m.when(c.permit.Term, func() {
+	m.when(c.permit.TerminateAt, func() {
 		switch {
 		case m.command != c:
-		case m.clock() >= c.permit.Term:
+		case m.clock() >= c.permit.TerminateAt:
 			m.terminate(c)
 		default:
 			m.keepTime(c)
