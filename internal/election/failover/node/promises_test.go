@@ -89,6 +89,37 @@ func TestTakeover(t *testing.T) {
 	}
 }
 
+func TestANewLeaderWaitsForTheHoldersLeaseAndNotItsOwn(t *testing.T) {
+	story(t, func(w *world) error {
+		holder := w.settle()
+		holdersLease := w.lease
+		w.lease /= 2
+		w.restartAllBut(holder)
+		w.runFor(holdersLease)
+		w.isolate(holder.id, true, true)
+		return w.wantStart(w.ranked(1), 2*holdersLease)
+	})
+}
+
+// A follower saves a grant, but not the news that it was committed.
+func TestANewLeaderWaitsForAGrantThatItHasYetToApply(t *testing.T) {
+	story(t, func(w *world) error {
+		holder := w.settle()
+		w.isolate(holder.id, true, true)
+		w.restartAllBut(holder)
+		return w.wantStart(w.ranked(1), w.leases(1.5))
+	})
+}
+
+func (w *world) restartAllBut(spared *machine) {
+	for _, m := range w.machines {
+		if m != spared {
+			m.crash()
+			m.boot()
+		}
+	}
+}
+
 func TestACleanHandoverWaitsOnlyForTheCommand(t *testing.T) {
 	story(t, func(w *world) error {
 		holder := w.settle()
@@ -322,7 +353,9 @@ func TestANodeLeftOutOfAFreshStartDisturbsNobody(t *testing.T) {
 				m.disk = *NewState(len(w.machines), m.id, 100+uint64(m.id))
 			}
 		}
+		// Removing every state file forgets the terms and the lease.
 		w.starts = nil
+		w.permitted = 0
 		w.settle(old)
 		old.boot()
 		return w.wantNoMove()
