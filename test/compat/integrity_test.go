@@ -19,14 +19,6 @@ func (p *play) overwrite(name string, size int) {
 	p.must(err)
 }
 
-// pausing is a reader for a pipeline that stops before the last bytes of a
-// stream, until resume. It says "paused" when it gets there.
-func pausing(size, last int) string {
-	return fmt.Sprintf("{ head -c %d; echo paused >&2; read -r _ <go; cat; }", size-last)
-}
-
-func (p *play) resume() { p.another("echo >go").ends(0) }
-
 func TestNoWrongByte(t *testing.T) {
 	t.Parallel()
 	const large = 120 << 20 // long enough for its start to be sent without a copy
@@ -48,7 +40,8 @@ func TestNoWrongByte(t *testing.T) {
 			data := noise(30 << 20)
 			p.file("data", data)
 			accept := p.serve("tcp", loopback(p.port))
-			p.sh("mkfifo go; nc -d 127.0.0.1 $P | " + pausing(len(data), 30<<10))
+			// The reader pauses before the last bytes, which then wait in the pipe.
+			p.sh(fmt.Sprintf("mkfifo go; nc -d 127.0.0.1 $P | { head -c %d; read -r _ <go; cat; }", len(data)-30<<10))
 			c := accept()
 			file, err := os.Open(p.path("data"))
 			p.must(err)
@@ -58,19 +51,21 @@ func TestNoWrongByte(t *testing.T) {
 			c.halfClose()
 			c.expectEOF()
 			p.overwrite("data", len(data))
-			p.resume()
+			p.another("echo >go").ends(0)
 			p.ends(0)
 			p.printed(data)
 		},
 	}
 	for _, size := range []int{900 << 10, large} {
 		all[fmt.Sprint("a file of ", size, " bytes is changed after its sender has ended")] = func(p *play) {
-			p.file("data", noise(size))
-			p.sh("cp data want; mkfifo go; nc -dl 127.0.0.1 $P | " + pausing(size, 40<<10) + " | cmp - want")
-			p.another("nc --send-only --retry 60 127.0.0.1 $P <data").ends(0)
-			p.overwrite("data", size)
-			p.resume()
+			data := noise(size)
+			unread := size - 40<<10 // from here on, the bytes wait in the peer's socket
+			p.file("data", data)
+			c := p.client(tcp, "--send-only <data")
+			c.expect(data[:unread])
 			p.ends(0)
+			p.overwrite("data", size)
+			c.expect(data[unread:])
 		}
 	}
 	own(t, all)

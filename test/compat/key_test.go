@@ -229,12 +229,15 @@ func TestKeyedFailures(t *testing.T) {
 		},
 	}
 	for _, size := range []int{1, 8 << 20} {
-		all[fmt.Sprint("a full disk and ", size, " bytes")] = func(p *play) {
-			p.file("data", noise(size))
-			p.keyedListener(">/dev/full")
-			fails(p.another(keyedClient + "<data"))
-			p.ends(1)
-			p.said("no space left on device")
+		// With -d the listener's own stream is complete, so only the receipt is missing.
+		for _, flags := range []string{"", "-d"} {
+			all[fmt.Sprint("a full disk and ", size, " bytes ", flags)] = func(p *play) {
+				p.file("data", noise(size))
+				p.keyedListener(flags + " >/dev/full")
+				fails(p.another(keyedClient + "<data"))
+				p.ends(1)
+				p.said("no space left on device")
+			}
 		}
 	}
 	own(t, all)
