@@ -6,6 +6,7 @@
 # Each program talks to itself. They take turns, so that load on the machine
 # falls on all alike, and the median round is reported. MIB (1024), ROUNDS (5)
 # and PORT (9555) may be set. Needs Linux, openssl, hyperfine and GNU time.
+# ringcat copies the last 64 MiB or so of a file, so a small MIB understates it.
 set -eu
 
 mib=${MIB:-1024} rounds=${ROUNDS:-5} port=${PORT:-9555}
@@ -18,13 +19,15 @@ fail() {
 	exit 1
 }
 
+# Without --no-shutdown, ncat's TLS listener half-closes when its empty input
+# ends. Its sender takes that for an error, and stops.
 receive() {
 	case $1 in
 	ncat) ncat --recv-only -l 127.0.0.1 "$port" ;;
 	socat) socat -u -b 262144 "TCP-LISTEN:$port,bind=127.0.0.1,reuseaddr" - ;;
 	ringcat-key) ringcat --key "$work/key" -dl 127.0.0.1 "$port" ;;
 	ringcat-ssl) ringcat --ssl-cert "$work/pem" --ssl-key "$work/pem" -dl 127.0.0.1 "$port" ;;
-	ncat-ssl) ncat --ssl-cert "$work/pem" --ssl-key "$work/pem" --recv-only -l 127.0.0.1 "$port" ;;
+	ncat-ssl) ncat --ssl-cert "$work/pem" --ssl-key "$work/pem" --recv-only --no-shutdown -l 127.0.0.1 "$port" ;;
 	socat-ssl) socat -u -b 262144 "OPENSSL-LISTEN:$port,bind=127.0.0.1,reuseaddr,cert=$work/pem,verify=0" - ;;
 	*) "$1" -dl 127.0.0.1 "$port" ;;
 	esac
@@ -38,7 +41,7 @@ send() {
 	socat) socat -u -b 262144 - "TCP:127.0.0.1:$port" ;;
 	ringcat-key) ringcat --key "$work/key" -N 127.0.0.1 "$port" ;;
 	ringcat-ssl) ringcat --ssl -N 127.0.0.1 "$port" ;;
-	ncat-ssl) ncat --ssl 127.0.0.1 "$port" 2>/dev/null || : ;; # it takes its own listener's close for an error
+	ncat-ssl) ncat --ssl 127.0.0.1 "$port" ;;
 	socat-ssl) socat -b 262144 -t 60 - "OPENSSL:127.0.0.1:$port,verify=0" >/dev/null ;;
 	*) "$1" -N 127.0.0.1 "$port" ;;
 	esac
