@@ -59,7 +59,7 @@ why_it_cannot_start() {
 	if ! $crashed; then
 		say "the programs in $root/bin were built for another platform than this $(uname -sm): use the archive for it"
 	elif [ "$limit" != unlimited ]; then
-		say "$1 cannot start within ulimit -v $limit: a Go program reserves, but does not use, over 1 GiB of addresses"
+		say "$1 cannot start within ulimit -v $limit: a Go program reserves, but does not use, up to 1.5 GiB of addresses"
 	else
 		say "$1 cannot start on this host, perhaps for a limit that ulimit -a shows: run $1 --version to see why"
 	fi

@@ -2,13 +2,18 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2154 # start.sh lists the variables
 
-make_scratch() {
+# end_on_signals comes early: without a trap, bash ignores a Ctrl-C that arrives
+# just as a child has exited.
+end_on_signals() {
 	for signal in HUP INT TERM; do
 		# shellcheck disable=SC2064 # each trap names its own signal
 		trap "clean_up; trap - EXIT $signal; kill -$signal $$; exit 1" "$signal"
 	done
 	trap : PIPE        # a write to a closed pipe fails, and does not kill us
 	trap clean_up EXIT # last: with this trap alone, mksh answers TERM with status 0
+}
+
+make_scratch() {
 	{
 		mkdir -m 700 "$scratch" &&
 			mkfifo "$scratch/orders" "$scratch/requests" "$scratch/answers" &&
@@ -22,6 +27,7 @@ make_scratch() {
 clean_up() {
 	exec 4>&- 6>&- 7<&-
 	wait || :
+	[ -n "$scratch" ] || return 0
 	if [ -s "$scratch/notes" ]; then cat "$scratch/notes" >&2 || :; fi
 	rm -rf "$scratch"
 }

@@ -42,6 +42,9 @@ run_all_here() {
 . "$root/scripts/node.sh"
 . "$root/scripts/command.sh"
 
+scratch= # none yet, whatever the caller's environment holds
+end_on_signals
+
 # A build comes before the options can be checked, but --quiet covers it too.
 case " $* " in *' --quiet '*) quiet=true ;; *) quiet=false ;; esac
 find_programs ringcat ringctl

@@ -43,7 +43,8 @@ cover() {
 }
 
 case ${1-} in
-race | cover) "$1" ;;
+race) race ;;
+cover) cover ;;
 *) echo "usage: instrumented.sh race|cover" >&2 && exit 2 ;;
 esac
 exit "$status"

@@ -107,10 +107,9 @@ func (b *bully) Resolved(s Send, o Outcome, out *Effects) {
 		b.voters--
 		b.viable(out)
 	case s.Kind == bullyCoordinator:
-		switch o {
-		case Refused:
+		if o == Refused {
 			b.stopped = append(b.stopped, s.To)
-		case Unreachable:
+		} else if o != Delivered {
 			b.missed = append(b.missed, s.To)
 		}
 		b.announcing--

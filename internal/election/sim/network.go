@@ -84,6 +84,7 @@ func (n *network) crash(id ring.ID) {
 		n.stop(id, Crashed)
 	case Hung:
 		n.Fates[id].End = Crashed // it takes no more calls
+	default: // it has ended already, or never starts
 	}
 }
 
