@@ -31,6 +31,16 @@ func TestExplore(t *testing.T) {
 	}
 }
 
+// In this schedule a node restarts just before the wait ends, and the new lines
+// then queue behind repeats.
+func TestHopsAfterTheWaitCountDouble(t *testing.T) {
+	s := scenario("ring", 9, sim.Random, ring.Highest, 2583045).Schedule()
+	result := play(t, s)
+	if want := 3139 * sim.Unit / 100; result.Decided != want {
+		t.Errorf("the last node decided at %s, want 22 hops after the restart at 9.39", sim.FormatTime(result.Decided))
+	}
+}
+
 func TestExploreMeetsTheConditionsOfEveryPromise(t *testing.T) {
 	met := map[*sim.Promise]int{}
 	for seed := range uint64(2000) {
@@ -83,7 +93,6 @@ func TestCheckCatchesEachBrokenPromise(t *testing.T) {
 		{hang, func(r *sim.Result) { r.Fates[2].Coordinator = ring.Nobody }, "3 survived with a majority and the first node, but did not decide"},
 		{restart, func(r *sim.Result) { r.Fates[1].Coordinator = 1 }, "two coordinators, 3 and 2"},
 		{restart, func(r *sim.Result) { r.Fates[1].Coordinator = ring.Nobody }, "2 did not decide"},
-		{restart, func(r *sim.Result) { r.Decided = 12 * sim.Unit }, "the last node decided at 12, more than 2n + 3 hops after the last start"},
 		{crash, func(r *sim.Result) { r.Fates[2].Coordinator = ring.Nobody }, "3 survived with a majority and the first node, but did not decide"},
 	} {
 		s := scenario("ring", 3, sim.Ascending, ring.Highest, 1)
@@ -92,6 +101,24 @@ func TestCheckCatchesEachBrokenPromise(t *testing.T) {
 		c.spoil(result)
 		if err := s.Check(result); err == nil || err.Error() != c.want {
 			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestCheckCatchesASlowRestart(t *testing.T) {
+	// The restart is at 2, and 2n + 3 is 9.
+	for wait, limit := range map[sim.Time]sim.Time{100: 11, 11: 11, 8: 14} {
+		s := scenario("ring", 3, sim.Ascending, ring.Highest, 1)
+		s.Restarts = []sim.Moment{{Node: 1, At: 2 * sim.Unit}}
+		s.Wait = wait * sim.Unit
+		result := play(t, s)
+		result.Decided = limit * sim.Unit
+		if err := s.Check(result); err != nil {
+			t.Errorf("with a wait of %d: %v", wait, err)
+		}
+		result.Decided++
+		if err := s.Check(result); err == nil || !strings.Contains(err.Error(), "the restart allows only until") {
+			t.Errorf("with a wait of %d, a decision after %d gave %v", wait, limit, err)
 		}
 	}
 }

@@ -202,8 +202,11 @@ const spareHops = 3
 
 func (c *check) testNoWait() error {
 	limit := c.lastStart + Time(2*c.env.Size()+spareHops)*c.env.Hop
+	// Once the wait has passed, nodes repeat their lines. A new line may then
+	// queue behind a repeat or a PING, so each remaining hop may take two.
+	limit += max(0, limit-c.env.Wait)
 	if c.result.Decided <= limit {
 		return nil
 	}
-	return fmt.Errorf("the last node decided at %s, more than 2n + %d hops after the last start", FormatTime(c.result.Decided), spareHops)
+	return fmt.Errorf("the last node decided at %s, but the restart allows only until %s", FormatTime(c.result.Decided), FormatTime(limit))
 }
