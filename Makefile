@@ -1,10 +1,10 @@
 SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' ! -path '*/testdata/*')
 PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
-SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh completions/*.bash)
+SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PREFIX ?= /usr/local
 
-.PHONY: build test race cover lint dist install uninstall pictures bench scale test-slurm clean
+.PHONY: build test race cover lint dist install uninstall pictures bench scale soak test-slurm clean
 
 build: $(PROGRAMS)
 
@@ -41,15 +41,23 @@ uninstall:
 pictures: build
 	tools/pictures.sh
 
-# The last three need root.
 bench: build
 	tools/bench-elect.sh
 	tools/bench-transfer.sh
+	tools/bench-failover.sh
+	tools/bench-lab.sh
 	go test -run '^$$' -bench . ./internal/election/sim
 
 scale: build
-	CI=true go test -count=1 -tags scale -parallel 1 -timeout 1h -v -run 'TestScale|TestSoak' ./test/cluster
+	CI=true go test -count=1 -tags scale -parallel 1 -timeout 1h -v -run 'TestScale|TestSoak' -p 1 ./test/cluster ./test/lab
 
+# Failover under 500 random faults, in a million simulated schedules, and idle for an hour.
+soak: build
+	CI=true go test -count=1 -tags scale -timeout 2h -v -run TestRandomFaults ./test/failover
+	go test -count=1 -timeout 4h -v -run TestRandomSchedules ./internal/election/failover/node -schedules 1000000
+	CI=true go test -count=1 -tags scale -timeout 2h -v -run TestIdle ./test/failover
+
+# This one needs root.
 test-slurm: build
 	tools/slurm-test.sh
 
