@@ -33,8 +33,10 @@ func TestLocalRunsTheCommandOnceEachTime(t *testing.T) {
 	dir, _ := onLoopback(t, 3)
 	// The command waits for every node, so that none can start too late for the end.
 	const command = `until [ "$(grep -l "^term=$RING_TERM" *.snapshot | wc -l)" = 3 ]; do sleep 0.05; done; echo "term $RING_TERM"; exit 5`
-	for term := 1; term <= 2; term++ {
-		p := rig.Start(t, dir, rig.Homework, "--local", "--failover", "--", "sh", "-c", command)
+	// The runs share their state, whatever they are called.
+	for run, options := range [][]string{{}, {}, {"--job", "Monday"}, {"--job", "Tuesday"}} {
+		term := run + 1
+		p := rig.Start(t, dir, slices.Concat([]string{rig.Homework, "--local", "--failover"}, options, []string{"--", "sh", "-c", command})...)
 		status := p.End()
 		out := p.Out()
 		if status != 5 || strings.Count(out, "term") != 1 || !strings.Contains(out, fmt.Sprintln(": term", term)) ||

@@ -57,6 +57,24 @@ func TestALostOrTornStateFile(t *testing.T) {
 	c.wantRefusal("h1", 2, `the nodes have changed since h1.raft was saved, when they were "h1 h2 h3"`, "hint: put them back")
 }
 
+func TestTheStateFileOfAnotherCluster(t *testing.T) {
+	t.Parallel()
+	other, _ := runningCluster(t)
+	other.finish(0, other.hosts...)
+
+	c, first := runningCluster(t)
+	follower := c.except(first.host)[0]
+	c.Crash(follower)
+	rig.Check(t, os.Rename(other.path(follower+".raft"), c.path(follower+".raft")))
+	c.start(follower)
+	c.nodes[follower].AwaitNote("remove *.raft on every host")
+	c.nodes[follower].AwaitNote("no majority")
+	if c.lastStart() != first {
+		t.Errorf("the command was disturbed\n%v", c)
+	}
+	c.finish(0, c.except(follower)...)
+}
+
 // h3 works in a small file system of its own, which is filled while it runs the command.
 func TestAFullDisk(t *testing.T) {
 	t.Parallel()

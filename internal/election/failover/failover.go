@@ -87,7 +87,7 @@ func (d *driver) open() error {
 	everyone := func(ring.ID) bool { return true }
 	d.members = d.Ring.Where(everyone)
 	slices.SortFunc(d.members, func(a, b ring.ID) int { return cmp.Compare(d.Ring.Name(a), d.Ring.Name(b)) })
-	who := membership{Name: d.Ring.Name(d.Self), Job: d.Name}
+	who := membership{Name: d.Ring.Name(d.Self)}
 	var ranking []node.ID
 	for id, member := range d.members {
 		who.Nodes = append(who.Nodes, d.Ring.Name(member))
@@ -101,7 +101,7 @@ func (d *driver) open() error {
 		return err
 	}
 	d.file = file
-	d.wire = newWire(who, self)
+	d.wire = newWire(d.Name, who, self)
 	config := node.Config{
 		Self:     self,
 		Ranking:  ranking,

@@ -35,9 +35,12 @@ const startAfresh = "hint: the other nodes can go on without this one. To bring 
 	"remove *" + stateSuffix + " on every host, and start them again"
 
 // A membership says which node of which cluster a state file belongs to.
+//
+// The job is no part of it, so that each night's run may have a name of its own.
+// Nodes with other names are then one Raft cluster with a partition in it, which
+// is safe. The file of another cluster is found out by its serials.
 type membership struct {
 	Name  string   `json:"name"`
-	Job   string   `json:"job"`
 	Nodes []string `json:"nodes"` // sorted
 }
 
@@ -117,9 +120,6 @@ func (f *stateFile) checkOwner(owner membership) error {
 	switch {
 	case owner.Name != f.Name:
 		return badState("%s belongs to the node %s\n%s", f.path, text.Excerpt(owner.Name), startAfresh)
-	case owner.Job != f.Job:
-		return badState("%s belongs to the job %s, and this is %s\nhint: give each job a directory of its own",
-			f.path, text.Excerpt(owner.Job), text.Excerpt(f.Job))
 	case !slices.Equal(owner.Nodes, f.Nodes):
 		return badState("the nodes have changed since %s was saved, when they were %s\n"+
 			"hint: put them back; or stop every node, old and new, remove *%s on every host, and start them again",

@@ -12,7 +12,7 @@ import (
 	"ringcat/internal/election/failover/node"
 )
 
-var member = membership{Name: "n1", Job: "nightly", Nodes: []string{"n1", "n2", "n3"}}
+var member = membership{Name: "n1", Nodes: []string{"n1", "n2", "n3"}}
 
 // savedState is the content of testdata/state-version1.
 var savedState = &node.State{
@@ -79,9 +79,8 @@ func TestEveryTornOrAlteredFileIsRefused(t *testing.T) {
 
 func TestAForeignFileIsNamed(t *testing.T) {
 	for want, who := range map[string]membership{
-		`belongs to the node "n1"`:     {"n2", member.Job, member.Nodes},
-		`belongs to the job "nightly"`: {"n1", "", member.Nodes},
-		`when they were "n1 n2 n3"`:    {"n1", member.Job, []string{"n1", "n2", "n4"}},
+		`belongs to the node "n1"`:  {"n2", member.Nodes},
+		`when they were "n1 n2 n3"`: {"n1", []string{"n1", "n2", "n4"}},
 	} {
 		if _, err := openContent(t, t.TempDir(), version1(t), who); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)

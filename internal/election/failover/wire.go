@@ -26,9 +26,9 @@ type wire struct {
 	size   int
 }
 
-func newWire(who membership, self node.ID) wire {
+func newWire(job string, who membership, self node.ID) wire {
 	digest := fnv.New64a()
-	fmt.Fprintf(digest, "%q %q", who.Job, who.Nodes)
+	fmt.Fprintf(digest, "%q %q", job, who.Nodes)
 	return wire{fmt.Sprintf("%s%016x ", wireProtocol, digest.Sum64()), self, len(who.Nodes)}
 }
 

@@ -15,7 +15,7 @@ const heartbeat = `{"from":1,"serial":22,"your_serial":11,"raft_term":6,"leads":
 	`"raft":[{"type":8,"to":1,"from":2,"term":6,"commit":9,"context":"AQAAAAAAAAA="}]}`
 
 func TestALineReadsBack(t *testing.T) {
-	w := newWire(member, 0)
+	w := newWire("nightly", member, 0)
 	line, err := w.decode(w.prefix + heartbeat)
 	check(t, err)
 	if got := w.encode(line); got != w.prefix+heartbeat {
@@ -24,7 +24,7 @@ func TestALineReadsBack(t *testing.T) {
 }
 
 func TestLinesThatNoPeerWritesAreRefused(t *testing.T) {
-	w := newWire(member, 0)
+	w := newWire("nightly", member, 0)
 	for _, change := range [][2]string{
 		{`"from":1`, `"from":3`}, {`"from":1`, `"from":-1`}, {`"from":1`, `"from":0`}, {`"from":2`, `"from":3`},
 		{`"to":1`, `"to":3`}, {`"type":8`, `"type":2`}, {`"term":6`, `"term":0`}, {`"serial":22`, `"serial":0`},
@@ -35,7 +35,7 @@ func TestLinesThatNoPeerWritesAreRefused(t *testing.T) {
 			t.Errorf("a line with %s was taken", change[1])
 		}
 	}
-	otherJob := newWire(membership{"n2", "weekly", member.Nodes}, 1)
+	otherJob := newWire("weekly", membership{"n2", member.Nodes}, 1)
 	if _, err := w.decode(otherJob.prefix + heartbeat); err != errOtherCluster {
 		t.Errorf("a line of another job gave %v", err)
 	}
@@ -61,7 +61,7 @@ func FuzzNoLinePanicsOrStartsTheCommand(f *testing.F) {
 	f.Add(heartbeat)
 	f.Add(`{"from":1,"serial":22,"raft":[{"type":3,"to":1,"from":2,"term":1,"commit":1,"entries":[{"Term":1,"Index":1,"Data":"eA=="}]}]}`)
 	f.Add(`{"from":1,"serial":22,"stopped":1,"exit":{"term":1,"holder":2,"status":3,"ago":5}}`)
-	w := newWire(member, 0)
+	w := newWire("nightly", member, 0)
 	f.Fuzz(func(t *testing.T, body string) {
 		line, err := w.decode(w.prefix + body)
 		if err != nil {
