@@ -335,6 +335,21 @@ func TestSocketOptions(t *testing.T) {
 	same(t, all)
 }
 
+// A call to 0.0.0.0 stays on this machine, but does not name a loopback address.
+func TestOnlyLoopbackSkipsPacing(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "strace")
+	all := scenarios{}
+	for address, count := range map[string]string{"127.0.0.1": "1", "::1": "1", "0.0.0.0": "0"} {
+		all[address] = func(p *play) {
+			p.sh("strace -f -qq -o calls -e trace=setsockopt nc -z " + address + " $P; echo $(grep -c TCP_CONGESTION calls)")
+			p.ends(0)
+			p.printed(count + "\n")
+		}
+	}
+	own(t, all)
+}
+
 func TestErrors(t *testing.T) {
 	t.Parallel()
 	all := scenarios{}

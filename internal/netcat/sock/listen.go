@@ -74,7 +74,7 @@ func (o *Options) listenToGroup(group netip.AddrPort) (Socket, net.Addr, error) 
 	}
 	file := os.NewFile(uintptr(fd), "socket")
 	defer file.Close()
-	if err := o.setOptions(network, fd); err != nil {
+	if err := o.setOptions(network, group.String(), fd); err != nil {
 		return nil, nil, err
 	}
 	// Listeners to a group can share a port, since each gets every datagram.

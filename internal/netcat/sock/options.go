@@ -51,13 +51,14 @@ func (o *Options) Protocol() string {
 }
 
 // control sets the options on a socket that is not yet bound or connected.
-func (o *Options) control(network, _ string, raw syscall.RawConn) error {
+// The address is the one that it will call or listen on.
+func (o *Options) control(network, address string, raw syscall.RawConn) error {
 	var failure error
-	err := raw.Control(func(fd uintptr) { failure = o.setOptions(network, int(fd)) })
+	err := raw.Control(func(fd uintptr) { failure = o.setOptions(network, address, int(fd)) })
 	return cmp.Or(err, failure)
 }
 
-func (o *Options) setOptions(network string, fd int) error {
+func (o *Options) setOptions(network, address string, fd int) error {
 	var failure error
 	set := func(wanted bool, name string, level, option, value int) {
 		if !wanted || failure != nil {
@@ -80,6 +81,9 @@ func (o *Options) setOptions(network string, fd int) error {
 	set(!o.Datagrams, "address reuse", unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 	if o.Source != "" && o.SourcePort == 0 && !o.Datagrams {
 		delayPortChoice(fd)
+	}
+	if at, err := netip.ParseAddrPort(address); err == nil && at.Addr().IsLoopback() && !o.Datagrams {
+		skipPacing(fd)
 	}
 	six := strings.HasSuffix(network, "6")
 	if six {

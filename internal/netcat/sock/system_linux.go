@@ -31,6 +31,13 @@ func delayPortChoice(socket int) {
 	_ = unix.SetsockoptInt(socket, unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) // without it, bind chooses
 }
 
+// skipPacing is for a socket on loopback, where there is no network to congest.
+// A system that paces its packets, as with BBR, would spend half of a transfer
+// on timers. Reno does not pace, and every Linux lets any user choose it.
+func skipPacing(socket int) {
+	_ = unix.SetsockoptString(socket, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // a refusal costs only speed
+}
+
 // EndsWithUs has a child process sent TERM however this process ends.
 func EndsWithUs() *unix.SysProcAttr { return &unix.SysProcAttr{Pdeathsig: unix.SIGTERM} }
 

@@ -24,6 +24,8 @@ func Unacknowledged(int) int { return 0 }
 
 func delayPortChoice(int) {}
 
+func skipPacing(int) {}
+
 // EndsWithUs does nothing here, where a child learns of our end only from its pipes.
 func EndsWithUs() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 
