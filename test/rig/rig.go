@@ -10,9 +10,11 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -46,7 +48,18 @@ func Main(m *testing.M) {
 		fmt.Fprintf(os.Stderr, "make build: %v\n%s", err, out)
 		os.Exit(1)
 	}
+	restoreSignals()
 	os.Exit(m.Run())
+}
+
+// restoreSignals is for tests that run under nohup or in the background. A
+// program inherits a signal that is ignored, but not one that is caught.
+func restoreSignals() {
+	for _, each := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(each) {
+			signal.Notify(make(chan os.Signal, 1), each)
+		}
+	}
 }
 
 // A Test is the part of testing.TB that testscript's T has too.
