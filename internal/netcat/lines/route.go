@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +26,8 @@ import (
 // Orders are read however slowly the output is, so a program that blocks while
 // writing one cannot deadlock with us.
 func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
+	// A router may run for months on a tiny heap, where Go's default would keep 4 MiB of garbage.
+	debug.SetGCPercent(50)
 	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
 	l.prefix = "line "
 	l.refused = func(address string, why secure.Refusal) { r.out.report("refused", address, why.Error()) }
