@@ -3,6 +3,8 @@ package compat
 import (
 	"net"
 	"os"
+	"os/user"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -43,6 +45,9 @@ func TestSSHRecipes(t *testing.T) {
 	const sshd = "/usr/sbin/sshd"
 	rig.Need(t, "ssh", "ssh-keygen", sshd, "microsocks")
 	rig.NeedNamespaces(t)
+	if _, err := user.LookupId(strconv.Itoa(os.Getuid())); err != nil {
+		rig.Skip(t, "ssh needs a user that has an account")
+	}
 	through := func(serverFlags, options string) func(*play) {
 		return func(p *play) {
 			p.keys()

@@ -71,7 +71,7 @@ func twice(text string) func(string) bool {
 var hangs = shows("gives up")
 
 // dropsC is a node n2 that joins the election, and then crashes with the C line in its hands.
-const dropsC = `ringcat -lk --lines 50001 | { read -r e; say n3 "${e%]}, n2]"; grep -q ^C; } &`
+const dropsC = `ringcat -lk --lines 50001 | { read -r e; say n3 "${e%]}, n2]"; grep -q ^C; touch dropped; } &`
 
 // overtakes brings n1 its own id before that of n9.
 var overtakes = map[string]string{"n9": "deaf", "n2": "say n1 'n2 1'; say n1 'n1 3'; say n1 'n9 2' &"}
@@ -115,7 +115,7 @@ var scenes = map[string]scene{
 	"ring: restarting the repeat timer on any line": {
 		submission: "python-ring", edits: []edit{{"if line is None or sent != before:", "if True:"}, {"REPEAT = 1", "REPEAT = 3"}},
 		nodes:   "n1 n2 n3",
-		parts:   map[string]string{"n2": dropsC + " while say n1 'E [n1]'; do sleep 0.2; done &"},
+		parts:   map[string]string{"n2": dropsC + " await dropped && while say n1 'E [n1]'; do sleep 0.2; done &"},
 		symptom: lacks("n3: n3 is now"),
 	},
 
