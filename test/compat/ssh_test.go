@@ -3,8 +3,6 @@ package compat
 import (
 	"net"
 	"os"
-	"os/user"
-	"strconv"
 	"syscall"
 	"testing"
 
@@ -37,27 +35,32 @@ func TestPassingTheSocket(t *testing.T) {
 	}})
 }
 
+// asGuest runs a program as a user who exists only in namespaces of its own.
+// OpenSSH reads the system's accounts, which differ from one machine to the next.
+const asGuest = `exec unshare --map-root-user --mount sh -ec '
+	mount --bind passwd /etc/passwd
+	exec unshare --map-user=1000 --map-group=1000 "$@"' sh "$@"
+`
+
 // The recipes of the manual, with the real ssh. The server is sshd behind
-// ringcat -e. It runs as nobody, who has no shell, so the client asks it for a
-// connection to $P2.
+// ringcat -e. Its user has no shell, so the client asks it for a connection to $P2.
 func TestSSHRecipes(t *testing.T) {
 	t.Parallel()
 	const sshd = "/usr/sbin/sshd"
 	rig.Need(t, "ssh", "ssh-keygen", sshd, "microsocks")
 	rig.NeedNamespaces(t)
-	if _, err := user.LookupId(strconv.Itoa(os.Getuid())); err != nil {
-		rig.Skip(t, "ssh needs a user that has an account")
-	}
 	through := func(serverFlags, options string) func(*play) {
 		return func(p *play) {
 			p.keys()
 			p.file("conf", "HostKey "+p.path("id")+"\nAuthorizedKeysFile "+p.path("id.pub")+"\nStrictModes no\nUsePAM no\n")
-			p.another("ssh-keygen -q -t ed25519 -N '' -f id").ends(0)
+			p.file("passwd", "guest:*:1000:1000::/:/bin/false\n")
+			p.file("as-guest", asGuest)
+			p.another("sh as-guest ssh-keygen -q -t ed25519 -N '' -f id").ends(0)
 			p.socksProxy()
 			accept := p.serve("tcp", loopback(p.port+2))
-			p.listener(serverFlags + " 127.0.0.1 $P -e 'unshare --map-user=nobody --map-group=65534 " + sshd + " -i -e -f conf'")
-			client := p.another("ssh -F none -i id -p $P -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=known " +
-				options + " -W 127.0.0.1:$P2 nobody@127.0.0.1")
+			p.listener(serverFlags + " 127.0.0.1 $P -e 'sh as-guest " + sshd + " -i -e -f conf'")
+			client := p.another("sh as-guest ssh -F none -i id -p $P -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=known " +
+				options + " -W 127.0.0.1:$P2 guest@127.0.0.1")
 			client.input("ping\n")
 			inside := accept()
 			inside.expect("ping\n")
