@@ -1,6 +1,8 @@
 package failover
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -13,21 +15,50 @@ import (
 )
 
 // A debugger stops a process without its parent being told, and delays its death.
+// To the node, this guard is like one that a busy host has made late.
 func TestAGuardThatADebuggerHolds(t *testing.T) {
 	t.Parallel()
 	c, first := runningCluster(t)
-	threads, err := os.ReadDir(fmt.Sprint("/proc/", c.processes(first.host)["ringguard"], "/task"))
-	rig.Check(t, err)
-
-	runtime.LockOSThread() // the thread ends with the test, which lets the guard go
-	for _, thread := range threads {
-		id, err := strconv.Atoi(thread.Name())
-		rig.Check(t, err)
-		if err := unix.PtraceSeize(id); err != nil {
-			rig.Skip(t, "needs leave to trace a process: "+err.Error())
-		}
-		rig.Check(t, unix.PtraceInterrupt(id))
-	}
+	release := hold(t, c.processes(first.host)["ringguard"])
 	c.Unplug(first.host)
 	c.awaitStart(first, first.host)
+	release()
+	c.nodes[first.host].AwaitNote("stopped the command, because its lease ran out")
+}
+
+// hold stops every thread of a process, as a debugger does.
+func hold(t *testing.T, pid int) (release func()) {
+	t.Helper()
+	threads, err := os.ReadDir(fmt.Sprint("/proc/", pid, "/task"))
+	rig.Check(t, err)
+
+	held, release := context.WithCancel(t.Context())
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread() // the thread ends with this goroutine, which lets the process go
+		result <- seize(threads)
+		<-held.Done()
+	}()
+	err = <-result
+	if errors.Is(err, unix.EPERM) {
+		rig.Skip(t, "needs leave to trace a process: "+err.Error())
+	}
+	rig.Check(t, err)
+	return release
+}
+
+func seize(threads []os.DirEntry) error {
+	for _, thread := range threads {
+		id, err := strconv.Atoi(thread.Name())
+		if err != nil {
+			return err
+		}
+		if err := unix.PtraceSeize(id); err != nil {
+			return err
+		}
+		if err := unix.PtraceInterrupt(id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -80,7 +80,7 @@ func (d *driver) noteExit(status int) {
 func (d *driver) noteStop(outcome guard.Outcome) {
 	switch {
 	case outcome.GuardLost:
-		d.Note("killed the command, because its guard was killed, stopped or late")
+		d.Note("killed the command, because its guard was killed or stopped")
 	case d.node.Leaving():
 		d.narrate("stopped the command")
 	default:

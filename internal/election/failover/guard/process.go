@@ -20,7 +20,7 @@ type Outcome struct {
 	Exited bool // by itself, rather than by being stopped
 	Status int  // only if it exited
 
-	GuardLost bool // the guard was killed or stopped, or did not keep time
+	GuardLost bool // the guard was killed or stopped
 }
 
 // A Process is the node's end of a guard.
@@ -98,14 +98,15 @@ func (p *Process) watch(guard *os.Process, reports *os.File) {
 
 	var outcome Outcome
 	var left tree
+	var orderly bool
 	select {
-	case orderly := <-ended:
+	case orderly = <-ended:
 		outcome.GuardLost = !orderly
 	case <-p.backstop.C:
+		// The permit has run out, and a guard on a busy host may only be slow to end.
 		// Whatever holds the guard may also delay its death, so do not wait for that.
 		_ = guard.Kill() // it may have ended meanwhile
 		left.killUntil(func() bool { return len(ended) > 0 })
-		outcome.GuardLost = true
 	}
 
 	for {
@@ -123,7 +124,7 @@ func (p *Process) watch(guard *os.Process, reports *os.File) {
 		}
 	}
 	// An orderly guard ends only when it has no descendant.
-	if outcome.GuardLost {
+	if !orderly {
 		left.killUntil(left.isEmpty)
 	}
 	p.Ended <- outcome
