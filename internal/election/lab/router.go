@@ -105,6 +105,8 @@ func (r *router) now() time.Duration { return time.Since(r.began) }
 
 // run takes the steps until every command has ended or there is a reason to stop.
 func (r *router) run(interrupted <-chan struct{}) error {
+	inspections := time.NewTicker(inspectionPeriod)
+	defer inspections.Stop()
 	steps := r.plan.Steps
 	for r.result.Stopped == "" {
 		for len(steps) > 0 && r.isDue(steps[0]) {
@@ -125,7 +127,8 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			r.markEnded(b, Event{What: Ended, Status: b.status})
 		case <-interrupted:
 			r.result.Stopped = "interrupted"
-		case <-time.After(r.pause(steps)):
+		case <-r.nextLook(steps):
+		case <-inspections.C:
 			r.result.Stopped = r.overdue()
 			r.inspect()
 		}
@@ -145,16 +148,16 @@ func (r *router) isOver(steps []Step) bool {
 // inspectionPeriod is how often the limits are checked.
 const inspectionPeriod = 100 * time.Millisecond
 
-// pause is how long the router may sleep.
-func (r *router) pause(steps []Step) time.Duration {
+// nextLook rings when the next step may be due.
+func (r *router) nextLook(steps []Step) <-chan time.Time {
 	if len(steps) == 0 {
-		return inspectionPeriod
+		return nil
 	}
 	untilDue := steps[0].At - r.now()
 	if untilDue < 0 && steps[0].Action == AwaitListening {
-		return 10 * time.Millisecond
+		return time.After(10 * time.Millisecond)
 	}
-	return min(untilDue, inspectionPeriod)
+	return time.After(untilDue)
 }
 
 func (r *router) isDue(step Step) bool {

@@ -90,19 +90,31 @@ func becomeRouter() error {
 		// The reverse-path filter would make a one-way block work both ways.
 		set("ipv4/conf/all/rp_filter", "0"),
 		set("ipv4/conf/default/rp_filter", "0"),
+		// Each host gets its own table of TCP connections, since Linux 6.1. Listing
+		// a host's sockets would otherwise search the whole machine's table.
+		setIfPresent("ipv4/tcp_child_ehash_entries", "4096"),
 	)
 }
 
 // startLoopback also turns IPv6 off for the interfaces that are made later.
 func startLoopback() error {
-	err := set("ipv6/conf/default/disable_ipv6", "1")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := setIfPresent("ipv6/conf/default/disable_ipv6", "1")
+	if err != nil {
 		return err
 	}
 	return netlink.LinkSetUp(link(Loopback))
 }
 
 func set(name, value string) error { return os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) }
+
+// setIfPresent is for a setting that some kernels lack.
+func setIfPresent(name, value string) error {
+	err := set(name, value)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
 
 // build makes the host's namespace and its cable, and sets up both ends.
 func (h Host) build(address netip.Addr, destinations []netip.Prefix) (*os.File, error) {
