@@ -31,10 +31,14 @@ race() {
 	fi
 }
 
-# A process that a signal kills counts for nothing.
+# A process that a signal kills counts for nothing. ringlab is not counted, since
+# its hosts cannot see the reports' folder, and Go would say so in their output.
 cover() {
 	GOFLAGS=-cover tools/build.sh
-	go test -count=1 -cover ./cmd/... ./internal/... -args -test.gocoverdir="$work/reports" >"$work/log" || status=$?
+	tools/build.sh "$PWD/bin" ringlab
+	packages=$(go list ./cmd/... ./internal/... | grep -v -e /ringlab -e /election/lab)
+	# shellcheck disable=SC2086 # a list of packages
+	go test -count=1 -cover $packages -args -test.gocoverdir="$work/reports" >"$work/log" || status=$?
 	GOCOVERDIR=$work/reports go test -count=1 -p 2 -parallel 6 -timeout 1h ./test/... >>"$work/log" || status=$?
 	[ "$status" -eq 0 ] || cat "$work/log" >&2
 	go tool covdata percent -i="$work/reports"
