@@ -172,7 +172,9 @@ var scenes = map[string]scene{
 	"controlled-distance: a defeated node relays blindly": {
 		submission: "python-controlled-distance",
 		edits:      []edit{{"    elif number(name) >", "    elif state == 'defeated':\n        send(NEIGHBOUR[way], f'FORTH {name} {left} {way}')\n    elif number(name) >"}},
-		nodes:      "n4 n1 n2 n3", symptom: shows("n1 -> n2: FORTH n4 2"),
+		nodes:      "n2 n1",
+		parts:      map[string]string{"n2": "deaf; say n1 'FORTH n2 1 forward'; say n1 'FORTH n2 2 forward'; say n1 'NOTIFY n2 0 forward'"},
+		symptom:    shows("n1 -> n2: FORTH n2 2"),
 	},
 	"controlled-distance: the winner stays a candidate": {
 		submission: "python-controlled-distance", edits: []edit{{`state = "leader"`, "pass"}}, nodes: "n2 n1",
