@@ -82,7 +82,7 @@ func TestALineIsWrittenOnlyWithItsReceipt(t *testing.T) {
 			done; wait`, 9+callers, flags))
 			p.until("every caller", func() bool { return strings.Count(p.stderr.String(), "received") == callers })
 			senders.stays()
-			reader := p.another(fmt.Sprintf("head -n %d out | grep -o ^.. | sort -u | wc -l", callers))
+			reader := p.another(fmt.Sprintf("head -n %d out | cut -b 1-2 | sort -u | wc -l", callers))
 			senders.ends(0)
 			senders.printed("")
 			reader.printed(fmt.Sprintln(callers))
