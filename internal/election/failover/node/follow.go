@@ -60,7 +60,7 @@ func (n *Node) postponeCampaign() {
 	// A campaign costs a line to every node, so in a large cluster most hold back.
 	const perGroup = 3
 	group := slices.Index(n.Ranking, n.Self) / perGroup
-	pause := min(e.backoff*time.Duration(1+group), n.heartbeatInterval())
+	pause := min(e.backoff*time.Duration(1+group), n.longestBackoff())
 	e.campaignAt = max(n.now, e.notBefore) + pause + time.Duration(n.Random.Int64N(int64(pause)))
 }
 
@@ -120,7 +120,7 @@ func (n *Node) follow() {
 	}
 	_ = n.raft.Campaign() // it cannot fail
 	n.postponeCampaign()
-	e.backoff = min(2*e.backoff, n.heartbeatInterval())
+	e.backoff = min(2*e.backoff, n.longestBackoff())
 }
 
 // CutOff reports whether this node is without a majority, and since when.

@@ -150,7 +150,7 @@ func (n *Node) preference() []ID {
 
 func (n *Node) offer(successor ID) {
 	n.leadership.successor = successor
-	n.leadership.offerUntil = n.now + n.heartbeatInterval()
+	n.leadership.offerUntil = n.now + n.offerTimeout()
 	n.raft.TransferLeader(raftID(successor))
 	// A successor that lacks entries is sent them when it answers a heartbeat.
 	n.leadership.nextHeartbeat = n.now

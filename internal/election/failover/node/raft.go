@@ -26,6 +26,10 @@ func (quietLogger) Infof(string, ...any) {}
 
 var logger = quietLogger{&raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)}}
 
+// quorumTicks is after how many heartbeats the library deposes a leader that has
+// no majority. That is more than a lease, so Node.lead resigns first.
+const quorumTicks = 8
+
 // restartRaft makes a follower from the state. To Raft it is as if the node had
 // crashed and come back, which is also the only way to make a leader step down.
 func (n *Node) restartRaft() {
@@ -35,7 +39,7 @@ func (n *Node) restartRaft() {
 		Storage:         storage{n.state},
 		Applied:         n.state.Index,
 		HeartbeatTick:   1,
-		ElectionTick:    heartbeatsPerLease,
+		ElectionTick:    quorumTicks,
 		PreVote:         true,
 		CheckQuorum:     true,
 		ReadOnlyOption:  raft.ReadOnlySafe,

@@ -4,12 +4,17 @@ import "time"
 
 // These times decide how promptly a node acts. Safety depends on none of them.
 
-// heartbeatsPerLease is how many rounds a leader sends in one lease. An outage
-// of half a lease can then leave a gap of 6/8 of a lease between two confirmed
-// rounds, which is less than the 8/10 that a permit allows.
-const heartbeatsPerLease = 8
+// heartbeatInterval is the time between a leader's rounds, which are nearly all
+// that an idle node spends. An outage of half a lease spoils three of them at
+// most. The gap between two confirmed rounds is then 3/4 of a lease, which is
+// less than the 8/10 that a permit allows.
+func (c *Config) heartbeatInterval() time.Duration { return c.Lease * 3 / 16 }
 
-func (c *Config) heartbeatInterval() time.Duration { return c.Lease / heartbeatsPerLease }
+// longestBackoff is the most that the pause before a repeated campaign grows to.
+func (c *Config) longestBackoff() time.Duration { return c.Lease / 8 }
+
+// offerTimeout is how long a successor has to take over the leadership.
+func (c *Config) offerTimeout() time.Duration { return c.Lease / 8 }
 
 // electionTimeout is how long a silent node is still taken to be up. It is as
 // long as a permit, so that no leader is replaced while its command could be saved.
