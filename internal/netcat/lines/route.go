@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ import (
 func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
 	// A router may run for months on a tiny heap, where Go's default would keep 4 MiB of garbage.
 	debug.SetGCPercent(50)
+	// It mostly waits. A thread for each core would cost time and memory at every line.
+	runtime.GOMAXPROCS(1)
 	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
 	l.prefix = "line "
 	l.refused = func(address string, why secure.Refusal) { r.out.report("refused", address, why.Error()) }
