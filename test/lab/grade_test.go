@@ -22,6 +22,10 @@ const (
 	ncat        = "ncat"
 )
 
+// patientPython is for the submissions that pass over a host after WAIT seconds.
+// On a busy machine, a host can take longer to start than their default allows.
+var patientPython = []string{"--timeout", "20", "--command", "WAIT=15 ./homework4.sh"}
+
 // gradeCorpus grades a submission of the corpus, with edits, where nc is a certain netcat.
 func gradeCorpus(t *testing.T, name, netcat string, edits []edit, options ...string) grade.Grade {
 	t.Helper()
@@ -74,7 +78,11 @@ func TestSoundSubmissionsPass(t *testing.T) {
 	} {
 		t.Run(c.name+" with "+c.netcat, func(t *testing.T) {
 			t.Parallel()
-			g := gradeCorpus(t, c.name, c.netcat, nil)
+			var options []string
+			if c.name == "python-ring" || c.name == "python-bully" {
+				options = patientPython
+			}
+			g := gradeCorpus(t, c.name, c.netcat, nil, options...)
 			wantSound(t, g, c.notRecommended)
 			wantBeyond(t, g, c.beyond)
 		})

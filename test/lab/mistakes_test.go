@@ -28,7 +28,7 @@ func TestGradeFindsMistakesOfTheManual(t *testing.T) {
 	})
 	t.Run("announcing without a majority", func(t *testing.T) {
 		t.Parallel()
-		g := gradeCorpus(t, "python-ring", openBSD, []edit{{"2 * len(names) <= len(NODES)", "False"}}, "--timeout", "20")
+		g := gradeCorpus(t, "python-ring", openBSD, []edit{{"2 * len(names) <= len(NODES)", "False"}}, patientPython...)
 		wantSound(t, g, "")
 		wantBeyond(t, g, "!split absent")
 	})
