@@ -26,6 +26,10 @@ func TestAGuardThatADebuggerHolds(t *testing.T) {
 	c.nodes[first.host].AwaitNote("stopped the command, because its lease ran out")
 }
 
+// Go never ends the main thread, so a tracer that ran on it could not let go.
+// This keeps every goroutine but the main one off that thread.
+func init() { runtime.LockOSThread() }
+
 // hold stops every thread of a process, as a debugger does.
 func hold(t *testing.T, pid int) (release func()) {
 	t.Helper()
