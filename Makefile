@@ -46,7 +46,7 @@ bench: build
 	tools/bench-transfer.sh
 	tools/bench-failover.sh
 	tools/bench-lab.sh
-	go test -run '^$$' -bench . ./internal/election/sim
+	go test -run '^$$' -bench . ./internal/study/sim
 
 scale: build
 	CI=true go test -count=1 -tags scale -parallel 1 -timeout 1h -v -run 'TestScale|TestSoak' -p 1 ./test/cluster ./test/lab
@@ -54,7 +54,7 @@ scale: build
 # Failover under 500 random faults, in a million simulated schedules, and idle for an hour.
 soak: build
 	CI=true go test -count=1 -tags scale -timeout 2h -v -run TestRandomFaults ./test/failover
-	go test -count=1 -timeout 4h -v -run TestRandomSchedules ./internal/election/failover/node -schedules 1000000
+	go test -count=1 -timeout 4h -v -run TestRandomSchedules ./internal/failover/node -schedules 1000000
 	CI=true go test -count=1 -tags scale -timeout 2h -v -run TestIdle ./test/failover
 
 # This one needs root.

@@ -20,7 +20,7 @@ status=0
 # Tests that measure memory are left out, since the detector takes much of its own.
 race() {
 	export GORACE="log_path=$work/reports/race atexit_sleep_ms=0"
-	go test -race -trimpath ./internal/netcat/... ./internal/election/failover/... ./internal/election/lab/... \
+	go test -race -trimpath ./internal/netcat/... ./internal/failover/... ./internal/lab/... \
 		./internal/election/snapshot -short || status=$?
 	go build -race -trimpath -o bin/ ./cmd/...
 	go test -count=1 -parallel 4 ./test/stories -run 'TestStories/(ringcat-|script-(algorithms|jobs|local))' || status=$?
@@ -36,7 +36,7 @@ race() {
 cover() {
 	GOFLAGS=-cover tools/build.sh
 	tools/build.sh "$PWD/bin" ringlab
-	packages=$(go list ./cmd/... ./internal/... | grep -v -e /ringlab -e /election/lab)
+	packages=$(go list ./cmd/... ./internal/... | grep -v -e /ringlab -e /internal/lab)
 	# shellcheck disable=SC2086 # a list of packages
 	go test -count=1 -cover $packages -args -test.gocoverdir="$work/reports" >"$work/log" || status=$?
 	GOCOVERDIR=$work/reports go test -count=1 -p 2 -parallel 6 -timeout 1h ./test/... >>"$work/log" || status=$?

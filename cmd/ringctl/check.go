@@ -6,8 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"ringcat/internal/election/config"
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 )
 
 var checkVerb = &verb{
@@ -41,10 +41,10 @@ func (c *call) checkConfiguration(operands []string) error {
 	return c.print(drawRing(r, self)...)
 }
 
-func drawRing(r *ring.Ring, self ring.ID) []string {
+func drawRing(r *cluster.Ring, self cluster.ID) []string {
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for id := range ring.ID(r.Size()) {
+	for id := range cluster.ID(r.Size()) {
 		edge := "|  "
 		if id == 0 {
 			edge = ".->"
@@ -62,7 +62,7 @@ func drawRing(r *ring.Ring, self ring.ID) []string {
 }
 
 // remarksOn lists what sets a node apart from the rest.
-func remarksOn(r *ring.Ring, id, self ring.ID) []string {
+func remarksOn(r *cluster.Ring, id, self cluster.ID) []string {
 	var remarks []string
 	if id == self {
 		remarks = append(remarks, "this node")

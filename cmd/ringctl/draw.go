@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"ringcat/internal/election/draw"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/draw"
+	"ringcat/internal/study/trace"
 )
 
 var drawVerb = &verb{

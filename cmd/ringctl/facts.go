@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/election/config"
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 )
 
 // Each of these verbs prints one fact of the configuration.
@@ -65,7 +65,7 @@ func ownPort(cfg *config.Config) (uint16, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !slices.ContainsFunc(r.Nodes, func(n ring.Node) bool { return n.Port != 0 }) {
+	if !slices.ContainsFunc(r.Nodes, func(n cluster.Node) bool { return n.Port != 0 }) {
 		return cfg.Port()
 	}
 	if _, err := cfg.Endpoints(); err != nil {
@@ -99,12 +99,12 @@ func (c *call) printNumber(operands []string) error {
 	if len(operands) == 0 {
 		name, err = c.config.Name()
 	} else {
-		name, err = ring.Canonical(strings.TrimSpace(operands[0]))
+		name, err = cluster.Canonical(strings.TrimSpace(operands[0]))
 	}
 	if err != nil {
 		return err
 	}
-	numbers := ring.Numbers(name)
+	numbers := cluster.Numbers(name)
 	if len(numbers) == 0 {
 		return fmt.Errorf("%s has no number in its first label", name)
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )

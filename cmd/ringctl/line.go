@@ -7,8 +7,9 @@ import (
 	"io"
 	"strings"
 
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 	"ringcat/internal/election/ring"
 )
 
@@ -34,7 +35,7 @@ var joinVerb = &verb{
 			case !ring.AwaitE.Wants(line, self):
 				return fmt.Errorf("%s has joined this line already", r.Name(self))
 			}
-			return c.print(r.Format(ring.Line{Letter: ring.E, List: r.Join(line.List, self)}))
+			return c.print(ring.Format(r, ring.Line{Letter: ring.E, List: ring.Join(&r.Topology, line.List, self)}))
 		}
 	},
 }
@@ -56,13 +57,13 @@ var announceVerb = &verb{
 				return err
 			case line.Letter != ring.E:
 				return errors.New("only an E line can be announced")
-			case self != ring.Nobody && !ring.AwaitReturn.Wants(line, self):
+			case self != cluster.Nobody && !ring.AwaitReturn.Wants(line, self):
 				return fmt.Errorf("the line does not begin with %s, so it is not this node's to announce", r.Name(self))
 			}
 			if err := r.CheckQuorum(line.Len()); err != nil {
 				return err
 			}
-			return c.print(r.Format(ring.Line{Letter: ring.C, List: line.List}))
+			return c.print(ring.Format(r, ring.Line{Letter: ring.C, List: line.List}))
 		}
 	},
 }
@@ -111,7 +112,7 @@ var nextVerb = &verb{
 				return fmt.Errorf("the line does not name %s, so it is not this node's to pass on", r.Name(self))
 			}
 			var targets []string
-			for id := range r.Targets(line, self) {
+			for id := range ring.Targets(&r.Topology, line, self) {
 				targets = append(targets, endpoint(r.Nodes[id]))
 			}
 			return c.print(targets...)
@@ -120,10 +121,10 @@ var nextVerb = &verb{
 }
 
 // endpoint is a node as the operands of ringcat.
-func endpoint(n ring.Node) string { return fmt.Sprint(n.Host(), " ", n.Port) }
+func endpoint(n cluster.Node) string { return fmt.Sprint(n.Host(), " ", n.Port) }
 
 // line reads and parses the verb's line.
-func (c *call) line(operands []string) (*ring.Ring, ring.Line, error) {
+func (c *call) line(operands []string) (*cluster.Ring, ring.Line, error) {
 	if err := atMost(1, operands); err != nil {
 		return nil, ring.Line{}, err
 	}

@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster/config"
 )
 
 var loopbackVerb = &verb{

@@ -17,9 +17,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 )
 
 // verbs drives both dispatch and help.

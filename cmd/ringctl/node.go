@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/live"
-	"ringcat/internal/election/ring"
 )
 
 var nodeVerb = &verb{
@@ -91,7 +91,7 @@ func (c *call) runNode(streams live.Streams, outcomeFile string) error {
 	return os.WriteFile(outcomeFile, []byte(strings.Join(statements, "\n")+"\n"), 0o666)
 }
 
-func (c *call) newRun(r *ring.Ring, self ring.ID) *live.Run {
+func (c *call) newRun(r *cluster.Ring, self cluster.ID) *live.Run {
 	cfg := c.config
 	return &live.Run{
 		Wire:     elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 )
 
 // The command line of homework4.sh.

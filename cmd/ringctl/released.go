@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/election/elect"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )
 
@@ -75,7 +75,7 @@ func (c *call) setup(o scriptOptions) ([]string, error) {
 }
 
 // ringcatOptions are the variables from which the script starts ringcat.
-func (c *call) ringcatOptions(r *ring.Ring, self ring.ID, o scriptOptions) []string {
+func (c *call) ringcatOptions(r *cluster.Ring, self cluster.ID, o scriptOptions) []string {
 	cfg := c.config
 	node := r.Nodes[self]
 	var job, callers, callFrom string
@@ -105,13 +105,13 @@ func (c *call) ringcatOptions(r *ring.Ring, self ring.ID, o scriptOptions) []str
 
 // participant is the ring with its ports, and this node in it, once it is
 // known that the node will be able to save.
-func (c *call) participant() (*ring.Ring, ring.ID, error) {
+func (c *call) participant() (*cluster.Ring, cluster.ID, error) {
 	if _, err := c.config.Endpoints(); err != nil {
-		return nil, ring.Nobody, err
+		return nil, cluster.Nobody, err
 	}
 	r, self, err := c.config.Self()
 	if err != nil {
-		return nil, ring.Nobody, err
+		return nil, cluster.Nobody, err
 	}
 	return r, self, snapshot.CanSave(r.Name(self) + snapshot.Suffix)
 }
@@ -162,7 +162,7 @@ func (c *call) locateKey() error {
 }
 
 // nodesFile writes a ring out as a nodes file, with the ports that are known.
-func nodesFile(r *ring.Ring) string {
+func nodesFile(r *cluster.Ring) string {
 	lines := make([]string, r.Size())
 	for id, node := range r.Nodes {
 		lines[id] = node.Name

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster/config"
 )
 
 // Statements of sh, for the scripts to eval. Every value is quoted.

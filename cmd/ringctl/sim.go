@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
+	"ringcat/internal/study/sim"
 )
 
 var simVerb = &verb{
@@ -38,14 +38,14 @@ type simPlan struct {
 	algorithms []*elect.Algorithm
 	sizes      []int
 	order      sim.Order
-	elect      ring.Order
+	elect      cluster.Order
 	repeats    int // of --runs or --explore
 
 	progress simProgress
 }
 
 func defineSim(c *call) func([]string) error {
-	p := &simPlan{call: c, order: sim.Random, elect: ring.Highest}
+	p := &simPlan{call: c, order: sim.Random, elect: cluster.Highest}
 	p.base = sim.Scenario{Mode: elect.Announce, IDWidth: sim.BySize}
 	f := c.flags
 	f.StringVar(&p.algorithm, "algorithm", "", "one or more `names` with commas between: "+strings.Join(elect.Names(elect.Algorithms), ", ")+" (default all)")

@@ -4,8 +4,8 @@ import (
 	"io"
 	"math"
 
-	"ringcat/internal/election/sim"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/sim"
+	"ringcat/internal/study/trace"
 )
 
 // How ringctl sim keeps a run from taking hours, or filling the disk.

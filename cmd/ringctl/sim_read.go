@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
+	"ringcat/internal/study/sim"
 )
 
 // How the options of ringctl sim become scenarios.
@@ -118,7 +118,7 @@ func (p *simPlan) readNodesFile() error {
 		return err
 	}
 	defer in.Close()
-	file, err := ring.Read(p.nodes, in, p.elect)
+	file, err := cluster.Read(p.nodes, in, p.elect)
 	if err != nil {
 		return err
 	}

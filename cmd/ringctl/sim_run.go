@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/sim"
-	"ringcat/internal/election/sim/report"
+	"ringcat/internal/study/sim"
+	"ringcat/internal/study/sim/report"
 )
 
 // A simComparison is what the runs so far have given.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 	"ringcat/internal/election/snapshot"
 )
 

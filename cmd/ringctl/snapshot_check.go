@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )
@@ -30,7 +31,7 @@ const (
 // A snapshotDir is a directory of snapshots, and what is expected of each.
 type snapshotDir struct {
 	path    string
-	ring    *ring.Ring
+	ring    *cluster.Ring
 	checker snapshot.Checker
 	job     string
 	since   moment
@@ -79,7 +80,7 @@ func (c *call) checkSnapshots(o snapshotOptions, operands []string) error {
 // A comparison is the result of reading every node's snapshot.
 type comparison struct {
 	rows        []string
-	missing     []ring.ID
+	missing     []cluster.ID
 	faults      []error
 	coordinator string // in the first good snapshot
 }
@@ -88,7 +89,7 @@ func (d snapshotDir) compare() comparison {
 	var result comparison
 	var first snapshot.Snapshot
 	var firstName string
-	for id := range ring.ID(d.ring.Size()) {
+	for id := range cluster.ID(d.ring.Size()) {
 		name := d.ring.Name(id)
 		s, state, err := d.load(id)
 		coordinator, _ := s.Get(snapshot.Coordinator)
@@ -110,7 +111,7 @@ func (d snapshotDir) compare() comparison {
 
 // load reads and judges a node's file. The snapshot is nil if the file is
 // missing or unreadable. The error explains a state other than saved or missing.
-func (d snapshotDir) load(id ring.ID) (snapshot.Snapshot, fileState, error) {
+func (d snapshotDir) load(id cluster.ID) (snapshot.Snapshot, fileState, error) {
 	name := d.ring.Name(id)
 	s, saved, err := loadRegularFile(filepath.Join(d.path, name+snapshot.Suffix))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -120,7 +121,7 @@ func (d snapshotDir) load(id ring.ID) (snapshot.Snapshot, fileState, error) {
 		return nil, fileUnreadable, err
 	}
 	coordinator, _ := s.Get(snapshot.Coordinator)
-	if _, err := ring.Canonical(coordinator); err != nil {
+	if _, err := cluster.Canonical(coordinator); err != nil {
 		return nil, fileUnreadable, fmt.Errorf("the snapshot of %s names no coordinator", name)
 	}
 	job, hasJob := s.Get(snapshot.Job)
@@ -154,7 +155,7 @@ func loadRegularFile(path string) (snapshot.Snapshot, moment, error) {
 
 // ringOfSnapshots is the ring that a directory's snapshots belong to. It comes
 // from the nodes file there, or else from the usual one, or else from the snapshots.
-func (c *call) ringOfSnapshots(dir string) (r *ring.Ring, ranksKnown bool, err error) {
+func (c *call) ringOfSnapshots(dir string) (r *cluster.Ring, ranksKnown bool, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, false, err
@@ -175,8 +176,8 @@ func (c *call) ringOfSnapshots(dir string) (r *ring.Ring, ranksKnown bool, err e
 }
 
 // ringNamedIn is the nodes that have a snapshot, or that one names in its C line or as coordinator.
-func ringNamedIn(dir string, entries []os.DirEntry) *ring.Ring {
-	var b ring.Builder // its errors are repeats, and names that no node has
+func ringNamedIn(dir string, entries []os.DirEntry) *cluster.Ring {
+	var b cluster.Builder // its errors are repeats, and names that no node has
 	var coordinators []string
 	for _, entry := range entries {
 		name, found := strings.CutSuffix(entry.Name(), snapshot.Suffix)
@@ -187,7 +188,7 @@ func ringNamedIn(dir string, entries []os.DirEntry) *ring.Ring {
 		coordinator, _ := s.Get(snapshot.Coordinator)
 		coordinators = append(coordinators, coordinator)
 		line, _ := s.Get(snapshot.C)
-		named, err := ring.FromLine(line, ring.Highest)
+		named, err := ring.FromLine(line, cluster.Highest)
 		if err != nil {
 			continue
 		}
@@ -195,11 +196,11 @@ func ringNamedIn(dir string, entries []os.DirEntry) *ring.Ring {
 			_ = b.Add(node.Name, "")
 		}
 	}
-	known := b.Ring(ring.Highest)
+	known := b.Ring(cluster.Highest)
 	for _, coordinator := range coordinators {
 		if _, err := known.Find(coordinator); err != nil { // it may be short for a node that is known
 			_ = b.Add(coordinator, "")
 		}
 	}
-	return b.Ring(ring.Highest)
+	return b.Ring(cluster.Highest)
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )
@@ -80,7 +81,7 @@ func (c *call) fieldsOf(pairs []string) (snapshot.Snapshot, error) {
 			if string(line.Letter) != key {
 				return nil, fmt.Errorf("%s holds the other kind of line", key)
 			}
-			value = r.Format(line)
+			value = ring.Format(r, line)
 			if key == snapshot.C {
 				winner = r.Name(line.Winner())
 			}
@@ -90,8 +91,8 @@ func (c *call) fieldsOf(pairs []string) (snapshot.Snapshot, error) {
 	if winner == "" {
 		return s, nil
 	}
-	if c.config.Order == ring.Lowest && !s.Has(snapshot.Elect) {
-		s = append(s, snapshot.Field{Key: snapshot.Elect, Value: string(ring.Lowest)})
+	if c.config.Order == cluster.Lowest && !s.Has(snapshot.Elect) {
+		s = append(s, snapshot.Field{Key: snapshot.Elect, Value: string(cluster.Lowest)})
 	}
 	if !s.Has(snapshot.Coordinator) {
 		s = append(s, snapshot.Field{Key: snapshot.Coordinator, Value: winner})

@@ -14,8 +14,8 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/lab"
-	"ringcat/internal/election/lab/network"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/network"
 )
 
 // faultFlags are the options that say what happens to the hosts, as typed.

@@ -18,7 +18,7 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/lab/grade"
+	"ringcat/internal/lab/grade"
 )
 
 var gradeVerb = &verb{

@@ -18,7 +18,7 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/lab"
+	"ringcat/internal/lab"
 )
 
 // verbs drives both dispatch and help.

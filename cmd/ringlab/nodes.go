@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/lab"
-	"ringcat/internal/election/lab/network"
-	"ringcat/internal/election/ring"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/network"
 )
 
 func nodesFlag(flags *pflag.FlagSet) *string {
@@ -25,7 +25,7 @@ func readHosts(file string) ([]lab.Host, error) {
 		return nil, fmt.Errorf("%w\nhint: list the hosts in a file called nodes, one name on each line", err)
 	}
 	defer in.Close()
-	nodes, err := ring.Read(file, in, ring.Highest)
+	nodes, err := cluster.Read(file, in, cluster.Highest)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func readHosts(file string) ([]lab.Host, error) {
 
 // findHost looks up a full name, or a first label that only one host has.
 func findHost(hosts []lab.Host, name string) (network.Host, error) {
-	clean, err := ring.Canonical(strings.TrimSpace(name))
+	clean, err := cluster.Canonical(strings.TrimSpace(name))
 	if err != nil {
 		return 0, err
 	}
@@ -43,7 +43,7 @@ func findHost(hosts []lab.Host, name string) (network.Host, error) {
 		if host.Name == clean {
 			return network.Host(i), nil
 		}
-		if ring.Short(host.Name) == clean {
+		if cluster.Short(host.Name) == clean {
 			matches = append(matches, network.Host(i))
 		}
 	}

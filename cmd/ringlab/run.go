@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/common/arg"
-	"ringcat/internal/election/lab"
-	"ringcat/internal/election/lab/network"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/network"
 )
 
 var runVerb = &verb{

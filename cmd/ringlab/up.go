@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ringcat/internal/election/lab"
-	"ringcat/internal/election/lab/network"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/network"
 )
 
 var errNoCommand = errors.New("name a command to run")

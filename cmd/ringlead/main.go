@@ -20,12 +20,12 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/config"
-	"ringcat/internal/election/failover"
-	"ringcat/internal/election/failover/guard"
-	"ringcat/internal/election/failover/node"
+	"ringcat/internal/failover"
+	"ringcat/internal/failover/guard"
+	"ringcat/internal/failover/node"
 )
 
 // The statuses that are not the command's own.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"ringcat/internal/election/lab/grade"
+	"ringcat/internal/lab/grade"
 	"ringcat/test/rig"
 )
 

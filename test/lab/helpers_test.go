@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"ringcat/internal/election/lab/grade"
+	"ringcat/internal/lab/grade"
 	"ringcat/test/rig"
 )
 

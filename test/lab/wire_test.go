@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/trace"
 	"ringcat/test/rig"
 )
 

@@ -3,7 +3,7 @@ package elect
 import (
 	"errors"
 
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
 )
 
 // All the way: every id goes right round the ring, so every node sees them all
@@ -18,11 +18,11 @@ const Awake State = "awake"
 type allTheWay struct {
 	labelled
 	seen set
-	best ring.ID
+	best cluster.ID
 	size int // learnt from the hops of the node's own id; 0 until then
 }
 
-func newAllTheWay(env *Env, self ring.ID) Machine {
+func newAllTheWay(env *Env, self cluster.ID) Machine {
 	return &allTheWay{labelled: labelled{newBase(env, self)}, best: self}
 }
 
@@ -51,7 +51,7 @@ func (a *allTheWay) Receive(m Message, out *Effects) {
 	}
 }
 
-func checkHops(env *Env, self ring.ID, m Message) error {
+func checkHops(env *Env, self cluster.ID, m Message) error {
 	distanceToSender := (int(m.From-m.ID) + env.Size()) % env.Size()
 	if int(m.N) != distanceToSender+1 {
 		return errors.New("its hops are not the distance from its id; do all nodes have the same nodes file?")

@@ -1,6 +1,8 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"ringcat/internal/cluster"
+)
 
 // As far as it can (Chang and Roberts): an id travels until it meets a node
 // that knows a better one. Only the best comes home.
@@ -9,10 +11,10 @@ var asFarElection = &Kind{Word: "ELECTION", Fields: []*Field{fieldID}, Check: fr
 
 type asFar struct {
 	labelled
-	best ring.ID
+	best cluster.ID
 }
 
-func newAsFar(env *Env, self ring.ID) Machine {
+func newAsFar(env *Env, self cluster.ID) Machine {
 	return &asFar{labelled: labelled{newBase(env, self)}, best: self}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
 )
 
 // One-shot bully: ask every superior, and claim if none answers. The claim
@@ -34,17 +34,17 @@ type bully struct {
 	taken      bool // a superior took one
 	settled    bool
 	askedAgain bool
-	votedFor   ring.ID // one node, ever; a claimant votes for itself
+	votedFor   cluster.ID // one node, ever; a claimant votes for itself
 	answered   set
 	votes      set
-	voters     int       // nodes whose vote may still come, this one included
-	announcing int       // COORDINATORs not yet resolved
-	missed     []ring.ID // inferiors that the COORDINATOR could not reach
-	stopped    []ring.ID // inferiors that listened earlier, and refused the COORDINATOR
+	voters     int          // nodes whose vote may still come, this one included
+	announcing int          // COORDINATORs not yet resolved
+	missed     []cluster.ID // inferiors that the COORDINATOR could not reach
+	stopped    []cluster.ID // inferiors that listened earlier, and refused the COORDINATOR
 }
 
-func newBully(env *Env, self ring.ID) Machine {
-	return &bully{base: newBase(env, self), votedFor: ring.Nobody}
+func newBully(env *Env, self cluster.ID) Machine {
+	return &bully{base: newBase(env, self), votedFor: cluster.Nobody}
 }
 
 func (b *bully) Wake(out *Effects) {
@@ -75,7 +75,7 @@ func (b *bully) Receive(m Message, out *Effects) {
 	case bullyClaim:
 		b.yield(out)
 		// A claimant that has been restarted has lost its votes, and gets them again.
-		if b.votedFor == ring.Nobody || b.votedFor == m.From {
+		if b.votedFor == cluster.Nobody || b.votedFor == m.From {
 			b.votedFor = m.From
 			b.send(m.From, Message{Kind: bullyVote}, out)
 		}
@@ -164,7 +164,7 @@ func (b *bully) viable(out *Effects) bool {
 	return err == nil
 }
 
-func (b *bully) count(voter ring.ID, out *Effects) {
+func (b *bully) count(voter cluster.ID, out *Effects) {
 	if b.state == Claiming && b.votes.add(voter) && b.votes.len >= b.Quorum {
 		b.win(out)
 	}
@@ -203,19 +203,19 @@ func (b *bully) announceToStopped(out *Effects) {
 	b.stopped = nil
 }
 
-func (b *bully) tell(nodes []ring.ID, kind *Kind, out *Effects) int {
+func (b *bully) tell(nodes []cluster.ID, kind *Kind, out *Effects) int {
 	for _, id := range nodes {
 		b.send(id, Message{Kind: kind}, out)
 	}
 	return len(nodes)
 }
 
-func (b *bully) superiors(of ring.ID) []ring.ID {
-	return b.Where(func(id ring.ID) bool { return b.Beats(id, of) })
+func (b *bully) superiors(of cluster.ID) []cluster.ID {
+	return b.Where(func(id cluster.ID) bool { return b.Beats(id, of) })
 }
 
-func (b *bully) inferiors() []ring.ID {
-	return b.Where(func(id ring.ID) bool { return b.Beats(b.self, id) })
+func (b *bully) inferiors() []cluster.ID {
+	return b.Where(func(id cluster.ID) bool { return b.Beats(b.self, id) })
 }
 
 func (b *bully) Awaits() Explanation {
@@ -231,13 +231,13 @@ func (b *bully) Awaits() Explanation {
 
 var errRank = errors.New("its sender ranks the nodes the other way round: likely a mismatch of --elect")
 
-func fromInferior(env *Env, self ring.ID, m Message) error {
+func fromInferior(env *Env, self cluster.ID, m Message) error {
 	if !env.Beats(self, m.From) {
 		return errRank
 	}
 	return nil
 }
 
-func fromSuperior(env *Env, self ring.ID, m Message) error {
+func fromSuperior(env *Env, self cluster.ID, m Message) error {
 	return fromInferior(env, m.From, Message{From: self})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -18,19 +19,19 @@ var Marker = &Kind{Word: "MARKER", Fields: []*Field{fieldCoordinator, fieldAbsen
 type chandyLamport struct {
 	saver
 	links    Links
-	snapshot *Snapshot       // nil before the first marker
-	open     map[ring.ID]int // channels being recorded, as indexes into snapshot
+	snapshot *Snapshot          // nil before the first marker
+	open     map[cluster.ID]int // channels being recorded, as indexes into snapshot
 	recorded int
 }
 
-func newChandyLamport(m Machine, links Links, env *Env, self ring.ID) Machine {
+func newChandyLamport(m Machine, links Links, env *Env, self cluster.ID) Machine {
 	c := &chandyLamport{links: links}
 	c.saver = saver{Machine: m, base: newBase(env, self), policy: c, own: Marker}
 	return c
 }
 
-func (c *chandyLamport) lead(absent []ring.ID, out *Effects) {
-	c.cut(Message{Kind: Marker, ID: c.base.self, List: c.base.ListOf(absent)}, out)
+func (c *chandyLamport) lead(absent []cluster.ID, out *Effects) {
+	c.cut(Message{Kind: Marker, ID: c.base.self, List: ring.ListOf(&c.base.Topology, absent)}, out)
 }
 
 func (c *chandyLamport) cut(marker Message, out *Effects) {
@@ -38,7 +39,7 @@ func (c *chandyLamport) cut(marker Message, out *Effects) {
 		return
 	}
 	c.snapshot = &Snapshot{State: c.State()}
-	c.open = map[ring.ID]int{}
+	c.open = map[cluster.ID]int{}
 	out.Cut = true
 	incoming, outgoing := c.links.channels(&c.base.Topology, marker.List, c.base.self)
 	for i, id := range incoming {
@@ -56,7 +57,7 @@ func (c *chandyLamport) intercept(m Message, out *Effects) bool {
 		delete(c.open, m.From)
 		return true
 	}
-	if m.From == ring.Nobody && c.snapshot != nil {
+	if m.From == cluster.Nobody && c.snapshot != nil {
 		m.From = c.snapshot.Channels[0].From // the ring has one way in
 	}
 	i, open := c.open[m.From]
@@ -65,7 +66,7 @@ func (c *chandyLamport) intercept(m Message, out *Effects) bool {
 	}
 	c.recorded++
 	if c.recorded > c.base.backlog() {
-		out.Failure = &Explanation{"more lines in flight from %s than an election can have", []ring.ID{m.From}}
+		out.Failure = &Explanation{"more lines in flight from %s than an election can have", []cluster.ID{m.From}}
 	} else {
 		c.snapshot.Channels[i].Messages = append(c.snapshot.Channels[i].Messages, m)
 	}
@@ -83,14 +84,14 @@ func (c *chandyLamport) awaits() Explanation {
 	if c.snapshot == nil {
 		return explain("the first marker, which %s starts", c.decision.Coordinator)
 	}
-	return explain("a marker from %s", c.base.Where(func(id ring.ID) bool {
+	return explain("a marker from %s", c.base.Where(func(id cluster.ID) bool {
 		_, open := c.open[id]
 		return open
 	})...)
 }
 
-func checkMarker(_ *Env, self ring.ID, m Message) error {
-	if slices.ContainsFunc([]ring.ID{self, m.From, m.ID}, m.List.Has) {
+func checkMarker(_ *Env, self cluster.ID, m Message) error {
+	if slices.ContainsFunc([]cluster.ID{self, m.From, m.ID}, m.List.Has) {
 		return errors.New("it calls its sender, its receiver or the coordinator absent")
 	}
 	return nil

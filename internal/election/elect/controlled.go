@@ -1,6 +1,8 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"ringcat/internal/cluster"
+)
 
 // Controlled distance (Hirschberg and Sinclair): in stage i a candidate probes
 // 2^(i-1) nodes each way, and goes on only if both probes come back.
@@ -16,7 +18,7 @@ type controlled struct {
 	returned [2]bool // by Way, in this stage
 }
 
-func newControlled(env *Env, self ring.ID) Machine {
+func newControlled(env *Env, self cluster.ID) Machine {
 	return &controlled{labelled: labelled{newBase(env, self)}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/election/ring"
 )
@@ -14,8 +15,8 @@ import (
 // A Field is one NAME=VALUE of a line.
 type Field struct {
 	name  string
-	write func(names *ring.Ring, m Message) string
-	read  func(names *ring.Ring, m *Message, value string) error
+	write func(names *cluster.Ring, m Message) string
+	read  func(names *cluster.Ring, m *Message, value string) error
 	bits  func(m Message, w Widths) int
 }
 
@@ -23,9 +24,9 @@ type Field struct {
 type Widths struct{ ID, Count int }
 
 var (
-	fieldFrom        = nodeField("from", func(m *Message) *ring.ID { return &m.From })
-	fieldID          = nodeField("id", func(m *Message) *ring.ID { return &m.ID })
-	fieldCoordinator = nodeField("coordinator", func(m *Message) *ring.ID { return &m.ID })
+	fieldFrom        = nodeField("from", func(m *Message) *cluster.ID { return &m.From })
+	fieldID          = nodeField("id", func(m *Message) *cluster.ID { return &m.ID })
+	fieldCoordinator = nodeField("coordinator", func(m *Message) *cluster.ID { return &m.ID })
 	fieldHops        = countField("hops")
 	fieldLeft        = countField("left")
 	fieldList        = listField("") // only counted: package ring spells E and C
@@ -33,11 +34,11 @@ var (
 	fieldWay         = wayField("going", "forward", "backward")
 )
 
-func nodeField(name string, in func(*Message) *ring.ID) *Field {
+func nodeField(name string, in func(*Message) *cluster.ID) *Field {
 	return &Field{
 		name:  name,
-		write: func(names *ring.Ring, m Message) string { return names.Name(*in(&m)) },
-		read: func(names *ring.Ring, m *Message, value string) (err error) {
+		write: func(names *cluster.Ring, m Message) string { return names.Name(*in(&m)) },
+		read: func(names *cluster.Ring, m *Message, value string) (err error) {
 			*in(m), err = names.Find(value)
 			return err
 		},
@@ -48,8 +49,8 @@ func nodeField(name string, in func(*Message) *ring.ID) *Field {
 func countField(name string) *Field {
 	return &Field{
 		name:  name,
-		write: func(_ *ring.Ring, m Message) string { return strconv.Itoa(int(m.N)) },
-		read: func(names *ring.Ring, m *Message, value string) error {
+		write: func(_ *cluster.Ring, m Message) string { return strconv.Itoa(int(m.N)) },
+		read: func(names *cluster.Ring, m *Message, value string) error {
 			n, err := strconv.ParseInt(value, 10, 32)
 			most := 2 * names.Size()
 			if err != nil || !arg.Digits(value) || n < 1 || int(n) > most {
@@ -65,9 +66,9 @@ func countField(name string) *Field {
 func listField(name string) *Field {
 	return &Field{
 		name:  name,
-		write: func(names *ring.Ring, m Message) string { return names.Names(m.List.IDs(), ",") },
-		read: func(names *ring.Ring, m *Message, value string) (err error) {
-			m.List, err = names.ParseList(value)
+		write: func(names *cluster.Ring, m Message) string { return names.Names(m.List.IDs(), ",") },
+		read: func(names *cluster.Ring, m *Message, value string) (err error) {
+			m.List, err = ring.ParseList(names, value)
 			return err
 		},
 		bits: func(m Message, w Widths) int { return m.List.Len() * w.ID },
@@ -77,8 +78,8 @@ func listField(name string) *Field {
 func wayField(name string, words ...string) *Field {
 	return &Field{
 		name:  name,
-		write: func(_ *ring.Ring, m Message) string { return words[m.Way] },
-		read: func(_ *ring.Ring, m *Message, value string) error {
+		write: func(_ *cluster.Ring, m Message) string { return words[m.Way] },
+		read: func(_ *cluster.Ring, m *Message, value string) error {
 			i := slices.Index(words, value)
 			if i < 0 {
 				return errors.New("want " + strings.Join(words, " or "))

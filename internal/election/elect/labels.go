@@ -1,6 +1,8 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"ringcat/internal/cluster"
+)
 
 // What the three algorithms on a ring of labels share. They assume that every
 // node starts and that none fails, so a neighbour is never passed over.
@@ -32,7 +34,7 @@ func (l *labelled) notified(m Message, out *Effects) {
 
 func (l *labelled) Resolved(s Send, o Outcome, out *Effects) {
 	if o == Unreachable {
-		out.Failure = &Explanation{"cannot reach the neighbour %s, and this algorithm needs every node", []ring.ID{s.To}}
+		out.Failure = &Explanation{"cannot reach the neighbour %s, and this algorithm needs every node", []cluster.ID{s.To}}
 	}
 }
 

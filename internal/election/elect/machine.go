@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -37,7 +38,7 @@ type Machine interface {
 
 // Env is what all the nodes of a run know beforehand.
 type Env struct {
-	ring.Topology
+	cluster.Topology
 	ring.Timers
 	NoVotes bool // run the textbook bully, which a partition can split
 }
@@ -81,7 +82,7 @@ type Step struct{ Received, Passed ring.Line }
 // A Send is a message and its addressee.
 type Send struct {
 	Message
-	To   ring.ID
+	To   cluster.ID
 	Once bool // one attempt, with no patience
 	// AwaitRestart keeps trying a peer that listened earlier and has stopped, as
 	// Kind.RetryIfRefused does for every message of a kind.
@@ -122,14 +123,14 @@ const Settled Purpose = "settled"
 
 // A Decision is the result of an election, as one node sees it.
 type Decision struct {
-	Coordinator ring.ID
+	Coordinator cluster.ID
 	Announcer   bool       // this node says "the new coordinator"
 	E, C        *ring.List // the lines of the ring algorithm, else nil
 }
 
 // Attendance lists the nodes known to have taken no part. Only the
 // coordinator's list is sure to be complete.
-type Attendance struct{ Absent []ring.ID }
+type Attendance struct{ Absent []cluster.ID }
 
 // A State is a name from the textbook.
 type State string
@@ -146,13 +147,13 @@ const (
 // An Explanation is a phrase for the user. If it has nodes, its %s stands for them.
 type Explanation struct {
 	Phrase string
-	Nodes  []ring.ID
+	Nodes  []cluster.ID
 }
 
-func explain(phrase string, nodes ...ring.ID) Explanation { return Explanation{phrase, nodes} }
+func explain(phrase string, nodes ...cluster.ID) Explanation { return Explanation{phrase, nodes} }
 
 // Text fills in the names.
-func (e Explanation) Text(names *ring.Ring) string {
+func (e Explanation) Text(names *cluster.Ring) string {
 	if len(e.Nodes) == 0 {
 		return e.Phrase
 	}
@@ -163,22 +164,22 @@ func (e Explanation) Text(names *ring.Ring) string {
 type base struct {
 	*Env
 	state State
-	self  ring.ID
+	self  cluster.ID
 }
 
-func newBase(env *Env, self ring.ID) base { return base{env, Asleep, self} }
+func newBase(env *Env, self cluster.ID) base { return base{env, Asleep, self} }
 
 func (b *base) State() State                  { return b.state }
 func (b *base) Restarted(ring.Line, *Effects) {}
 func (b *base) Timer(Timer, *Effects)         {}
 func (b *base) decided() bool                 { return b.state == Leader || b.state == Follower }
 
-func (b *base) send(to ring.ID, m Message, out *Effects) {
+func (b *base) send(to cluster.ID, m Message, out *Effects) {
 	m.From = b.self
 	out.Sends = append(out.Sends, Send{Message: m, To: to})
 }
 
-func (b *base) decide(coordinator ring.ID, out *Effects) {
+func (b *base) decide(coordinator cluster.ID, out *Effects) {
 	b.state = Follower
 	if coordinator == b.self {
 		b.state = Leader

@@ -3,6 +3,7 @@ package elect
 import (
 	"errors"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -10,8 +11,8 @@ import (
 type Message struct {
 	Kind *Kind
 	List *ring.List
-	From ring.ID // Nobody for an E or C off the wire, which names no sender
-	ID   ring.ID
+	From cluster.ID // Nobody for an E or C off the wire, which names no sender
+	ID   cluster.ID
 	N    int32
 	Way  Way
 }
@@ -27,7 +28,7 @@ const (
 
 func (w Way) reverse() Way { return 1 - w }
 
-func (w Way) from(c *ring.Topology, id ring.ID) ring.ID {
+func (w Way) from(c *cluster.Topology, id cluster.ID) cluster.ID {
 	if w == Forward {
 		return c.Next(id)
 	}
@@ -46,7 +47,7 @@ type Kind struct {
 	// and then neither confirms nor resets it.
 	ReceiptOptional bool
 	// Check refuses a message that no node of this run would send to self.
-	Check func(env *Env, self ring.ID, m Message) error
+	Check func(env *Env, self cluster.ID, m Message) error
 }
 
 // WithoutReceipt is the outcome of a call that the peer took and then left open.
@@ -66,7 +67,7 @@ func (m Message) Bits(w Widths) int {
 	return total
 }
 
-func fromNeighbour(env *Env, self ring.ID, m Message) error {
+func fromNeighbour(env *Env, self cluster.ID, m Message) error {
 	if m.Way.from(&env.Topology, m.From) != self {
 		return errors.New("its sender is not the neighbour on that side; do all nodes have the same nodes file?")
 	}

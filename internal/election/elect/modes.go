@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -16,14 +17,14 @@ type Snapshot struct {
 
 // A Channel is the messages that were in flight from one node at the cut.
 type Channel struct {
-	From     ring.ID
+	From     cluster.ID
 	Messages []Message
 }
 
 // A policy is the part of a snapshot mode that differs from the others.
 type policy interface {
 	// lead starts the snapshot at the coordinator.
-	lead(absent []ring.ID, out *Effects)
+	lead(absent []cluster.ID, out *Effects)
 	// intercept sees each message first, and reports whether it was the mode's own.
 	intercept(m Message, out *Effects) bool
 	// ready gives the snapshot, less its decision, once it is whole.
@@ -104,8 +105,8 @@ func (s *saver) Awaits() Explanation {
 // recorded, so the cut is consistent only if nothing else is being sent.
 type onOrder struct {
 	saver
-	ordered   []ring.ID // who gave an order; it counts once that node has won
-	always    bool      // the decision is the order: in announce mode, or if the order is lost
+	ordered   []cluster.ID // who gave an order; it counts once that node has won
+	always    bool         // the decision is the order: in announce mode, or if the order is lost
 	restarted bool
 }
 
@@ -113,13 +114,13 @@ const orderLost Purpose = "order lost"
 
 var saveOrder = &Kind{Word: "SAVE", SendAfterDecision: true}
 
-func newOnOrder(m Machine, _ Links, env *Env, self ring.ID) Machine {
+func newOnOrder(m Machine, _ Links, env *Env, self cluster.ID) Machine {
 	o := &onOrder{}
 	o.saver = saver{Machine: m, base: newBase(env, self), policy: o, own: saveOrder}
 	return o
 }
 
-func newOnAnnounce(m Machine, links Links, env *Env, self ring.ID) Machine {
+func newOnAnnounce(m Machine, links Links, env *Env, self cluster.ID) Machine {
 	o := newOnOrder(m, links, env, self).(*onOrder)
 	o.always = true
 	return o
@@ -149,12 +150,12 @@ func (o *onOrder) Timer(t Timer, out *Effects) {
 	o.after(out)
 }
 
-func (o *onOrder) lead(absent []ring.ID, out *Effects) {
+func (o *onOrder) lead(absent []cluster.ID, out *Effects) {
 	if o.always {
 		return
 	}
 	o.ordered = append(o.ordered, o.base.self)
-	_, others := Mesh.channels(&o.base.Topology, o.base.ListOf(absent), o.base.self)
+	_, others := Mesh.channels(&o.base.Topology, ring.ListOf(&o.base.Topology, absent), o.base.self)
 	for _, id := range others {
 		o.base.send(id, Message{Kind: saveOrder}, out)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
 )
 
 // maxAttempts bounds a node's calls under way. Without it, each node of a large
@@ -18,13 +18,13 @@ const retry Purpose = "retry"
 // peer has one attempt under way at most, which makes each channel FIFO.
 type outbox struct {
 	env      *Env
-	self     ring.ID
+	self     cluster.ID
 	settled  bool
-	peers    map[ring.ID]*peer
-	ready    []ring.ID // peers that wait for their turn to be called
-	attempts int       // under way
-	queued   int       // messages, over all peers
-	gone     []ring.ID // known peers that stopped listening
+	peers    map[cluster.ID]*peer
+	ready    []cluster.ID // peers that wait for their turn to be called
+	attempts int          // under way
+	queued   int          // messages, over all peers
+	gone     []cluster.ID // known peers that stopped listening
 }
 
 type peer struct {
@@ -45,7 +45,7 @@ type attempt struct {
 // backlog is more messages than an election ever has waiting in one place.
 func (e *Env) backlog() int { return 4*e.Size() + 1024 }
 
-func (o *outbox) peer(id ring.ID) *peer {
+func (o *outbox) peer(id cluster.ID) *peer {
 	if o.peers[id] == nil {
 		o.peers[id] = &peer{}
 	}
@@ -80,7 +80,7 @@ func (o *outbox) enqueue(sends []Send) {
 }
 
 // heardFrom notes that a peer has started, so there is no need to sit out a pause.
-func (o *outbox) heardFrom(id ring.ID) {
+func (o *outbox) heardFrom(id cluster.ID) {
 	p := o.peer(id)
 	if !p.known {
 		p.known = true
@@ -90,7 +90,7 @@ func (o *outbox) heardFrom(id ring.ID) {
 }
 
 // schedule puts a peer in line for an attempt, if it needs one.
-func (o *outbox) schedule(id ring.ID) {
+func (o *outbox) schedule(id cluster.ID) {
 	p := o.peer(id)
 	if len(p.queue) > 0 && p.attempt == nil && !p.ready {
 		p.ready = true
@@ -115,7 +115,7 @@ func (o *outbox) beginAttempts(out *Effects) {
 
 // endAttempt either plans another attempt, or ends the send. It reports whether
 // the machine must be told the result.
-func (o *outbox) endAttempt(to ring.ID, outcome Outcome, out *Effects) (s Send, result Outcome, resolved bool) {
+func (o *outbox) endAttempt(to cluster.ID, outcome Outcome, out *Effects) (s Send, result Outcome, resolved bool) {
 	p := o.peer(to)
 	a := p.attempt
 	if a == nil {
@@ -180,8 +180,8 @@ func (o *outbox) withdraw(needless func(Send) bool) {
 // obstacle names the peers that messages are stuck at. Only those that no call
 // has reached are said not to listen.
 func (o *outbox) obstacle() (why Explanation, stuck bool) {
-	failing := func(outcomes ...Outcome) []ring.ID {
-		return o.env.Where(func(id ring.ID) bool {
+	failing := func(outcomes ...Outcome) []cluster.ID {
+		return o.env.Where(func(id cluster.ID) bool {
 			p := o.peers[id]
 			return p != nil && len(p.queue) > 0 && slices.Contains(outcomes, p.failure)
 		})
@@ -192,7 +192,7 @@ func (o *outbox) obstacle() (why Explanation, stuck bool) {
 	if unwilling := failing(Rejected, Unconfirmed); len(unwilling) > 0 {
 		return explain("%s to take a line", unwilling...), true
 	}
-	untried := o.env.Where(func(id ring.ID) bool {
+	untried := o.env.Where(func(id cluster.ID) bool {
 		p := o.peers[id]
 		return p != nil && p.attempt != nil && !p.known
 	})

@@ -3,6 +3,7 @@ package elect
 import (
 	"slices"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -23,9 +24,9 @@ type Process struct {
 const deadline Purpose = "deadline"
 
 // NewProcess makes the three layers of one node.
-func NewProcess(algorithm *Algorithm, mode *Mode, env *Env, self ring.ID) *Process {
+func NewProcess(algorithm *Algorithm, mode *Mode, env *Env, self cluster.ID) *Process {
 	machine := mode.Wrap(algorithm.New(env, self), algorithm.Links, env, self)
-	return &Process{env: env, machine: machine, outbox: outbox{env: env, self: self, peers: map[ring.ID]*peer{}}}
+	return &Process{env: env, machine: machine, outbox: outbox{env: env, self: self, peers: map[cluster.ID]*peer{}}}
 }
 
 // Start begins the node's clock, and wakes the machine. If an earlier process
@@ -47,7 +48,7 @@ func (p *Process) Receive(m Message, out *Effects) {
 		out.Reject = true
 		return
 	}
-	if m.From != ring.Nobody {
+	if m.From != cluster.Nobody {
 		p.heardFrom(m.From)
 	}
 	p.machine.Receive(m, &p.inner)
@@ -55,7 +56,7 @@ func (p *Process) Receive(m Message, out *Effects) {
 }
 
 // Attempted reports how the attempt under way to a peer ended.
-func (p *Process) Attempted(to ring.ID, o Outcome, out *Effects) {
+func (p *Process) Attempted(to cluster.ID, o Outcome, out *Effects) {
 	if s, result, resolved := p.endAttempt(to, o, out); resolved {
 		p.machine.Resolved(s, result, &p.inner)
 	}
@@ -69,7 +70,7 @@ func (p *Process) Timer(t Timer, out *Effects) {
 		p.fail(p.atDeadline(), out)
 		return
 	case retry:
-		p.schedule(ring.ID(t.N))
+		p.schedule(cluster.ID(t.N))
 	case Settled:
 		p.settled = true
 		p.machine.Timer(t, &p.inner)

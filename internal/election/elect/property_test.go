@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/sim"
+	"ringcat/internal/study/trace"
 )
 
 // forRandomRings tries every algorithm and mode on seeded rings with random delays.
@@ -20,7 +20,7 @@ func forRandomRings(t *testing.T, seeds uint64, test func(t *testing.T, s *sim.S
 			t.Run(algorithm.Name+"/"+mode.Name, func(t *testing.T) {
 				for seed := range seeds {
 					random := rand.New(rand.NewPCG(seed, 0))
-					size, wins := 1+random.IntN(12), []ring.Order{ring.Highest, ring.Lowest}[seed%2]
+					size, wins := 1+random.IntN(12), []cluster.Order{cluster.Highest, cluster.Lowest}[seed%2]
 					if seed == 0 {
 						size = 64
 					}
@@ -38,28 +38,28 @@ func replay(s *sim.Scenario) string { return "ringctl sim " + strings.Join(s.Arg
 // best of them, and the run to keep within its bound on messages.
 func elects(t *testing.T, s *sim.Scenario) *sim.Result {
 	t.Helper()
-	started := s.Env().Where(func(id ring.ID) bool { return !slices.Contains(s.Absent, id) })
+	started := s.Env().Where(func(id cluster.ID) bool { return !slices.Contains(s.Absent, id) })
 	best := started[0]
 	for _, id := range started {
-		if (s.Nodes.IDs[id] > s.Nodes.IDs[best]) == (s.Nodes.Elect == ring.Highest) {
+		if (s.Nodes.IDs[id] > s.Nodes.IDs[best]) == (s.Nodes.Elect == cluster.Highest) {
 			best = id
 		}
 	}
-	did, announcers := map[ring.ID][]string{}, 0
+	did, announcers := map[cluster.ID][]string{}, 0
 	result := must(s.Run(sim.Hooks{
 		Event: func(e sim.Event) {
 			if e.What == trace.Decide || e.What == trace.Cut {
 				did[e.Node] = append(did[e.Node], fmt.Sprint(e.What, " ", e.Peer))
 			}
 		},
-		Saved: func(id ring.ID, snapshot *elect.Snapshot) {
+		Saved: func(id cluster.ID, snapshot *elect.Snapshot) {
 			did[id] = append(did[id], fmt.Sprint("save ", snapshot.Coordinator))
 			if snapshot.Announcer {
 				announcers++
 			}
 		},
 	}))
-	want := []string{fmt.Sprint("cut ", ring.Nobody), fmt.Sprint("decide ", best), fmt.Sprint("save ", best)}
+	want := []string{fmt.Sprint("cut ", cluster.Nobody), fmt.Sprint("decide ", best), fmt.Sprint("save ", best)}
 	for _, id := range started {
 		if slices.Sort(did[id]); !slices.Equal(did[id], want) || announcers != 1 {
 			t.Fatalf("node %d did %q, want %q; %d announced: %s", id, did[id], want, announcers, replay(s))
@@ -84,7 +84,7 @@ func TestAnyWakeUpsAndDelays(t *testing.T) {
 func TestNobodyWaitsOutItsPatience(t *testing.T) {
 	forRandomRings(t, 200, func(t *testing.T, s *sim.Scenario, random *rand.Rand) {
 		s.Wait = 10_000 * sim.Unit
-		for id := range ring.ID(len(s.Nodes.IDs)) {
+		for id := range cluster.ID(len(s.Nodes.IDs)) {
 			s.Late = append(s.Late, sim.Moment{Node: id, At: sim.Time(random.IntN(1+int(s.Seed%20))) * sim.Unit})
 		}
 		if result := elects(t, s); result.Ended >= s.Wait {
@@ -97,7 +97,7 @@ func TestAbsentNodes(t *testing.T) {
 	forRandomRings(t, 60, func(t *testing.T, s *sim.Scenario, random *rand.Rand) {
 		size := len(s.Nodes.IDs)
 		for _, id := range random.Perm(size)[:random.IntN(size)] {
-			s.Absent = append(s.Absent, ring.ID(id))
+			s.Absent = append(s.Absent, cluster.ID(id))
 		}
 		tolerant := s.Algorithm.Name == "ring" || s.Algorithm.Name == "bully"
 		if len(s.Absent) == 0 || tolerant && 2*len(s.Absent) < size {
@@ -106,7 +106,7 @@ func TestAbsentNodes(t *testing.T) {
 		}
 		result := must(s.Run(sim.Hooks{}))
 		for id, fate := range result.Fates {
-			if fate.Coordinator != ring.Nobody || fate.End != sim.Absent && fate.End != sim.GaveUp || result.Ended > s.Env().Deadline {
+			if fate.Coordinator != cluster.Nobody || fate.End != sim.Absent && fate.End != sim.GaveUp || result.Ended > s.Env().Deadline {
 				t.Fatalf("node %d ended as %+v by %v: %s", id, fate, result.Ended, replay(s))
 			}
 		}

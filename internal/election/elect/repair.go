@@ -1,6 +1,9 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"ringcat/internal/cluster"
+	"ringcat/internal/election/ring"
+)
 
 // How the ring goes on when a node crashes, hangs or is started again. A run
 // that ends before anybody is settled, and has no restart, uses none of this.
@@ -23,10 +26,10 @@ const mostUnanswered = 3
 
 type repair struct {
 	settled    bool
-	round      int32           // counts sends, to recognise a stale repeat timer
-	requested  bool            // a REPEAT came while the line was still being sent
-	unanswered map[ring.ID]int // how often each target has taken the last line
-	earlier    *ring.List      // the E that this node joined before a restart, or nil
+	round      int32              // counts sends, to recognise a stale repeat timer
+	requested  bool               // a REPEAT came while the line was still being sent
+	unanswered map[cluster.ID]int // how often each target has taken the last line
+	earlier    *ring.List         // the E that this node joined before a restart, or nil
 }
 
 // Restarted does not pass on the old E, whose nodes may all be gone by now. It
@@ -71,12 +74,12 @@ func (c *collector) receiveRepair(m Message, out *Effects) {
 
 // checkOn counts a delivery. A repeated C needs no PING, since a sound node has
 // decided on the first, and loses nothing by being passed over.
-func (c *collector) checkOn(target ring.ID, out *Effects) {
+func (c *collector) checkOn(target cluster.ID, out *Effects) {
 	if !c.settled || c.isLastTarget(target) {
 		return
 	}
 	if c.unanswered == nil {
-		c.unanswered = map[ring.ID]int{}
+		c.unanswered = map[cluster.ID]int{}
 	}
 	c.unanswered[target]++
 	if c.unanswered[target] > 1 && c.last.Letter == ring.E {
@@ -85,16 +88,16 @@ func (c *collector) checkOn(target ring.ID, out *Effects) {
 }
 
 // targetAfter is the next target of the last line that is not known to hang.
-func (c *collector) targetAfter(previous ring.ID) ring.ID {
-	target := c.TargetAfter(c.last, c.self, previous)
+func (c *collector) targetAfter(previous cluster.ID) cluster.ID {
+	target := ring.TargetAfter(&c.Topology, c.last, c.self, previous)
 	for c.unanswered[target] >= mostUnanswered {
-		target = c.TargetAfter(c.last, c.self, target)
+		target = ring.TargetAfter(&c.Topology, c.last, c.self, target)
 	}
 	return target
 }
 
-func (c *collector) isLastTarget(target ring.ID) bool {
-	return c.TargetAfter(c.last, c.self, target) == ring.Nobody
+func (c *collector) isLastTarget(target cluster.ID) bool {
+	return ring.TargetAfter(&c.Topology, c.last, c.self, target) == cluster.Nobody
 }
 
 // planRepeat follows the end of a send.
@@ -122,6 +125,6 @@ func (c *collector) Timer(t Timer, out *Effects) {
 	}
 }
 
-func (c *collector) sendOnce(to ring.ID, kind *Kind, out *Effects) {
+func (c *collector) sendOnce(to cluster.ID, kind *Kind, out *Effects) {
 	out.Sends = append(out.Sends, Send{Message: Message{Kind: kind, From: c.self}, To: to, Once: true})
 }

@@ -6,16 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/sim"
+	"ringcat/internal/study/trace"
 )
 
 func randomRing(algorithm string, seed uint64) (*sim.Scenario, *rand.Rand) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, algorithm)), Mode: elect.Announce, Seed: seed}
-	s.Nodes = must(sim.Random.Arrange(s.Algorithm, 3+random.IntN(7), ring.Highest, seed))
+	s.Nodes = must(sim.Random.Arrange(s.Algorithm, 3+random.IntN(7), cluster.Highest, seed))
 	return s, random
 }
 
@@ -30,9 +30,9 @@ func TestRestartsCostTheRingNoWait(t *testing.T) {
 		size := len(s.Nodes.IDs)
 		s.Delay = sim.RandomDelay
 		s.Wait = 10_000 * sim.Unit
-		s.Late = []sim.Moment{{Node: ring.ID(random.IntN(size)), At: hops(random, 2*size)}}
+		s.Late = []sim.Moment{{Node: cluster.ID(random.IntN(size)), At: hops(random, 2*size)}}
 		for range 1 + random.IntN(size) {
-			node := ring.ID(random.IntN(size))
+			node := cluster.ID(random.IntN(size))
 			killed := s.Late[0].At + hops(random, 2*size)
 			s.Crashes = append(s.Crashes, sim.Crash{Moment: sim.Moment{Node: node, At: killed + 1}})
 			s.Restarts = append(s.Restarts, sim.Moment{Node: node, At: killed + 1 + hops(random, size)})
@@ -60,13 +60,13 @@ func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
 			size := len(s.Nodes.IDs)
 			s.Delay = sim.RandomDelay
 			s.Wait = 40 * sim.Unit
-			second := random.Perm(size)[:ring.Majority(size)]
-			best := ring.ID(slices.MaxFunc(second, func(a, b int) int { return int(s.Nodes.IDs[a]) - int(s.Nodes.IDs[b]) }))
+			second := random.Perm(size)[:cluster.Majority(size)]
+			best := cluster.ID(slices.MaxFunc(second, func(a, b int) int { return int(s.Nodes.IDs[a]) - int(s.Nodes.IDs[b]) }))
 			interrupted := sim.Unit + hops(random, size)
 			if algorithm == "bully" {
 				interrupted = sim.Unit / 10 // it would decide without the last node
 			}
-			for id := range ring.ID(size) {
+			for id := range cluster.ID(size) {
 				again := sim.Moment{Node: id, At: 20*sim.Unit + hops(random, 30)}
 				runsAgain := slices.Contains(second, int(id))
 				switch {
@@ -97,14 +97,14 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 		dead, random := randomRing("bully", seed)
 		size := len(dead.Nodes.IDs)
 		dead.Wait = 12 * sim.Unit
-		for id := range ring.ID(size) {
+		for id := range cluster.ID(size) {
 			if random.IntN(5) == 0 {
 				dead.Absent = append(dead.Absent, id)
 			} else {
 				dead.Late = append(dead.Late, sim.Moment{Node: id, At: hops(random, 6)})
 			}
 		}
-		victim := ring.ID(random.IntN(size))
+		victim := cluster.ID(random.IntN(size))
 		killed := hops(random, 9)
 		dead.Crashes = []sim.Crash{{Moment: sim.Moment{Node: victim, At: killed}}}
 		back := *dead
@@ -112,7 +112,7 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 
 		without, with := must(dead.Run(sim.Hooks{})), must(back.Run(sim.Hooks{}))
 		for id, fate := range with.Fates {
-			decided, decidedWithout := fate.Coordinator != ring.Nobody, without.Fates[id].Coordinator != ring.Nobody
+			decided, decidedWithout := fate.Coordinator != cluster.Nobody, without.Fates[id].Coordinator != cluster.Nobody
 			if decidedWithout && !decided || len(with.Coordinators()) > 1 {
 				t.Fatalf("node %d fared worse, with %v elected: %s", id, with.Coordinators(), replay(&back))
 			}
@@ -139,7 +139,7 @@ func TestARestartedNodeSavesThoughItsOrderIsLost(t *testing.T) {
 	wantAllFinish(t, s, 0)
 }
 
-func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator ring.ID) {
+func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator cluster.ID) {
 	t.Helper()
 	result := must(s.Run(sim.Hooks{}))
 	if len(result.Restarted) != len(s.Restarts) {
@@ -154,7 +154,7 @@ func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator ring.ID) {
 
 func TestAnInitiatorThatHasDecidedAnswersAPing(t *testing.T) {
 	s := scenario("ring", "announce", "1,2,3")
-	wire := elect.Wire{Names: must(ring.Read("nodes", strings.NewReader("n1\nn2\nn3\n"), ring.Highest)), Algorithm: s.Algorithm, Mode: s.Mode}
+	wire := elect.Wire{Names: must(cluster.Read("nodes", strings.NewReader("n1\nn2\nn3\n"), cluster.Highest)), Algorithm: s.Algorithm, Mode: s.Mode}
 	initiator := elect.NewProcess(s.Algorithm, s.Mode, s.Env(), 0)
 	var out elect.Effects
 	initiator.Start(nil, &out)
@@ -173,8 +173,8 @@ func TestTheRingPassesOverNodesThatHang(t *testing.T) {
 		size := len(s.Nodes.IDs)
 		s.Delay = sim.RandomDelay
 		s.Wait = sim.Unit + hops(random, 20)
-		hung := random.Perm(size)[:size-ring.Majority(size)]
-		for id := range ring.ID(size) {
+		hung := random.Perm(size)[:size-cluster.Majority(size)]
+		for id := range cluster.ID(size) {
 			if slices.Contains(hung, int(id)) {
 				s.Hangs = append(s.Hangs, sim.Moment{Node: id})
 			} else {
@@ -198,7 +198,7 @@ func TestALargeBullyElectionSendsFewLines(t *testing.T) {
 	const size = 250
 	for _, order := range []sim.Order{sim.Ascending, sim.Descending, sim.Random} {
 		s := &sim.Scenario{Algorithm: must(elect.Find(elect.Algorithms, "bully")), Mode: elect.Announce, Delay: sim.RandomDelay, Wait: 300 * sim.Unit}
-		s.Nodes = must(order.Arrange(s.Algorithm, size, ring.Highest, 1))
+		s.Nodes = must(order.Arrange(s.Algorithm, size, cluster.Highest, 1))
 		sent := 0
 		result := must(s.Run(sim.Hooks{Event: func(e sim.Event) {
 			if e.What == trace.Send {

@@ -3,6 +3,7 @@ package elect
 import (
 	"slices"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -31,7 +32,7 @@ type collector struct {
 	repair
 }
 
-func newCollector(env *Env, self ring.ID) Machine {
+func newCollector(env *Env, self cluster.ID) Machine {
 	return &collector{base: newBase(env, self), stage: ring.AwaitE, last: ring.StartRequest()}
 }
 
@@ -43,7 +44,7 @@ func (m Message) Line() ring.Line {
 // IsLine reports whether a message is an E or a C.
 func (m Message) IsLine() bool { return m.Kind == KindE || m.Kind == KindC }
 
-func lineMessage(line ring.Line, from ring.ID) Message {
+func lineMessage(line ring.Line, from cluster.ID) Message {
 	if line.Letter == ring.C {
 		return Message{Kind: KindC, List: line.List, From: from}
 	}
@@ -103,7 +104,7 @@ func (c *collector) adopt(line ring.Line, out *Effects) ring.Line {
 		c.state = Initiator
 		c.stage = ring.AwaitReturn
 	}
-	joined := ring.Line{Letter: ring.E, List: c.Join(line.List, c.self)}
+	joined := ring.Line{Letter: ring.E, List: ring.Join(&c.Topology, line.List, c.self)}
 	out.Steps = append(out.Steps, Step{Received: line, Passed: joined})
 	return joined
 }
@@ -127,7 +128,7 @@ func (c *collector) announce(line ring.Line, out *Effects) {
 	out.Decision.Announcer = initiator
 	out.Decision.E = c.received
 	out.Decision.C = line.List
-	out.Attendance.Absent = c.Absent(line.List)
+	out.Attendance.Absent = ring.Absent(&c.Topology, line.List)
 
 	result := ring.Line{Letter: ring.C, List: line.List}
 	out.Steps = append(out.Steps, Step{Received: line, Passed: result})
@@ -155,10 +156,10 @@ func (c *collector) forward(line ring.Line, out *Effects) {
 	c.last = line
 	c.sending = true
 	c.round++
-	c.offer(c.targetAfter(ring.Nobody), out)
+	c.offer(c.targetAfter(cluster.Nobody), out)
 }
 
-func (c *collector) offer(to ring.ID, out *Effects) {
+func (c *collector) offer(to cluster.ID, out *Effects) {
 	out.Sends = append(out.Sends, Send{Message: lineMessage(c.last, c.self), To: to, Once: !c.last.Patient()})
 }
 
@@ -168,7 +169,7 @@ func (c *collector) Resolved(s Send, o Outcome, out *Effects) {
 	}
 	if o == Delivered {
 		c.checkOn(s.To, out)
-	} else if next := c.targetAfter(s.To); next != ring.Nobody {
+	} else if next := c.targetAfter(s.To); next != cluster.Nobody {
 		c.offer(next, out)
 		return
 	}
@@ -183,5 +184,5 @@ func (c *collector) Awaits() Explanation {
 // namesBefore is the E that a node of a list had received.
 func (c *collector) namesBefore(list *ring.List) *ring.List {
 	ids := list.IDs()
-	return c.ListOf(ids[:slices.Index(ids, c.self)])
+	return ring.ListOf(&c.Topology, ids[:slices.Index(ids, c.self)])
 }

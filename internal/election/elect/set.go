@@ -1,6 +1,8 @@
 package elect
 
-import "ringcat/internal/election/ring"
+import (
+	"ringcat/internal/cluster"
+)
 
 // A set holds IDs, a bit each, since a simulated run has one for every node.
 type set struct {
@@ -9,7 +11,7 @@ type set struct {
 }
 
 // add reports whether id is new.
-func (s *set) add(id ring.ID) bool {
+func (s *set) add(id cluster.ID) bool {
 	word := int(id / 64)
 	bit := uint64(1) << (id % 64)
 	if word >= len(s.bits) {

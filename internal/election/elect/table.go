@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
@@ -72,13 +73,13 @@ type Algorithm struct {
 	Protocol
 	Links          Links
 	NeedsEveryNode bool // it passes nobody over, so all nodes took part in a decision
-	New            func(env *Env, self ring.ID) Machine
+	New            func(env *Env, self cluster.ID) Machine
 }
 
 // A Mode wraps any machine and decides when its state is saved.
 type Mode struct {
 	Protocol
-	Wrap func(m Machine, links Links, env *Env, self ring.ID) Machine
+	Wrap func(m Machine, links Links, env *Env, self cluster.ID) Machine
 }
 
 // Links say which nodes an algorithm's messages travel between.
@@ -92,8 +93,8 @@ const (
 )
 
 // channels gives the nodes that self, which is not absent, hears from and sends to.
-func (l Links) channels(c *ring.Topology, absent *ring.List, self ring.ID) (in, out []ring.ID) {
-	nearest := func(way Way) ring.ID {
+func (l Links) channels(c *cluster.Topology, absent *ring.List, self cluster.ID) (in, out []cluster.ID) {
+	nearest := func(way Way) cluster.ID {
 		id := way.from(c, self)
 		for absent.Has(id) {
 			id = way.from(c, id)
@@ -102,11 +103,11 @@ func (l Links) channels(c *ring.Topology, absent *ring.List, self ring.ID) (in, 
 	}
 	switch l {
 	case OneWay:
-		return []ring.ID{nearest(Backward)}, []ring.ID{nearest(Forward)}
+		return []cluster.ID{nearest(Backward)}, []cluster.ID{nearest(Forward)}
 	case TwoWay:
-		out = slices.Compact([]ring.ID{nearest(Backward), nearest(Forward)})
+		out = slices.Compact([]cluster.ID{nearest(Backward), nearest(Forward)})
 	default:
-		out = c.Where(func(id ring.ID) bool { return id != self && !absent.Has(id) })
+		out = c.Where(func(id cluster.ID) bool { return id != self && !absent.Has(id) })
 	}
 	return out, out
 }

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"testing"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
+	"ringcat/internal/study/sim"
 )
 
 var tokens = &elect.Kind{Word: "TOKENS", SendAfterDecision: true}
@@ -18,8 +18,8 @@ const startingBalance = 100
 // Its state, which is what a snapshot saves, is its balance.
 type trader struct {
 	elect.Machine
-	self     ring.ID
-	partners []ring.ID
+	self     cluster.ID
+	partners []cluster.ID
 	random   *rand.Rand
 	balance  int32
 	payments int // left to make
@@ -27,8 +27,8 @@ type trader struct {
 
 func trading(a *elect.Algorithm, random *rand.Rand) *elect.Algorithm {
 	kinds := append([]*elect.Kind{tokens}, a.Kinds...)
-	return &elect.Algorithm{Protocol: elect.Protocol{Name: "trading", Kinds: kinds}, Links: a.Links, New: func(env *elect.Env, self ring.ID) elect.Machine {
-		partners := env.Where(func(id ring.ID) bool {
+	return &elect.Algorithm{Protocol: elect.Protocol{Name: "trading", Kinds: kinds}, Links: a.Links, New: func(env *elect.Env, self cluster.ID) elect.Machine {
+		partners := env.Where(func(id cluster.ID) bool {
 			return id == env.Next(self) && id != self || a.Links == elect.TwoWay && id == env.Previous(self) || a.Links == elect.Mesh && id != self
 		})
 		return &trader{a.New(env, self), self, partners, random, startingBalance, 20 * env.Size()}
@@ -79,11 +79,11 @@ func audited(t *testing.T, algorithm *elect.Algorithm, mode string, vary func(*s
 		size := 2 + int(seed%7)
 		s := &sim.Scenario{
 			Algorithm: trading(algorithm, rand.New(rand.NewPCG(seed, 0))), Mode: must(elect.Find(elect.Modes, mode)),
-			Nodes: must(sim.Random.Arrange(algorithm, size, ring.Highest, seed)), Seed: seed, Delay: sim.RandomDelay,
+			Nodes: must(sim.Random.Arrange(algorithm, size, cluster.Highest, seed)), Seed: seed, Delay: sim.RandomDelay,
 		}
 		vary(s)
 		saved, balances, inFlight := 0, 0, 0
-		must(s.Run(sim.Hooks{Saved: func(_ ring.ID, snapshot *elect.Snapshot) {
+		must(s.Run(sim.Hooks{Saved: func(_ cluster.ID, snapshot *elect.Snapshot) {
 			saved++
 			balances += must(strconv.Atoi(string(snapshot.State)))
 			for _, channel := range snapshot.Channels {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
+	"ringcat/internal/study/sim"
 )
 
 var update = flag.Bool("update", false, "rewrite the transcripts")
@@ -26,7 +26,7 @@ func scenario(algorithm, mode, ids string, options ...string) *sim.Scenario {
 	s := &sim.Scenario{
 		Algorithm: must(elect.Find(elect.Algorithms, algorithm)),
 		Mode:      must(elect.Find(elect.Modes, mode)),
-		Nodes:     must(sim.FromIDs(must(sim.ParseNumbers(ids)), ring.Highest)),
+		Nodes:     must(sim.FromIDs(must(sim.ParseNumbers(ids)), cluster.Highest)),
 	}
 	for _, option := range sim.Options {
 		for _, given := range options {
@@ -68,7 +68,7 @@ func transcript(s *sim.Scenario) string {
 		line := fmt.Sprintf("t=%s\t%s %s", sim.FormatTime(e.At), s.Nodes.Name(e.Node), e.What)
 		if e.State != "" {
 			line += " " + string(e.State)
-		} else if e.Peer != ring.Nobody {
+		} else if e.Peer != cluster.Nobody {
 			line += " " + s.Nodes.Name(e.Peer)
 		}
 		if e.Message.Kind != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 )
@@ -12,7 +13,7 @@ import (
 // A Wire turns one run's messages into lines and back. Apart from the ring's E
 // and C, a line is "PROTOCOL WORD from=NAME" and then its kind's fields.
 type Wire struct {
-	Names     *ring.Ring
+	Names     *cluster.Ring
 	Algorithm *Algorithm
 	Mode      *Mode
 }
@@ -20,7 +21,7 @@ type Wire struct {
 // Encode writes a message as a line.
 func (w Wire) Encode(m Message) string {
 	if m.IsLine() {
-		return w.Names.Format(m.Line())
+		return ring.Format(w.Names, m.Line())
 	}
 	words := []string{w.Algorithm.Name, m.Kind.Word}
 	if slices.Contains(w.Mode.Kinds, m.Kind) {
@@ -34,15 +35,15 @@ func (w Wire) Encode(m Message) string {
 
 // Decode reads a line that arrived at self, and refuses any that no node of
 // this run would have sent there.
-func (w Wire) Decode(env *Env, self ring.ID, line string) (Message, error) {
-	parsed, err := w.Names.Parse(line)
+func (w Wire) Decode(env *Env, self cluster.ID, line string) (Message, error) {
+	parsed, err := ring.Parse(w.Names, line)
 	if err == ring.ErrMalformed {
 		return w.decodeWords(env, self, firstWords(line))
 	}
 	if err == nil && !slices.Contains(w.Algorithm.Kinds, KindE) {
 		err = mismatch("algorithm", &Ring.Protocol, &w.Algorithm.Protocol)
 	}
-	return lineMessage(parsed, ring.Nobody), err
+	return lineMessage(parsed, cluster.Nobody), err
 }
 
 // firstWords splits off more words than any message has, and no more.
@@ -58,7 +59,7 @@ func firstWords(line string) []string {
 	return words
 }
 
-func (w Wire) decodeWords(env *Env, self ring.ID, words []string) (Message, error) {
+func (w Wire) decodeWords(env *Env, self cluster.ID, words []string) (Message, error) {
 	kind, err := w.kind(words)
 	if err != nil {
 		return Message{}, err

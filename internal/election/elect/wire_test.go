@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/sim"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/sim"
+	"ringcat/internal/study/trace"
 )
 
 // wireFor names the nodes n1, n2... by their ids.
 func wireFor(s *sim.Scenario) elect.Wire {
-	var b ring.Builder
+	var b cluster.Builder
 	for _, id := range s.Nodes.IDs {
 		must(0, b.Add("n"+strconv.FormatUint(id, 10), ""))
 	}
@@ -37,7 +37,7 @@ func TestEveryMessageCrossesTheWire(t *testing.T) {
 			if err != nil || wire.Encode(got) != line {
 				t.Fatalf("%q was read as %+v, %v: %s", line, got, err, replay(s))
 			}
-			if got.From == ring.Nobody {
+			if got.From == cluster.Nobody {
 				got.From = sent.From
 			}
 			if got.List, sent.List = nil, nil; got != sent {
@@ -92,11 +92,11 @@ func FuzzProcess(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, algorithm, mode, place uint8, lines string) {
-		s, self := choose(algorithm, mode), ring.ID(place%4)
+		s, self := choose(algorithm, mode), cluster.ID(place%4)
 		wire, env := wireFor(s), s.Env()
 		node := elect.NewProcess(s.Algorithm, s.Mode, env, self)
 		var out elect.Effects
-		var attempts []ring.ID
+		var attempts []cluster.ID
 		var alarms []elect.Alarm
 		decisions, saves := 0, 0
 		node.Start(nil, &out)

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/trace"
 )
 
 // Streams connect a node to ringcat -l --route, and to whoever started it.
@@ -29,8 +29,8 @@ type Streams struct {
 
 // A Result is what the node knows once it has saved.
 type Result struct {
-	Coordinator ring.ID
-	Members     []ring.ID // those that took part, or nil if this node cannot tell
+	Coordinator cluster.ID
+	Members     []cluster.ID // those that took part, or nil if this node cannot tell
 }
 
 // Drive runs the node's state machine to its end.
@@ -78,7 +78,7 @@ type driver struct {
 
 // An obstacle is the last failure since the node made any progress.
 type obstacle struct {
-	peer   ring.ID
+	peer   cluster.ID
 	reason string
 }
 
@@ -186,7 +186,7 @@ func (d *driver) account() {
 		d.record(trace.Event{What: trace.Decide}, d.out.Decision.Coordinator)
 	}
 	if d.out.Cut {
-		d.record(trace.Event{What: trace.Cut}, ring.Nobody)
+		d.record(trace.Event{What: trace.Cut}, cluster.Nobody)
 	}
 	if d.out.Attendance != nil {
 		d.absent(d.out.Attendance.Absent)
@@ -210,7 +210,7 @@ func (d *driver) save() bool {
 	if saved.C != nil {
 		d.result.Members = saved.C.IDs()
 	} else if d.Algorithm.NeedsEveryNode || d.Env.Quorum == d.Env.Size() {
-		d.result.Members = d.Env.Where(func(ring.ID) bool { return true })
+		d.result.Members = d.Env.Where(func(cluster.ID) bool { return true })
 	}
 	return d.saved
 }

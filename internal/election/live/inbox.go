@@ -12,11 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/ring"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/trace"
 )
 
 // hear is the next E or C line, if the input is one.
@@ -186,16 +187,16 @@ func (b *inbox) serve(request input) (answer string, err error) {
 		return "", nil
 	case word == "delivered" && sending:
 		b.delivered(b.attempt)
-		return b.offer(ring.Nobody), nil
+		return b.offer(cluster.Nobody), nil
 	case word == "failed" && sending:
 		b.failed(b.attempt, b.reason)
 		if b.until(b.Env.Deadline) <= 0 {
-			return b.offer(ring.Nobody), nil
+			return b.offer(cluster.Nobody), nil
 		}
 		if !b.final {
 			return b.offer(b.attempt.to), nil
 		}
-		return b.offer(b.Env.TargetAfter(b.line, b.Self, b.attempt.to)), nil
+		return b.offer(ring.TargetAfter(&b.Env.Topology, b.line, b.Self, b.attempt.to)), nil
 	}
 	return "", errors.Join(request.err, fmt.Errorf("unexpected request %s", text.Excerpt(request.line)))
 }
@@ -225,7 +226,7 @@ func (b *inbox) send(line string) (answer string, err error) {
 	if m.List.Len() > 0 && !m.List.Has(b.Self) {
 		return "", fmt.Errorf("cannot send %s, which does not name this node", text.Excerpt(line))
 	}
-	b.line, b.attempt = m.Line(), attempt{ring.Nobody, m.Kind, b.Encode(m)}
+	b.line, b.attempt = m.Line(), attempt{cluster.Nobody, m.Kind, b.Encode(m)}
 	stage := b.stage
 	switch {
 	case m.List.Len() == 0 || b.saved:
@@ -237,8 +238,8 @@ func (b *inbox) send(line string) (answer string, err error) {
 			b.become(elect.Follower)
 		}
 		b.record(trace.Event{What: trace.Decide}, m.List.Winner())
-		b.record(trace.Event{What: trace.Cut}, ring.Nobody)
-		b.absent(b.Env.Absent(m.List))
+		b.record(trace.Event{What: trace.Cut}, cluster.Nobody)
+		b.absent(ring.Absent(&b.Env.Topology, m.List))
 	case m.List.Initiator() == b.Self:
 		stage = ring.AwaitReturn
 		b.become(elect.Initiator)
@@ -250,14 +251,14 @@ func (b *inbox) send(line string) (answer string, err error) {
 		b.stage, b.next = stage, nil
 		b.stalled.Reset(explainAfter)
 	}
-	return b.offer(b.Env.TargetAfter(b.line, b.Self, ring.Nobody)), nil
+	return b.offer(ring.TargetAfter(&b.Env.Topology, b.line, b.Self, cluster.Nobody)), nil
 }
 
 // offer names a target, or ends the send. A new target first gets one try
 // without patience: that is the try which a script can start in advance, and
 // its failure tells the reason for a long wait.
-func (b *inbox) offer(to ring.ID) string {
-	if to == ring.Nobody {
+func (b *inbox) offer(to cluster.ID) string {
+	if to == cluster.Nobody {
 		b.line, b.sentAt = ring.Line{}, time.Since(b.start)
 		return "done"
 	}
@@ -275,12 +276,12 @@ func (b *inbox) offer(to ring.ID) string {
 }
 
 func (b *inbox) awaits() elect.Explanation {
-	return elect.Explanation{Phrase: b.stage.Awaited() + " from %s", Nodes: []ring.ID{b.Env.Previous(b.Self)}}
+	return elect.Explanation{Phrase: b.stage.Awaited() + " from %s", Nodes: []cluster.ID{b.Env.Previous(b.Self)}}
 }
 
 func (b *inbox) explain() {
 	if b.line.List != nil && b.line.Patient() {
-		b.waiting(elect.Explanation{Phrase: "%s to listen", Nodes: []ring.ID{b.attempt.to}}, b.reason)
+		b.waiting(elect.Explanation{Phrase: "%s to listen", Nodes: []cluster.ID{b.attempt.to}}, b.reason)
 	} else {
 		b.waiting(b.awaits(), "")
 	}

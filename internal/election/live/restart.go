@@ -55,7 +55,7 @@ func (n *restartNote) read() (joined *ring.Line) {
 	if joined == nil {
 		n.remove()
 	} else {
-		n.run.narrate("restarted after joining " + n.run.Names.Format(*joined))
+		n.run.narrate("restarted after joining " + ring.Format(n.run.Names, *joined))
 	}
 	return joined
 }
@@ -71,7 +71,7 @@ func (n *restartNote) parse(record string) (ring.Line, error) {
 	if err != nil || expiry < time.Now().Unix() {
 		return ring.Line{}, errOtherRun
 	}
-	line, err := n.run.Names.Parse(fields[3])
+	line, err := ring.Parse(n.run.Names, fields[3])
 	if err != nil || !ring.AwaitE.Wants(line, n.run.Self) {
 		return ring.Line{}, errOtherRun
 	}
@@ -85,7 +85,7 @@ func (n *restartNote) write(joined ring.Line) {
 	expiry := n.run.start.Unix() + int64(n.run.Env.Deadline.Seconds()) + 1
 	f, err := os.OpenFile(n.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|plainFileOnly, 0o666)
 	if err == nil {
-		_, err = fmt.Fprintf(f, "%s\t%d\t%s\t%s\n", noteVersion, expiry, n.election, n.run.Names.Format(joined))
+		_, err = fmt.Fprintf(f, "%s\t%d\t%s\t%s\n", noteVersion, expiry, n.election, ring.Format(n.run.Names, joined))
 		err = errors.Join(err, f.Close())
 	}
 	if err != nil {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"ringcat/internal/election/config"
+	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
 )
 
 // A route is the node's end of ringcat -l --route: orders go out, and reports come in.
@@ -53,7 +53,7 @@ func (r *route) write(out io.WriteCloser) {
 	}
 }
 
-func (r *route) send(to ring.Node, a attempt) {
+func (r *route) send(to cluster.Node, a attempt) {
 	r.count++
 	id := strconv.Itoa(r.count)
 	r.attempts[id] = a

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
-	"ringcat/internal/election/trace"
+	"ringcat/internal/study/trace"
 )
 
 const (
@@ -33,7 +33,7 @@ const noDecision = "\nhint: a majority may be out of reach, a node that the elec
 type Run struct {
 	elect.Wire
 	Env      *elect.Env
-	Self     ring.ID
+	Self     cluster.ID
 	Job      string // for the snapshot
 	Identity string // the job and its settings, as config.Identity gives them
 	Note     func(message string)
@@ -69,7 +69,7 @@ func (r *Run) begin() (end func(), err error) {
 	r.trace = trace.NewWriter(f, header)
 	return func() {
 		if !r.saved {
-			r.record(trace.Event{What: trace.GiveUp}, ring.Nobody)
+			r.record(trace.Event{What: trace.GiveUp}, cluster.Nobody)
 		}
 		if err := cmp.Or(r.trace.Err(), f.Close()); err != nil {
 			r.Note("the trace is incomplete: " + err.Error())
@@ -80,11 +80,11 @@ func (r *Run) begin() (end func(), err error) {
 // until is the time left to a limit that counts from the start.
 func (r *Run) until(limit time.Duration) time.Duration { return limit - time.Since(r.start) }
 
-func (r *Run) record(e trace.Event, peer ring.ID) {
+func (r *Run) record(e trace.Event, peer cluster.ID) {
 	if r.trace == nil {
 		return
 	}
-	if peer != ring.Nobody {
+	if peer != cluster.Nobody {
 		e.Peer = r.Names.Name(peer)
 	}
 	e.Node = r.Names.Name(r.Self)
@@ -154,7 +154,7 @@ func (r *Run) received(m elect.Message) {
 
 // An attempt is one line on its way to one node.
 type attempt struct {
-	to   ring.ID
+	to   cluster.ID
 	kind *elect.Kind
 	line string
 }
@@ -181,11 +181,11 @@ func (r *Run) failed(a attempt, reason string) {
 func (r *Run) become(state elect.State) {
 	if state != r.state {
 		r.state = state
-		r.record(trace.Event{What: trace.Become, State: string(state)}, ring.Nobody)
+		r.record(trace.Event{What: trace.Become, State: string(state)}, cluster.Nobody)
 	}
 }
 
-func (r *Run) absent(nodes []ring.ID) {
+func (r *Run) absent(nodes []cluster.ID) {
 	if len(nodes) > 0 {
 		r.Note("decided without " + r.Names.Names(nodes, ", "))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
@@ -14,10 +15,10 @@ func (r *Run) store(saved *elect.Snapshot) error {
 	var s snapshot.Snapshot
 	add := func(key, value string) { s = append(s, snapshot.Field{Key: key, Value: value}) }
 	if saved.C != nil {
-		add(snapshot.E, r.Names.Format(ring.Line{Letter: ring.E, List: saved.E}))
-		add(snapshot.C, r.Names.Format(ring.Line{Letter: ring.C, List: saved.C}))
-		if r.Names.Order == ring.Lowest { // or the file would seem to name the wrong winner
-			add(snapshot.Elect, string(ring.Lowest))
+		add(snapshot.E, ring.Format(r.Names, ring.Line{Letter: ring.E, List: saved.E}))
+		add(snapshot.C, ring.Format(r.Names, ring.Line{Letter: ring.C, List: saved.C}))
+		if r.Names.Order == cluster.Lowest { // or the file would seem to name the wrong winner
+			add(snapshot.Elect, string(cluster.Lowest))
 		}
 	}
 	if r.Job != "" {

@@ -8,6 +8,7 @@ import (
 
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
+	"ringcat/internal/election/ring"
 )
 
 // With --steps the node hands each line that the ring waits for to a script,
@@ -36,7 +37,7 @@ func (d *driver) takeStep(ctx context.Context, step elect.Step, decides bool) er
 	if step.Received.Len() > 0 {
 		winner = d.Names.Name(step.Received.Winner())
 	}
-	d.tell(winner + " " + d.Names.Format(step.Received))
+	d.tell(winner + " " + ring.Format(d.Names, step.Received))
 	if decides {
 		if err := d.expect(ctx, "save"); err != nil {
 			return err
@@ -47,7 +48,7 @@ func (d *driver) takeStep(ctx context.Context, step elect.Step, decides bool) er
 			d.tell("unsaved")
 		}
 	}
-	return d.expect(ctx, "send "+d.Names.Format(step.Passed))
+	return d.expect(ctx, "send "+ring.Format(d.Names, step.Passed))
 }
 
 // tell ignores an error: a script that has gone is noticed by the end of its requests.

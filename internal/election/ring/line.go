@@ -1,3 +1,6 @@
+// Package ring holds the rules of the list-collecting ring: what an E or C line
+// means, and where it goes next. The verbs and the state machine get these
+// rules from here.
 package ring
 
 import (
@@ -5,21 +8,13 @@ import (
 	"fmt"
 	"strings"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 )
 
 // Format writes a line in its one form: "E [a, b]".
-func (r *Ring) Format(line Line) string {
+func Format(r *cluster.Ring, line Line) string {
 	return string(line.Letter) + " [" + r.Names(line.ids, ", ") + "]"
-}
-
-// SomeNames lists nodes for a message, in which only the first few have room.
-func (r *Ring) SomeNames(ids []ID) string {
-	const most = 8
-	if len(ids) > most {
-		return fmt.Sprintf("%s and %d more", r.Names(ids[:most], ", "), len(ids)-most)
-	}
-	return r.Names(ids, ", ")
 }
 
 // ErrMalformed reports text that is no E or C line at all.
@@ -27,12 +22,12 @@ var ErrMalformed = errors.New("not an E or C line")
 
 // Parse reads a line as anyone's script may write it. It refuses strangers,
 // repeated names and a C without a quorum.
-func (r *Ring) Parse(s string) (Line, error) {
+func Parse(r *cluster.Ring, s string) (Line, error) {
 	letter, names, err := split(s)
 	if err != nil {
 		return Line{}, err
 	}
-	list, err := r.ParseList(names)
+	list, err := ParseList(r, names)
 	if err == nil && letter == C {
 		err = r.CheckQuorum(list.Len())
 	}
@@ -40,7 +35,7 @@ func (r *Ring) Parse(s string) (Line, error) {
 }
 
 // ParseList reads distinct names with commas between them.
-func (r *Ring) ParseList(names string) (*List, error) {
+func ParseList(r *cluster.Ring, names string) (*List, error) {
 	list := &List{}
 	if names == "" {
 		return list, nil
@@ -53,19 +48,19 @@ func (r *Ring) ParseList(names string) (*List, error) {
 		if list.Has(id) {
 			return nil, fmt.Errorf("%s is named twice", r.Name(id))
 		}
-		list = r.Join(list, id)
+		list = Join(&r.Topology, list, id)
 	}
 	return list, nil
 }
 
 // FromLine is the ring of just the names in a line, for reading one without a
 // nodes file.
-func FromLine(s string, order Order) (*Ring, error) {
+func FromLine(s string, order cluster.Order) (*cluster.Ring, error) {
 	_, names, err := split(s)
 	if err != nil {
 		return nil, err
 	}
-	var b Builder
+	var b cluster.Builder
 	for name := range strings.SplitSeq(names, ",") {
 		if err := b.Add(strings.TrimSpace(name), ""); err != nil {
 			return nil, err

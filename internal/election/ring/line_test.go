@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"pgregory.net/rapid"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
 )
 
@@ -20,7 +22,7 @@ func TestOtherPeoplesSpellings(t *testing.T) {
 		"C [twin.y, ::1, a.test]": {"C [twin.y, 0:0::1, a]"},
 	} {
 		for _, s := range spellings {
-			if line, err := r.Parse(s); err != nil || r.Format(line) != want {
+			if line, err := Parse(r, s); err != nil || Format(r, line) != want {
 				t.Errorf("%q: got %v, %v; want %s", s, line, err, want)
 			}
 		}
@@ -39,7 +41,7 @@ func TestRefusedLines(t *testing.T) {
 		"limit of 4 MiB":                       {"E [a" + strings.Repeat(" ", text.MaxLine) + "]"},
 	} {
 		for _, line := range lines {
-			if _, err := r.Parse(line); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := Parse(r, line); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%.30q: got %v, want %q", line, err, want)
 			}
 		}
@@ -47,10 +49,10 @@ func TestRefusedLines(t *testing.T) {
 }
 
 func TestTheLargestRingFitsInALine(t *testing.T) {
-	r := read(t, strings.ReplaceAll(numbered(MaxNodes), ".test", "."+strings.Repeat("x", MaxName-len("n9999."))))
-	all := r.Where(func(ID) bool { return true })
-	line, err := r.Parse(r.Format(Line{C, r.ListOf(all)}))
-	if err != nil || !slices.Equal(line.IDs(), all) || line.Winner() != MaxNodes-1 {
+	r := read(t, strings.ReplaceAll(numbered(cluster.MaxNodes), ".test", "."+strings.Repeat("x", cluster.MaxName-len("n9999."))))
+	all := r.Where(func(cluster.ID) bool { return true })
+	line, err := Parse(r, Format(r, Line{C, ListOf(&r.Topology, all)}))
+	if err != nil || !slices.Equal(line.IDs(), all) || line.Winner() != cluster.MaxNodes-1 {
 		t.Fatalf("the C line was not read back: %v", err)
 	}
 }
@@ -58,11 +60,11 @@ func TestTheLargestRingFitsInALine(t *testing.T) {
 func TestLinesRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, ids := someNodes(t)
-		line, err := r.Parse(r.Format(Line{E, r.ListOf(ids)}))
+		line, err := Parse(r, Format(r, Line{E, ListOf(&r.Topology, ids)}))
 		if err != nil || line.Letter != E || !slices.Equal(line.IDs(), ids) {
 			t.Fatalf("E %v came back as %v, %v", ids, line, err)
 		}
-		if _, err := r.Parse(r.Format(Line{C, line.List})); (err == nil) != (2*len(ids) > r.Size()) {
+		if _, err := Parse(r, Format(r, Line{C, line.List})); (err == nil) != (2*len(ids) > r.Size()) {
 			t.Fatalf("a C with %d of %d: %v", len(ids), r.Size(), err)
 		}
 	})
@@ -70,17 +72,17 @@ func TestLinesRoundTrip(t *testing.T) {
 
 func TestWinnerWithoutANodesFile(t *testing.T) {
 	const s = "C [ukko922, ukko1008,ukko008]"
-	for order, want := range map[Order]string{Highest: "ukko1008", Lowest: "ukko008"} {
+	for order, want := range map[cluster.Order]string{cluster.Highest: "ukko1008", cluster.Lowest: "ukko008"} {
 		r, err := FromLine(s, order)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if line, err := r.Parse(s); err != nil || r.Name(line.Winner()) != want {
+		if line, err := Parse(r, s); err != nil || r.Name(line.Winner()) != want {
 			t.Errorf("%s: got %v, %v; want %s", order, line, err, want)
 		}
 	}
 	for _, s := range []string{"E []", "E [a, a]", "E [a b]", "a"} {
-		if _, err := FromLine(s, Highest); err == nil {
+		if _, err := FromLine(s, cluster.Highest); err == nil {
 			t.Errorf("%q made a ring", s)
 		}
 	}
@@ -93,14 +95,16 @@ func FuzzParse(f *testing.F) {
 	}
 	r := read(f, five)
 	f.Fuzz(func(t *testing.T, s string) {
-		line, err := r.Parse(s)
+		line, err := Parse(r, s)
 		if err != nil {
-			wantPrintable(t, err)
+			if len(err.Error()) > 1000 || strings.ContainsFunc(err.Error(), unicode.IsControl) {
+				t.Fatalf("unfit for a terminal: %q", err)
+			}
 			return
 		}
-		again, err := r.Parse(r.Format(line))
+		again, err := Parse(r, Format(r, line))
 		if err != nil || again.Letter != line.Letter || !slices.Equal(again.IDs(), line.IDs()) {
-			t.Fatalf("%q is written %q, which gives %v", s, r.Format(line), err)
+			t.Fatalf("%q is written %q, which gives %v", s, Format(r, line), err)
 		}
 		if distinct := slices.Compact(slices.Sorted(slices.Values(line.IDs()))); len(distinct) != line.Len() {
 			t.Fatalf("%q repeats a node", s)

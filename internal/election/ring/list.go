@@ -1,23 +1,24 @@
 package ring
 
 import (
-	"fmt"
 	"iter"
 	"slices"
+
+	"ringcat/internal/cluster"
 )
 
 // A List is the distinct nodes that a line has collected. Its content never
 // changes, and the zero value is empty.
 type List struct {
-	ids      []ID
-	winner   ID
+	ids      []cluster.ID
+	winner   cluster.ID
 	shuffled bool // not in file order, which only a foreign script can cause
 	lent     bool // a longer list already uses the spare capacity of ids
 }
 
 // Join is l with id appended. id must not be in l. Lists share storage, so a
 // whole trip round the ring costs O(n).
-func (t *Topology) Join(l *List, id ID) *List {
+func Join(t *cluster.Topology, l *List, id cluster.ID) *List {
 	ids := l.ids
 	if l.lent {
 		ids = slices.Clip(ids)
@@ -34,24 +35,24 @@ func (t *Topology) Join(l *List, id ID) *List {
 }
 
 // ListOf makes a list of distinct nodes.
-func (t *Topology) ListOf(ids []ID) *List {
+func ListOf(t *cluster.Topology, ids []cluster.ID) *List {
 	l := &List{}
 	for _, id := range ids {
-		l = t.Join(l, id)
+		l = Join(t, l, id)
 	}
 	return l
 }
 
 // IDs are the nodes in the order they joined. The caller must not change them.
-func (l *List) IDs() []ID { return slices.Clip(l.ids) }
+func (l *List) IDs() []cluster.ID { return slices.Clip(l.ids) }
 
 // Len is the number of nodes.
 func (l *List) Len() int { return len(l.ids) }
 
 // Has reports whether id has joined.
-func (l *List) Has(id ID) bool { return l.index(id) >= 0 }
+func (l *List) Has(id cluster.ID) bool { return l.index(id) >= 0 }
 
-func (l *List) index(id ID) int {
+func (l *List) index(id cluster.ID) int {
 	if l.shuffled {
 		return slices.Index(l.ids, id)
 	}
@@ -62,39 +63,27 @@ func (l *List) index(id ID) int {
 }
 
 // Initiator is the first node of the list, or Nobody.
-func (l *List) Initiator() ID {
+func (l *List) Initiator() cluster.ID {
 	if l.Len() == 0 {
-		return Nobody
+		return cluster.Nobody
 	}
 	return l.ids[0]
 }
 
 // Winner is the coordinator that the list elects, or Nobody.
-func (l *List) Winner() ID {
+func (l *List) Winner() cluster.ID {
 	if l.Len() == 0 {
-		return Nobody
+		return cluster.Nobody
 	}
 	return l.winner
 }
 
 // Absent lists the nodes that are not in l.
-func (t *Topology) Absent(l *List) []ID {
+func Absent(t *cluster.Topology, l *List) []cluster.ID {
 	if l.Len() == t.Size() {
 		return nil
 	}
-	return t.Where(func(id ID) bool { return !l.Has(id) })
-}
-
-// CheckQuorum fails unless so many nodes may decide. Two majorities share a
-// node and a node takes part once, which is why no run has two coordinators.
-func (t *Topology) CheckQuorum(count int) error {
-	switch {
-	case count >= t.Quorum:
-		return nil
-	case t.Quorum > Majority(t.Size()):
-		return fmt.Errorf("only %d of %d nodes took part, and --require-all needs every one", count, t.Size())
-	}
-	return fmt.Errorf("only %d of %d nodes took part, and a majority is %d", count, t.Size(), t.Quorum)
+	return t.Where(func(id cluster.ID) bool { return !l.Has(id) })
 }
 
 // A Letter says what a line is for.
@@ -121,8 +110,8 @@ func (l Line) Patient() bool { return l.Len() > 0 }
 
 // Targets are the nodes that self offers a line to, in order, until one takes
 // it. A C line must name self.
-func (t *Topology) Targets(line Line, self ID) iter.Seq[ID] {
-	return func(yield func(ID) bool) {
+func Targets(t *cluster.Topology, line Line, self cluster.ID) iter.Seq[cluster.ID] {
+	return func(yield func(cluster.ID) bool) {
 		switch {
 		case line.Len() == 0:
 			for id := range self {
@@ -153,15 +142,15 @@ func (t *Topology) Targets(line Line, self ID) iter.Seq[ID] {
 
 // TargetAfter is the target that follows a failed one, or Nobody. The one
 // after Nobody is the first.
-func (t *Topology) TargetAfter(line Line, self, failed ID) ID {
-	previous := Nobody
-	for id := range t.Targets(line, self) {
+func TargetAfter(t *cluster.Topology, line Line, self, failed cluster.ID) cluster.ID {
+	previous := cluster.Nobody
+	for id := range Targets(t, line, self) {
 		if previous == failed {
 			return id
 		}
 		previous = id
 	}
-	return Nobody
+	return cluster.Nobody
 }
 
 // A Stage is what a node is waiting for.
@@ -175,7 +164,7 @@ const (
 )
 
 // Wants reports whether a line moves self on from this stage.
-func (s Stage) Wants(line Line, self ID) bool {
+func (s Stage) Wants(line Line, self cluster.ID) bool {
 	switch s {
 	case AwaitE:
 		return line.Letter == E && !line.Has(self)

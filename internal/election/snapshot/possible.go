@@ -4,28 +4,29 @@ import (
 	"errors"
 	"fmt"
 
+	"ringcat/internal/cluster"
 	"ringcat/internal/election/ring"
 )
 
 // A Checker tells whether an election on a ring can have left a snapshot.
 type Checker struct {
-	ring, lowest *ring.Ring
+	ring, lowest *cluster.Ring
 	ranksKnown   bool
 }
 
 // NewChecker makes a Checker. If the ring was pieced together from snapshots,
 // its ranks are not known, since the nodes may have had priorities.
-func NewChecker(r *ring.Ring, ranksKnown bool) Checker {
+func NewChecker(r *cluster.Ring, ranksKnown bool) Checker {
 	// The election may have used only part of these nodes, as a step of a Slurm job does.
 	lenient := *r
 	lenient.Quorum = 1
-	return Checker{&lenient, lenient.Ranked(ring.Lowest), ranksKnown}
+	return Checker{&lenient, lenient.Ranked(cluster.Lowest), ranksKnown}
 }
 
 // Check says why the node cannot have saved s, if it cannot.
-func (c Checker) Check(s Snapshot, node ring.ID) error {
+func (c Checker) Check(s Snapshot, node cluster.ID) error {
 	r := c.ring
-	if order, _ := s.Get(Elect); order == string(ring.Lowest) {
+	if order, _ := s.Get(Elect); order == string(cluster.Lowest) {
 		r = c.lowest
 	}
 	name, _ := s.Get(Coordinator)
@@ -43,7 +44,7 @@ func (c Checker) Check(s Snapshot, node ring.ID) error {
 	if !found {
 		return nil
 	}
-	line, err := r.Parse(value)
+	line, err := ring.Parse(r, value)
 	switch {
 	case err != nil:
 		return fmt.Errorf("in its C line, %w", err)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"ringcat/internal/election/ring"
+	"ringcat/internal/cluster"
 )
 
 // The keys with a meaning of their own.
@@ -65,7 +65,7 @@ func (s Snapshot) Merge(newer Snapshot) Snapshot {
 // fields in order: E and C, any others, and then the three that all files have.
 func (s Snapshot) Complete(node string) Snapshot {
 	if !s.Has(Hostname) {
-		s = append(s, Field{Hostname, ring.Short(node)})
+		s = append(s, Field{Hostname, cluster.Short(node)})
 	}
 	if !s.Has(Time) {
 		s = append(s, Field{Time, uptime()})

@@ -1,0 +1,138 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+
+	"ringcat/internal/failover/lease"
+)
+
+// An election is a follower's view of who leads, and its plan if nobody does.
+//
+// The library's own election timer is never ticked, because it draws from a
+// random source that cannot be seeded and knows nothing of rank.
+type election struct {
+	leader      ID
+	leaderHeard lease.Time
+	since       lease.Time // when the node was left without a leader
+	notBefore   lease.Time // no campaign comes earlier than this
+	campaignAt  lease.Time
+	backoff     time.Duration
+
+	awaitedTerm uint64        // the Raft term of the last election that the node waited for
+	resultWait  time.Duration // how long that election was given
+	resultDue   lease.Time
+}
+
+// planFirstCampaign campaigns at once, unless the command may still be running.
+// Then its holder gets the usual time to be heard, or else followers that
+// restart together would depose it.
+func (n *Node) planFirstCampaign() {
+	n.election.notBefore = n.now
+	if n.state.lastGrant().Term > n.state.Stopped && len(n.peers) > 1 {
+		n.election.notBefore += n.electionTimeout()
+	}
+	n.loseLeader()
+}
+
+// loseLeader frees this node to vote, and plans its own campaign.
+func (n *Node) loseLeader() {
+	_ = n.raft.ForgetLeader() // it cannot fail
+	n.election.leader = Nobody
+	n.election.since = n.now
+	n.election.campaignAt = Never
+	n.hastenCampaign()
+}
+
+// hastenCampaign plans a campaign for now, but lets better nodes go first.
+func (n *Node) hastenCampaign() {
+	e := &n.election
+	turn := time.Duration(slices.Index(n.Ranking, n.Self)) * stagger
+	e.campaignAt = min(e.campaignAt, max(n.now, e.notBefore)+turn)
+	e.backoff = firstBackoff
+}
+
+// postponeCampaign gives the election that is under way the time to finish.
+func (n *Node) postponeCampaign() {
+	e := &n.election
+	// A campaign costs a line to every node, so in a large cluster most hold back.
+	const perGroup = 3
+	group := slices.Index(n.Ranking, n.Self) / perGroup
+	pause := min(e.backoff*time.Duration(1+group), n.longestBackoff())
+	e.campaignAt = max(n.now, e.notBefore) + pause + time.Duration(n.Random.Int64N(int64(pause)))
+}
+
+// yieldTo makes way for a node whose pre-vote this one has granted. Two
+// that grant each other's would both stand and split the vote, so the worse of
+// them also drops the campaign that it has begun.
+func (n *Node) yieldTo(candidate ID) {
+	n.postponeCampaign()
+	better := slices.Index(n.Ranking, candidate) < slices.Index(n.Ranking, n.Self)
+	if better && n.raft.BasicStatus().RaftState == raft.StatePreCandidate {
+		n.restartRaft()
+	}
+}
+
+// awaitResult keeps this node from spoiling the election of its present Raft term.
+// The time doubles until a grant is made, so that slow disks or a slow network
+// cannot make every election outlast it.
+func (n *Node) awaitResult() {
+	e := &n.election
+	if e.awaitedTerm == n.state.RaftTerm {
+		return
+	}
+	e.awaitedTerm = n.state.RaftTerm
+	e.resultWait = min(max(2*e.resultWait, n.roundTrip()), n.electionTimeout())
+	e.resultDue = n.now + e.resultWait + time.Duration(n.Random.Int64N(int64(e.resultWait/2)))
+	n.postponeCampaign()
+}
+
+// noteLeader learns from a line whether its sender leads.
+func (n *Node) noteLeader(line *Line) {
+	e := &n.election
+	if line.RaftTerm < n.state.RaftTerm {
+		return
+	}
+	switch {
+	case line.Leads:
+		e.leader = line.From
+		e.leaderHeard = n.now
+		e.notBefore = n.now
+		e.resultDue = n.now
+	case line.From == e.leader:
+		n.loseLeader()
+	}
+}
+
+// follow campaigns when there is no leader to follow.
+func (n *Node) follow() {
+	e := &n.election
+	if e.leader != Nobody {
+		if !n.reached(e.leaderHeard + n.electionTimeout()) {
+			return
+		}
+		n.loseLeader()
+	}
+	if n.leaving || !n.reached(max(e.campaignAt, e.resultDue)) {
+		return
+	}
+	_ = n.raft.Campaign() // it cannot fail
+	n.postponeCampaign()
+	e.backoff = min(2*e.backoff, n.longestBackoff())
+}
+
+// CutOff reports whether this node is without a majority, and since when.
+func (n *Node) CutOff() (since lease.Time, cutOff bool) {
+	e := &n.election
+	if n.withdrawn || n.leadership != nil || e.leader != Nobody {
+		return 0, false
+	}
+	since = e.since
+	if n.majorityHeard() >= since {
+		// A majority is up, so the wait for the last holder to be heard does not count.
+		since = max(since, e.notBefore)
+	}
+	return since, n.now >= since
+}

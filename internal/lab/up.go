@@ -1,0 +1,220 @@
+//go:build linux
+
+package lab
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ringcat/internal/lab/network"
+)
+
+// folderVariable names the folder that describes the hosts, for the command of
+// Up and its children. It has the list of hosts, and a folder for each host
+// with its etcFiles and a link to its network namespace.
+const (
+	folderVariable = "RINGLAB"
+	listFile       = "_hosts.json"
+	namespaceLink  = "net"
+)
+
+// Up keeps the hosts up while a command runs on their router, and returns its status.
+func Up(hosts []Host, command []string) (int, error) {
+	dir, err := os.MkdirTemp("", "ringlab")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	dir, err = filepath.Abs(dir)
+	if err != nil {
+		return 0, err
+	}
+	list, err := json.Marshal(hosts)
+	if err != nil {
+		return 0, err
+	}
+	err = errors.Join(os.WriteFile(filepath.Join(dir, listFile), list, 0o644), writeEtcFiles(dir, hosts))
+	if err != nil {
+		return 0, err
+	}
+
+	router := selfCommand(roleUp, append([]string{dir}, command...)...)
+	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
+	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
+	runtime.LockOSThread() // that signal is sent when this thread ends
+	status, err := supervise(router, 0)
+	return status, explainRefusal(err)
+}
+
+// supervise runs a command on our streams, passes signals on to it, and returns
+// its status. Unless grace is 0, it is killed that long after a signal.
+func supervise(command *exec.Cmd, grace time.Duration) (int, error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err := command.Start()
+	if err != nil {
+		return 0, err
+	}
+	go func() {
+		for received := range signals {
+			_ = command.Process.Signal(received) // it may have ended
+			if grace > 0 {
+				time.AfterFunc(grace, func() { _ = command.Process.Kill() })
+			}
+		}
+	}()
+	_ = command.Wait() // the status tells
+	return shellStatus(command.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+// keepHosts is the router's side of Up.
+func keepHosts(dir string, command []string) (int, error) {
+	defer os.RemoveAll(dir) // Up cannot, if it was killed
+	cluster, err := readCluster(dir)
+	if err != nil {
+		return 0, err
+	}
+	namespaces, err := network.Build(addresses(cluster.Hosts))
+	if err != nil {
+		return 0, explainRefusal(err)
+	}
+	defer runtime.KeepAlive(namespaces)
+	links := []string{"/proc/thread-self/ns/net"}
+	for i, namespace := range namespaces {
+		link := cluster.namespace(network.Host(i))
+		err := os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd()), link)
+		if err != nil {
+			return 0, err
+		}
+		links = append(links, link)
+	}
+
+	child := exec.Command(command[0], command[1:]...)
+	child.Env = append(os.Environ(), folderVariable+"="+dir)
+	status, err := supervise(child, 5*time.Second)
+	if err != nil {
+		return cannotRun(command[0], err)
+	}
+	return status, killAllIn(links)
+}
+
+// A Cluster is the hosts of Up, as its command sees them.
+type Cluster struct {
+	Hosts []Host
+	dir   string
+}
+
+// Current is the cluster that this process was started in.
+func Current() (*Cluster, error) {
+	dir := os.Getenv(folderVariable)
+	if dir == "" {
+		return nil, errors.New("no hosts are up\nhint: this verb is for the command of ringlab up")
+	}
+	return readCluster(dir)
+}
+
+func readCluster(dir string) (*Cluster, error) {
+	list, err := os.ReadFile(filepath.Join(dir, listFile))
+	if err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{dir: dir}
+	return cluster, json.Unmarshal(list, &cluster.Hosts)
+}
+
+func (c *Cluster) folder(host network.Host) string { return filepath.Join(c.dir, c.Hosts[host].Name) }
+
+func (c *Cluster) namespace(host network.Host) string {
+	return filepath.Join(c.folder(host), namespaceLink)
+}
+
+// Exec replaces this process with a command on a host. It returns only if it fails.
+func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
+	namespace, err := os.Open(c.namespace(host))
+	if err != nil {
+		return 0, err
+	}
+	runtime.LockOSThread() // namespaces belong to a thread, and exec keeps that thread's
+	err = errors.Join(unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET), unix.Unshare(unix.CLONE_NEWNS|unix.CLONE_NEWUTS))
+	if err != nil {
+		return 0, fmt.Errorf("cannot enter %s: %w", c.Hosts[host].Name, err)
+	}
+	err = errors.Join(keepMountsPrivate(), takeIdentity(c.folder(host)))
+	if err != nil {
+		return 0, err
+	}
+	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, os.Environ()) })
+}
+
+// AddAddress gives a host one more address, and returns it.
+func (c *Cluster) AddAddress(host network.Host) (string, error) {
+	namespace, err := os.Open(c.namespace(host))
+	if err != nil {
+		return "", err
+	}
+	defer namespace.Close()
+	address, err := host.AddAddress(namespace)
+	return address.String(), err
+}
+
+// Crash kills every process on these hosts.
+func (c *Cluster) Crash(hosts []network.Host) error {
+	var links []string
+	for _, host := range hosts {
+		links = append(links, c.namespace(host))
+	}
+	return killAllIn(links)
+}
+
+// killAllIn kills every other process in some network namespaces, and waits
+// until they are gone. All are stopped first, so that none sees another die.
+func killAllIn(links []string) error {
+	var namespaces []os.FileInfo
+	for _, link := range links {
+		namespace, err := os.Stat(link)
+		if err != nil {
+			return err
+		}
+		namespaces = append(namespaces, namespace)
+	}
+	for {
+		pids := processesIn(namespaces)
+		if len(pids) == 0 {
+			return nil
+		}
+		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+			for _, pid := range pids {
+				_ = syscall.Kill(pid, signal) // it may have ended
+			}
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// processesIn lists the other processes that have a thread in one of the namespaces.
+func processesIn(namespaces []os.FileInfo) []int {
+	var pids []int
+	for _, pid := range processIDs() {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+		inside := slices.ContainsFunc(threads, func(thread string) bool {
+			its, err := os.Stat(thread + "/ns/net")
+			return err == nil && slices.ContainsFunc(namespaces, func(ours os.FileInfo) bool { return os.SameFile(its, ours) })
+		})
+		if inside && pid != os.Getpid() {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -1,0 +1,331 @@
+package draw
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"ringcat/internal/study/trace"
+)
+
+// SVG writes the space-time diagram as one self-contained picture.
+func (d *Diagram) SVG(w io.Writer) error {
+	c := newCanvas(w)
+	lanes := wideLanes
+	if d.Compact {
+		lanes = compactLanes
+	}
+	st := d.newSpaceTime(c, lanes, d.clock.simulated || d.watched)
+	key := st.legend()
+	width := max(st.width(), math.Ceil(titleFont*textWidth(d.title()))+2*margin)
+	const legendTop = 48
+	st.origin = point{math.Floor((width - st.width()) / 2), legendTop + key.depth(width) + 12 + st.namesHeight()}
+
+	c.beginFile(d.title(), width, st.origin.y+st.bodyHeight())
+	c.title(d.title())
+	key.draw(c, legendTop, width)
+	st.names()
+	st.body()
+	c.printf("</svg>")
+	return c.Flush()
+}
+
+// A spaceTime draws a layout: a lane for each node, with time running down.
+type spaceTime struct {
+	*layout
+	canvas
+	laneStyle laneStyle
+	gap       float64 // between lanes
+	axis      float64 // the width of the time axis, or 0
+	origin    point   // the top left corner of the body, which the names stand on
+}
+
+// A laneStyle says how much is written on the lanes, and so how far apart they are.
+type laneStyle uint8
+
+const (
+	wideLanes    laneStyle = iota
+	narrowLanes            // a stage's badge leaves out its distance, which the ring beside it gives
+	compactLanes           // badges are dots
+)
+
+func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTime {
+	spacing := fullSpacing
+	if lanes == compactLanes {
+		spacing = compactSpacing
+	}
+	spacing.annotated = true
+	spacing.byClock = byClock
+	st := &spaceTime{layout: d.place(spacing), canvas: c, laneStyle: lanes}
+	st.gap = 2 * math.Ceil(st.laneGap()/2)
+	for _, t := range st.ticks {
+		st.axis = max(st.axis, 28, math.Ceil(textWidth(st.tickLabel(t)))+8)
+	}
+	return st
+}
+
+func (st *spaceTime) laneGap() float64 {
+	shared := 800 / float64(len(st.lanes))
+	if st.laneStyle == compactLanes {
+		return max(30, min(shared, 64))
+	}
+	gap := max(96, min(shared, 200))
+	if st.laneStyle == narrowLanes {
+		gap *= 0.8
+	}
+	for _, l := range st.lanes {
+		gap = max(gap, nameFont*textWidth(l.name)+margin, textWidth("follows "+l.name)+margin)
+	}
+	for _, s := range st.steps {
+		if s.hasBadge() {
+			gap = max(gap, st.badgeWidth(s)+4)
+		}
+	}
+	return gap
+}
+
+func (st *spaceTime) width() float64 { return st.axis + float64(len(st.lanes))*st.gap + 2*margin }
+
+func (st *spaceTime) bodyHeight() float64 { return float64(st.height) + 2*margin }
+
+func (st *spaceTime) at(lane, y int) point {
+	return st.origin.plus(margin+st.axis+(float64(lane)+0.5)*st.gap, float64(y))
+}
+
+// legend also explains the dots that stand for badges in a compact diagram.
+func (st *spaceTime) legend() legend {
+	l := st.messageLegend(legendEntry{lineSymbol, "cut bar snapshot", "snapshot cut"})
+	for _, s := range st.steps {
+		if st.laneStyle == compactLanes && s.hasBadge() {
+			l = l.with(st.dotLook(s))
+		}
+	}
+	return l
+}
+
+// widestName is the width of the longest name, with the box round a winner's.
+func (st *spaceTime) widestName() float64 {
+	widest := 0.0
+	for _, l := range st.lanes {
+		widest = max(widest, nameFont*textWidth(l.name)+10)
+	}
+	return math.Ceil(widest)
+}
+
+// namesAreTurned reports whether the names read upwards, for want of room.
+func (st *spaceTime) namesAreTurned() bool { return st.widestName() > st.gap }
+
+func (st *spaceTime) namesHeight() float64 {
+	if st.namesAreTurned() {
+		return st.widestName() + 8
+	}
+	return 28
+}
+
+// names heads the lanes and the axis.
+func (st *spaceTime) names() {
+	if st.axis > 0 {
+		st.text("soft", st.origin.plus(8, -11), st.clock.word())
+	}
+	turned := st.namesAreTurned()
+	for i, l := range st.lanes {
+		width := nameFont*textWidth(l.name) + 10
+		if turned {
+			st.printf(`<g transform="translate(%v) rotate(-90)">`, st.at(i, -4).plus(0, -width/2))
+		} else {
+			st.printf(`<g transform="translate(%v)">`, st.at(i, -16))
+		}
+		if l.winner {
+			st.pill("won", point{}, max(width, 22), 20)
+		}
+		st.text("ink name mid", point{0, 5}, l.name)
+		st.endGroup()
+	}
+}
+
+// body is everything below the names.
+func (st *spaceTime) body() {
+	st.timeAxis()
+	st.rails()
+	st.cut()
+	for _, m := range st.messages {
+		st.arrow(m)
+	}
+	for _, s := range st.rows {
+		st.mark(s)
+	}
+	st.labels()
+}
+
+func (st *spaceTime) tickLabel(t tick) string { return number(t.number * st.clock.unit) }
+
+// timeAxis is dotted where it skips units in which nothing happens.
+func (st *spaceTime) timeAxis() {
+	for i, t := range st.ticks {
+		left := st.origin.plus(margin/2+st.axis, float64(t.y))
+		st.line("rail grid", left.plus(-3, 0), st.origin.plus(st.width()-margin, float64(t.y)))
+		st.text("soft right", left.plus(-6, 4), st.tickLabel(t))
+		if i == 0 {
+			continue
+		}
+		class, before := "soft", st.ticks[i-1]
+		if t.number > before.number+1 {
+			class += " dots"
+		}
+		st.line(class, left.plus(0, float64(before.y-t.y)), left)
+	}
+}
+
+// rails draws each lane, with a gap for as long as its node is down.
+func (st *spaceTime) rails() {
+	const top = -2
+	up := slices.Repeat([]bool{true}, len(st.lanes))
+	since := slices.Repeat([]int{top}, len(st.lanes))
+	for _, s := range st.rows {
+		if s.stops() && up[s.lane] {
+			st.line("rail", st.at(s.lane, since[s.lane]), st.at(s.lane, s.y))
+			up[s.lane] = false
+		}
+		if s.what == trace.Restart && !up[s.lane] {
+			since[s.lane] = s.y
+			up[s.lane] = true
+		}
+	}
+	for i, l := range st.lanes {
+		class := "rail"
+		if !l.traced {
+			class += " dots"
+		}
+		if up[i] {
+			st.line(class, st.at(i, since[i]), st.at(i, st.height+margin))
+		}
+	}
+}
+
+// cut draws a bar where a node took its state, and joins each lane's last bar
+// to its neighbour's.
+func (st *spaceTime) cut() {
+	half := min(14, st.gap/4)
+	last := make([]*step, len(st.lanes))
+	for _, s := range st.rows {
+		if s.what == trace.Cut {
+			at := st.at(s.lane, s.y)
+			st.line("cut bar snapshot", at.plus(-half, 0), at.plus(half, 0))
+			last[s.lane] = s
+		}
+	}
+	last = slices.DeleteFunc(last, func(s *step) bool { return s == nil })
+	for i := 1; i < len(last); i++ {
+		left, right := last[i-1], last[i]
+		st.line("cut dots snapshot", st.at(left.lane, left.y).plus(half, 0), st.at(right.lane, right.y).plus(-half, 0))
+	}
+}
+
+// strokes are the one or two straight parts of a message's arrow.
+func (st *spaceTime) strokes(m *message) []stroke {
+	span := float64(st.span(m)) * st.gap
+	from, to := st.at(m.from, m.top), st.at(m.to, m.bottom)
+	middle := (from.y + to.y) / 2
+	var strokes []stroke
+	switch {
+	case m.from == nobody:
+		reach := 0.8 // of the way to the lane on the left
+		if m.to == 0 {
+			reach = 0.5
+		}
+		from = to.towards(point{to.x - span, from.y}, reach)
+	case m.from == m.to:
+		turn := point{from.x + st.gap/2, middle}
+		strokes = []stroke{{from, turn}}
+		from = turn
+	case st.span(m) != m.to-m.from: // it leaves one side and returns on the other
+		strokes = []stroke{{from, point{from.x + span/2, middle}}}
+		from = point{to.x - span/2, middle}
+	}
+	if m.fellShort() {
+		const clearOfBadge = 44
+		to = to.towards(from, min(clearOfBadge/from.distance(to), 0.5))
+	}
+	if m.dropped {
+		to = to.towards(from, dropRadius/from.distance(to))
+	}
+	return append(strokes, stroke{from, to})
+}
+
+func (st *spaceTime) arrow(m *message) {
+	strokes, path := st.strokes(m), ""
+	for _, s := range strokes {
+		path += fmt.Sprintf("M%vL%v", s.from, s.to)
+	}
+	class := colourClass(st.colour(m))
+	if st.mesh && len(st.messages) > mostLabelled {
+		class += " thin"
+	}
+	st.beginGroup(class, st.tooltip(m))
+	st.shaft(m, path)
+	st.tip(m, strokes[len(strokes)-1])
+	st.endGroup()
+}
+
+const dotRadius = 7
+
+// mark draws a step that is no part of an arrow or of the cut.
+func (st *spaceTime) mark(s *step) {
+	at := st.at(s.lane, s.y)
+	tooltip := st.lanes[s.lane].name + ": " + s.text
+	switch {
+	case s.what == dropsID:
+		st.beginGroup("red", tooltip)
+		st.dropMark(at)
+		st.endGroup()
+	case !s.hasBadge():
+	case st.laneStyle == compactLanes:
+		st.beginGroup("ink", tooltip)
+		st.circle(st.dotLook(s).class, at, dotRadius)
+		if s.isAnnotation() {
+			st.text("tiny mid", at.plus(0, 3), fmt.Sprint(s.number))
+		}
+		st.endGroup()
+	default:
+		st.pill(badgeClass(s), at, st.badgeWidth(s), 16)
+		st.text("ink mid", at.plus(0, 4), st.badgeText(s))
+	}
+}
+
+func (st *spaceTime) badgeText(s *step) string {
+	if st.laneStyle == narrowLanes && s.what == beginsStage {
+		return s.brief()
+	}
+	return s.text
+}
+
+func (st *spaceTime) badgeWidth(s *step) float64 {
+	if st.laneStyle == compactLanes {
+		return 2 * dotRadius
+	}
+	return textWidth(st.badgeText(s)) + 12
+}
+
+func badgeClass(s *step) string {
+	switch {
+	case s.stops():
+		return "down"
+	case s.isAnnotation():
+		return "note"
+	case s.what == trace.Decide && s.text == stateLeader:
+		return "won"
+	}
+	return "badge"
+}
+
+func (st *spaceTime) dotLook(s *step) look {
+	switch s.what {
+	case beginsStage:
+		return look{"note", "stage begun"}
+	case countsID:
+		return look{"note", "ids seen"}
+	default:
+		return st.lookAfter(s)
+	}
+}
