@@ -26,7 +26,7 @@ import (
 var verbs = []*verb{
 	selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb, keygenVerb,
 	simVerb, drawVerb,
-	setupVerb, nodeVerb, loopbackVerb, inboxVerb, settingsVerb, outcomeVerb,
+	setupVerb, nodeVerb, loopbackVerb,
 }
 
 // A verb is one thing that ringctl does.
