@@ -94,6 +94,9 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 	attempts := map[channel]*message{} // the latest on each channel
 	for i, e := range run.Events {
 		self, peer := lanes[e.Node], lanes[e.Peer]
+		if self == nobody || e.What == trace.Print || e.What == trace.Hang || e.What == trace.Resume || e.What == trace.Send && peer == nobody {
+			continue
+		}
 		d.lanes[self].traced = true
 		p := pending{step: &step{lane: self, what: e.What, time: e.Time}, index: i}
 		switch e.What {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -61,7 +60,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		"unknown fields":  strings.ReplaceAll(clean, "}", `,"extra":{"version":9}}`),
 	} {
 		run, err := read(file)
-		if err != nil || !reflect.DeepEqual(run.Header, header) || !slices.Equal(run.Events, events) || run.Notes != nil || !run.Ordered {
+		if err != nil || !reflect.DeepEqual(run.Header, header) || !reflect.DeepEqual(run.Events, events) || run.Notes != nil || !run.Ordered {
 			t.Errorf("%s: got %+v, %v", name, run, err)
 		}
 	}
@@ -117,6 +116,9 @@ func TestFaults(t *testing.T) {
 		`f1:2: the node "z" is not in`:         {header + `{"node":"z","event":"cut"}`},
 		`f1:2: the peer "" is not in`:          {header + `{"node":"a","event":"send"}`},
 		`f1:2: the peer "z" is not in`:         {header + `{"node":"a","event":"receive","peer":"z"}`},
+		`f1:2: "base64" is not`:                {header + `{"node":"a","event":"print","base64":"!"}`},
+		`f1:2: a partition needs`:              {header + `{"event":"partition","side":["a"]}`},
+		`f1:2: the node "y" is not in`:         {header + `{"event":"heal","side":["a"],"others":["y"]}`},
 		"f1:2: the line is longer":             {header + strings.Repeat("x", 4<<20+1)},
 		"f2:1: not the same run as f1":         {header, strings.Replace(header, "ring", "bully", 1)},
 		`f2:2: "a" already has a trace, in f1`: {header + cutA, header + cutA},
@@ -147,13 +149,35 @@ func TestAdditionsToVersion1(t *testing.T) {
 		{Node: "a", What: Crash},
 		{Node: "a", What: Restart},
 		{Node: "a", What: Send, Peer: "b", Line: "hello", Malformed: true},
+		{Node: "a", What: Send, Peer: "b", Line: "x", ID: 1, Fate: Lost, Protocol: "udp", Port: 9},
+		{Node: "a", What: Send, Line: "anybody?", ID: 2, Fate: Unread, Group: "239.1.1.1"},
+		{Node: "b", What: Print, Stream: Stderr, Line: "hyvää päivää"},
+		{Node: "b", What: Hang},
+		{Node: "b", What: Resume},
+		{What: Partition, Side: []string{"a"}, Others: []string{"b"}},
+		{What: Heal, Side: []string{"a"}, Others: []string{"b"}},
 	}
 	for _, e := range events {
 		w.Write(e)
 	}
 	run, err := read(file.String())
-	if err != nil || !run.Simulated || !slices.Equal(run.Events, events) {
+	if err != nil || !run.Simulated || !reflect.DeepEqual(run.Events, events) {
 		t.Errorf("got %+v, %v", run, err)
+	}
+}
+
+func TestALineOfAnyBytes(t *testing.T) {
+	for _, c := range []struct{ line, written, shown string }{
+		{"a -> b\nc", `"line":"a -> b\nc"}`, `a -> b\nc`},
+		{"\x00\x1b[2J\u202e", `"line":"\u0000\u001b[2J`, `\x00\x1b[2J\u202e`},
+		{"x\xff", `"base64":"eP8="`, `x\xff`},
+	} {
+		var file strings.Builder
+		NewWriter(&file, Header{Nodes: []string{"a"}}).Write(Event{Node: "a", What: Print, Line: c.line})
+		run, err := read(file.String())
+		if err != nil || !strings.Contains(file.String(), c.written) || run.Events[0].Line != c.shown {
+			t.Errorf("%q is written as %s and read as %+v, %v", c.line, &file, run.Events, err)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +18,8 @@ const (
 	MaxBytes  = 256 << 20
 )
 
-// A Run is the traces of one election, put together. All its text is printable
-// ASCII, and every node and peer is one of Nodes. The zero value is empty.
+// A Run is the traces of one run, put together. All its text is printable,
+// and every node and peer is one of Nodes. The zero value is empty.
 type Run struct {
 	Header
 	Events []Event  // in the order read
@@ -70,41 +72,89 @@ func (r *Run) addHeader(s *source, h Header) error {
 
 // addEvent appends an event. All the events of a node must have one source.
 func (r *Run) addEvent(s *source, e Event) error {
-	for _, field := range []*string{&e.Node, &e.Peer, &e.Kind, &e.Line, &e.State} {
-		*field = printable(*field)
-	}
-	earlier, nodeListed := r.sources[e.Node]
-	_, peerListed := r.sources[e.Peer]
-	needsPeer := e.What == Send || e.What == Failed || e.What == Decide
-	switch {
-	case len(r.Events) == MaxEvents:
+	if len(r.Events) == MaxEvents {
 		return errors.New("more than the limit of 500,000 events")
-	case !slices.Contains([]What{Send, Failed, Receive, Become, Decide, Cut, Crash, Restart, GiveUp}, e.What):
-		return fmt.Errorf("no such event as %s", text.Excerpt(string(e.What)))
-	case !nodeListed:
-		return fmt.Errorf("the node %s is not in the header", text.Excerpt(e.Node))
-	case !peerListed && (e.Peer != "" || needsPeer):
-		return fmt.Errorf("the peer %s is not in the header", text.Excerpt(e.Peer))
-	case earlier != nil && earlier != s:
-		return fmt.Errorf("%s already has a trace, in %s: give one run at a time", text.Excerpt(e.Node), earlier.file)
 	}
-	if earlier == nil {
-		r.sources[e.Node] = s
+	err := e.makePrintable()
+	if err != nil {
+		return err
+	}
+	switch e.What {
+	case Partition, Heal:
+		err = r.checkSides(e)
+	case Send, Failed, Receive, Become, Decide, Cut, Crash, Restart, GiveUp, Print, Hang, Resume:
+		err = cmp.Or(r.addNode(s, e.Node), r.checkPeer(e))
+	default:
+		err = fmt.Errorf("no such event as %s", text.Excerpt(string(e.What)))
+	}
+	if err == nil {
+		r.Events = append(r.Events, e)
+	}
+	return err
+}
+
+// addNode notes that a source has an event of this node.
+func (r *Run) addNode(s *source, node string) error {
+	earlier, listed := r.sources[node]
+	switch {
+	case !listed:
+		return notListed("node", node)
+	case earlier == nil:
+		r.sources[node] = s
 		s.nodes++
+		r.Ordered = r.Ordered || s.nodes > 1
+	case earlier != s:
+		return fmt.Errorf("%s already has a trace, in %s: give one run at a time", text.Excerpt(node), earlier.file)
 	}
-	if s.nodes > 1 {
-		r.Ordered = true
-	}
-	r.Events = append(r.Events, e)
 	return nil
 }
 
-// printable changes no line of the protocol, since those are ASCII.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r > '~' {
-			return '?'
-		}
-		return r
-	}, strings.TrimSpace(s))
+func (r *Run) checkPeer(e Event) error {
+	_, listed := r.sources[e.Peer]
+	needed := e.What == Send && e.Group == "" || e.What == Failed || e.What == Decide
+	if !listed && (e.Peer != "" || needed) {
+		return notListed("peer", e.Peer)
+	}
+	return nil
 }
+
+func (r *Run) checkSides(e Event) error {
+	if len(e.Side) == 0 || len(e.Others) == 0 {
+		return errors.New(`a partition needs a "side" and some "others"`)
+	}
+	for _, node := range slices.Concat(e.Side, e.Others) {
+		_, listed := r.sources[node]
+		if !listed {
+			return notListed("node", node)
+		}
+	}
+	return nil
+}
+
+func notListed(role, name string) error {
+	return fmt.Errorf("the %s %s is not in the header", role, text.Excerpt(name))
+}
+
+// makePrintable spells out whatever a terminal or a picture could not show as it is.
+func (e *Event) makePrintable() error {
+	if e.Base64 != "" {
+		exact, err := base64.StdEncoding.DecodeString(e.Base64)
+		if err != nil {
+			return errors.New(`"base64" is not base64`)
+		}
+		e.Line = string(exact)
+		e.Base64 = ""
+	}
+	for _, field := range []*string{&e.Node, &e.Peer, &e.Kind, &e.Line, &e.State, &e.Group, &e.Protocol} {
+		*field = printable(*field)
+	}
+	for _, names := range [][]string{e.Side, e.Others} {
+		for i, name := range names {
+			names[i] = printable(name)
+		}
+	}
+	return nil
+}
+
+// printable changes no line of an election, since those are ASCII.
+func printable(s string) string { return text.Printable(strings.TrimSpace(s)) }

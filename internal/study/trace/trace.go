@@ -4,8 +4,10 @@
 package trace
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"io"
+	"unicode/utf8"
 )
 
 // Version is the format that this program writes.
@@ -21,18 +23,33 @@ type Header struct {
 	Simulated bool `json:"simulated,omitempty"`
 }
 
-// An Event is one thing that happened at one node.
+// An Event is one thing that happened at one node, or to the network.
 type Event struct {
-	Node  string  `json:"node"`
-	Time  float64 `json:"time"` // seconds since the node's start, or simulated time
+	Node  string  `json:"node"` // empty for Partition and Heal
+	Time  float64 `json:"time"` // seconds since the start, or simulated time
 	What  What    `json:"event"`
 	Peer  string  `json:"peer,omitempty"`
 	Kind  string  `json:"kind,omitempty"` // of a message: E, FORTH, MARKER...
-	Line  string  `json:"line,omitempty"` // as on the wire
+	Line  string  `json:"line,omitempty"` // any bytes, as on the wire or as printed
 	State string  `json:"state,omitempty"`
+	// Base64 holds a Line that is not UTF-8, which JSON cannot. The Writer sets it.
+	Base64 string `json:"base64,omitempty"`
 	// Malformed says that the writer of the trace found the Line to be no line
 	// of the protocol.
 	Malformed bool `json:"malformed,omitempty"`
+
+	// ID numbers the messages of a trace from 1. A Receive has the ID of its Send.
+	// A broadcast is a Send to each receiver, all with one ID.
+	ID       int    `json:"id,omitempty"`
+	Fate     Fate   `json:"fate,omitempty"`     // of a Send that has no Receive
+	Group    string `json:"group,omitempty"`    // the address of a broadcast or multicast
+	Protocol string `json:"protocol,omitempty"` // tcp or udp
+	Port     uint16 `json:"port,omitempty"`     // the receiver's
+
+	Stream Stream `json:"stream,omitempty"`
+
+	Side   []string `json:"side,omitempty"`
+	Others []string `json:"others,omitempty"`
 }
 
 // What is the type of an event.
@@ -49,6 +66,30 @@ const (
 	Crash   What = "crash"   // the node stops, and cannot record this itself
 	Restart What = "restart" // the node starts again after a Crash, with no memory
 	GiveUp  What = "give-up" // the node ends without a decision or a snapshot
+
+	Print     What = "print"     // Stream, Line: the node's program wrote a line
+	Hang      What = "hang"      // the node's processes stand still
+	Resume    What = "resume"    // they go on, with their memory
+	Partition What = "partition" // Side, Others: nothing passes between the two
+	Heal      What = "heal"      // Side, Others: that Partition is over
+)
+
+// A Fate is why a message that was sent was not received.
+type Fate string
+
+// The fates.
+const (
+	Lost   Fate = "lost"   // the network dropped it, by chance or at a partition
+	Unread Fate = "unread" // it reached the host, where no program read it
+)
+
+// A Stream is where a line was printed.
+type Stream string
+
+// The streams.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
 )
 
 // Hung is the State of a Crash after which the host still takes calls.
@@ -63,6 +104,7 @@ type Writer struct {
 // NewWriter writes the header, of the current version.
 func NewWriter(out io.Writer, h Header) *Writer {
 	w := &Writer{out: json.NewEncoder(out)}
+	w.out.SetEscapeHTML(false) // so that grep finds "a -> b"
 	h.Version = Version
 	w.err = w.out.Encode(h)
 	return w
@@ -70,6 +112,9 @@ func NewWriter(out io.Writer, h Header) *Writer {
 
 // Write appends an event, unless an earlier write failed.
 func (w *Writer) Write(e Event) {
+	if !utf8.ValidString(e.Line) {
+		e.Base64 = base64.StdEncoding.EncodeToString([]byte(e.Line))
+	}
 	if w.err == nil {
 		w.err = w.out.Encode(e)
 	}
