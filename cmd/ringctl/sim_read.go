@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/study/sim"
@@ -100,7 +101,7 @@ func (p *simPlan) readRing() error {
 }
 
 func (p *simPlan) readIDs() error {
-	ids, err := sim.ParseNumbers(p.ids)
+	ids, err := fault.ParseList(p.ids, sim.ParseNumber)
 	if err != nil {
 		return fmt.Errorf("--ids: %w", err)
 	}

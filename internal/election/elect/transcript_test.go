@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/study/sim"
 )
@@ -26,7 +27,7 @@ func scenario(algorithm, mode, ids string, options ...string) *sim.Scenario {
 	s := &sim.Scenario{
 		Algorithm: must(elect.Find(elect.Algorithms, algorithm)),
 		Mode:      must(elect.Find(elect.Modes, mode)),
-		Nodes:     must(sim.FromIDs(must(sim.ParseNumbers(ids)), cluster.Highest)),
+		Nodes:     must(sim.FromIDs(must(fault.ParseList(ids, sim.ParseNumber)), cluster.Highest)),
 	}
 	for _, option := range sim.Options {
 		for _, given := range options {

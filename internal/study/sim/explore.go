@@ -46,7 +46,7 @@ var mixes = []mix{
 }
 
 var (
-	delays      = []Span{{Unit, Unit}, {Unit / 2, Unit}, {Unit / 100, Unit}, {Unit / 100, Unit}}
+	delays      = []Span{{From: Unit, To: Unit}, {From: Unit / 2, To: Unit}, {From: Unit / 100, To: Unit}, {From: Unit / 100, To: Unit}}
 	linkChances = []float64{0, 0.05, 0.3}
 )
 
@@ -84,7 +84,7 @@ func (s *Scenario) addFaults(m mix, random *rand.Rand) {
 		lastStart = horizon
 	}
 	for _, id := range s.someNodes(random, random.Float64()) {
-		s.Late = append(s.Late, Moment{id, instant(random, lastStart)})
+		s.Late = append(s.Late, Moment{Node: id, At: instant(random, lastStart)})
 	}
 	if m.absences.pick(random) {
 		s.Absent = s.someNodes(random, 0.25)
@@ -115,10 +115,10 @@ func (s *Scenario) addRestarts(random *rand.Rand, lastStart Time) {
 	for range 1 + random.IntN(most) {
 		node := s.anyNode(random)
 		at := instant(random, lastStart)
-		s.Restarts = append(s.Restarts, Moment{node, at})
+		s.Restarts = append(s.Restarts, Moment{Node: node, At: at})
 		switch random.IntN(3) {
 		case 0:
-			s.Crashes = append(s.Crashes, Crash{Moment: Moment{node, instant(random, at)}})
+			s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: node, At: instant(random, at)}})
 		case 1:
 			s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: node}, Step: 1 + random.IntN(4)})
 		}
@@ -130,7 +130,7 @@ func (s *Scenario) addHangs(random *rand.Rand, horizon Time) {
 	for range s.fewNodes(random) {
 		node := s.anyNode(random)
 		latest := instant(random, horizon)
-		s.Hangs = append(s.Hangs, Moment{node, instant(random, latest)})
+		s.Hangs = append(s.Hangs, Moment{Node: node, At: instant(random, latest)})
 	}
 }
 
@@ -163,7 +163,7 @@ func (s *Scenario) addPartitions(random *rand.Rand, horizon Time) {
 		if oneIn(2, random) {
 			p.To = p.From + Unit + instant(random, horizon)
 		}
-		if len(p.Side) > 0 {
+		if len(p.Side) > 0 && len(p.Side) < s.size() {
 			s.Partitions = append(s.Partitions, p)
 		}
 	}

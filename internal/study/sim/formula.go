@@ -91,7 +91,7 @@ func (s *Scenario) messageFormula(shape shape) Formula {
 }
 
 func (s *Scenario) timeFormula(shape shape) Formula {
-	if s.delay() != (Span{Unit, Unit}) || s.Mode != elect.Announce {
+	if s.delay() != (Span{From: Unit, To: Unit}) || s.Mode != elect.Announce {
 		return Formula{}
 	}
 	t := theoryOf(s.Algorithm)

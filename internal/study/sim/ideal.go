@@ -86,7 +86,7 @@ func (r *ideal) apply(id cluster.ID) {
 
 // arrival picks the time at which a message that is sent now arrives.
 func (r *ideal) arrival(l link) Time {
-	at := r.now + r.span.pick(r.random)
+	at := r.now + pick(r.span, r.random)
 	if r.lastArrival != nil {
 		at = max(at, r.lastArrival[l])
 		r.lastArrival[l] = at

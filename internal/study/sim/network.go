@@ -107,7 +107,7 @@ func (n *network) stop(id cluster.ID, how End) {
 
 // restart kills a node if it still runs, and starts it again.
 func (n *network) restart(id cluster.ID) {
-	moment := Moment{id, n.now}
+	moment := Moment{Node: id, At: n.now}
 	if reason := n.whyNoRestart(id); reason != "" {
 		n.Skipped = append(n.Skipped, SkippedRestart{moment, reason})
 		return
@@ -163,7 +163,7 @@ func (n *network) apply(id cluster.ID) {
 	}
 	for _, s := range n.out.Sends {
 		n.countAttempt()
-		delay := n.span.pick(n.random)
+		delay := pick(n.span, n.random)
 		n.after(delay, func() { n.reach(process, s, n.env.Hop-delay) })
 	}
 	for _, alarm := range n.out.Alarms {
@@ -182,7 +182,7 @@ func (n *network) apply(id cluster.ID) {
 func (n *network) reach(sender *elect.Process, s elect.Send, timeLeft Time) {
 	outcome, answered := n.call(s)
 	if answered {
-		timeLeft = Span{0, timeLeft}.pick(n.random)
+		timeLeft = pick(Span{To: timeLeft}, n.random)
 	}
 	n.after(timeLeft, func() { n.answer(sender, s, outcome) })
 }
@@ -220,7 +220,7 @@ func (n *network) call(s elect.Send) (outcome elect.Outcome, answered bool) {
 }
 
 func (n *network) deliverAgain(s elect.Send) {
-	delay := Span{0, 4 * n.env.Hop}.pick(n.random)
+	delay := pick(Span{To: 4 * n.env.Hop}, n.random)
 	n.after(delay, func() { n.deliver(s) })
 }
 
@@ -262,22 +262,9 @@ func (n *network) chance(p float64) bool { return p > 0 && n.random.Float64() < 
 
 func (n *network) cutOff(a, b cluster.ID) bool {
 	for _, p := range n.Partitions {
-		if p.inForce(n.now) && (p.separates(a, b) || p.separates(b, a)) {
+		if p.Covers(n.now) && p.Separates(a, b) {
 			return true
 		}
 	}
 	return false
-}
-
-func (p *Partition) inForce(now Time) bool {
-	healed := p.To > 0 && now >= p.To
-	return now >= p.From && !healed
-}
-
-// separates reports whether a is on the partition's side, and b on the other.
-func (p *Partition) separates(a, b cluster.ID) bool {
-	if !slices.Contains(p.Side, a) || slices.Contains(p.Side, b) {
-		return false
-	}
-	return p.Other == nil || slices.Contains(p.Other, b)
 }

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,10 +8,11 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/common/text"
 )
 
-// How the values of the Options are read and written.
+// How the values of the Options are read and written, beyond what package fault knows.
 
 // ParseNumber reads a decimal number that JSON readers hold exactly.
 func ParseNumber(s string) (uint64, error) {
@@ -23,80 +23,34 @@ func ParseNumber(s string) (uint64, error) {
 	return n, nil
 }
 
-// ParseNumbers reads numbers with commas between them.
-func ParseNumbers(s string) (numbers []uint64, err error) {
-	err = readList(&numbers, s, ParseNumber)
-	return numbers, err
-}
-
 // FormatTime writes a time in units.
-func FormatTime(t Time) string { return strconv.FormatFloat(Units(t), 'f', -1, 64) }
+func FormatTime(t Time) string { return arg.Seconds(t).String() }
 
-// These limits keep the clock of the largest ring from overflowing.
-const (
-	mostTime  = 1_000_000 * Unit
-	mostDelay = 100 * Unit
-)
+// mostDelay keeps the clock of the largest ring from overflowing.
+const mostDelay = 100 * Unit
 
-func readTime(s string) (Time, error) {
-	var t arg.Seconds
-	decimal := arg.Digits(strings.Replace(s, ".", "", 1))
-	if !decimal || t.Set(s) != nil || Time(t) > mostTime {
-		return 0, fmt.Errorf("%s is not a time from 0 to %s, such as 2 or 0.5", text.Excerpt(s), FormatTime(mostTime))
-	}
-	return Time(t), nil
+func (s *Scenario) notation() fault.Nodes[cluster.ID] {
+	return fault.Nodes[cluster.ID]{Count: s.size(), Find: s.Nodes.Find}
 }
 
-// readSpan leaves To at 0 if there is none.
-func readSpan(s string) (Span, error) {
-	fromText, toText, ranged := strings.Cut(s, "-")
-	from, err := readTime(fromText)
-	if err != nil || !ranged {
-		return Span{From: from}, err
-	}
-	to, err := readTime(toText)
-	if err != nil {
-		return Span{}, err
-	}
-	if to < from || to == 0 {
-		return Span{}, errors.New("the range must end after it begins")
-	}
-	return Span{from, to}, nil
-}
-
-func (s Span) String() string {
-	if s.To == 0 {
-		return FormatTime(s.From)
-	}
-	return FormatTime(s.From) + "-" + FormatTime(s.To)
-}
-
-func readDelay(s *Scenario, value string) error {
+func readDelay(s *Scenario, value string) (err error) {
 	if value == "random" {
 		s.Delay = RandomDelay
 		return nil
 	}
-	span, err := readSpan(value)
-	if err != nil {
-		return err
-	}
-	s.Delay = Span{span.From, cmp.Or(span.To, span.From)}
-	if s.Delay.To < Unit/1000 || s.Delay.To > mostDelay {
+	s.Delay, err = fault.ParseDelay(value)
+	if err == nil && (s.Delay.To < Unit/1000 || s.Delay.To > mostDelay) {
 		return fmt.Errorf("the longest delay must be from 0.001 to %s", FormatTime(mostDelay))
 	}
-	return nil
+	return err
 }
 
-func readWait(s *Scenario, value string) error {
-	wait, err := readTime(value)
-	if err != nil {
-		return err
-	}
-	if wait == 0 {
+func readWait(s *Scenario, value string) (err error) {
+	s.Wait, err = fault.ParseTime(value)
+	if err == nil && s.Wait == 0 {
 		return errors.New("want more than 0")
 	}
-	s.Wait = wait
-	return nil
+	return err
 }
 
 func readWakes(s *Scenario, value string) error {
@@ -108,27 +62,25 @@ func readWakes(s *Scenario, value string) error {
 	case "random":
 		s.Wakes = append(s.Wakes, RandomWakes(s.size(), s.Seed)...)
 	default:
-		return readList(&s.Wakes, value, s.readMoment)
+		return readList(&s.Wakes, value, s.readWake)
 	}
 	return nil
 }
 
-// readMoment takes a node without a time to mean time 0.
-func (s *Scenario) readMoment(value string) (Moment, error) {
-	name, timeText, timed := strings.Cut(value, "@")
-	node, err := s.Nodes.Find(name)
-	if err != nil || !timed {
-		return Moment{Node: node}, err
+// readWake takes a node without a time to mean time 0.
+func (s *Scenario) readWake(value string) (Moment, error) {
+	if !strings.Contains(value, "@") {
+		value += "@0"
 	}
-	at, err := readTime(timeText)
-	return Moment{node, at}, err
+	return s.notation().ParseMoment(value)
 }
 
-func (s *Scenario) readTimedMoment(value string) (Moment, error) {
-	if !strings.Contains(value, "@") {
-		return Moment{}, errors.New("say when, as in 3@2.5")
+func (s *Scenario) readHang(value string) (Moment, error) {
+	hang, err := s.notation().ParsePeriod(value)
+	if err == nil && hang.To != 0 {
+		err = errors.New("a simulated node cannot resume\nhint: --restart ends a hang, and ringlab run can resume a real node")
 	}
-	return s.readMoment(value)
+	return Moment{Node: hang.Node, At: hang.From}, err
 }
 
 func (s *Scenario) writeMoment(m Moment) string {
@@ -136,19 +88,17 @@ func (s *Scenario) writeMoment(m Moment) string {
 }
 
 func (s *Scenario) readCrash(value string) (Crash, error) {
-	if !strings.Contains(value, "@") {
-		return Crash{}, errors.New("say when, as in 3@2.5 or 3@step2")
-	}
-	value, stepText, stepped := strings.Cut(value, "@step")
-	moment, err := s.readMoment(value)
-	if err != nil || !stepped {
+	name, stepText, stepped := strings.Cut(value, "@step")
+	if !stepped {
+		moment, err := s.notation().ParseMoment(value)
 		return Crash{Moment: moment}, err
 	}
 	step, err := strconv.Atoi(stepText)
-	if err != nil || step < 1 || moment.At != 0 {
+	if err != nil || step < 1 {
 		return Crash{}, errors.New("steps count from 1, as in 3@step2")
 	}
-	return Crash{moment, step}, nil
+	node, err := s.Nodes.Find(name)
+	return Crash{Moment{Node: node}, step}, err
 }
 
 func (s *Scenario) writeCrash(c Crash) string {
@@ -159,16 +109,7 @@ func (s *Scenario) writeCrash(c Crash) string {
 }
 
 func readPartition(s *Scenario, value string) error {
-	var p Partition
-	sides, span, timed := strings.Cut(value, "@")
-	side, other, two := strings.Cut(sides, "/")
-	err := readList(&p.Side, side, s.Nodes.Find)
-	if err == nil && two {
-		err = readList(&p.Other, other, s.Nodes.Find)
-	}
-	if err == nil && timed {
-		p.Span, err = readSpan(span)
-	}
+	p, err := s.notation().ParsePartition(value)
 	s.Partitions = append(s.Partitions, p)
 	return err
 }
@@ -185,24 +126,10 @@ func writePartitions(s *Scenario) (values []string) {
 	return values
 }
 
-func readChance(value string) (float64, error) {
-	chance, err := strconv.ParseFloat(value, 64)
-	inRange := chance >= 0 && chance <= 1 // which NaN is not
-	if err != nil || !inRange {
-		return 0, errors.New("want a chance from 0 to 1, such as 0.1")
-	}
-	return chance, nil
-}
-
 func readList[T any](list *[]T, value string, read func(string) (T, error)) error {
-	for word := range strings.SplitSeq(value, ",") {
-		item, err := read(strings.TrimSpace(word))
-		if err != nil {
-			return err
-		}
-		*list = append(*list, item)
-	}
-	return nil
+	items, err := fault.ParseList(value, read)
+	*list = append(*list, items...)
+	return err
 }
 
 // writeList gives one value, or none for an empty list.

@@ -1,6 +1,10 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+
+	"ringcat/internal/common/fault"
+)
 
 // An Option is a part of a scenario as the command line spells it. Reading and
 // writing stand side by side so that a printed command replays its run.
@@ -12,7 +16,7 @@ type Option struct {
 }
 
 // RandomDelay is what "--delay random" means.
-var RandomDelay = Span{Unit / 10, Unit}
+var RandomDelay = Span{From: Unit / 10, To: Unit}
 
 // Options are the timing and the faults.
 var Options = []Option{
@@ -41,7 +45,12 @@ var Options = []Option{
 		Read:  func(s *Scenario, value string) error { return readList(&s.Crashes, value, s.readCrash) },
 		write: func(s *Scenario) []string { return writeList(s.Crashes, s.writeCrash) },
 	},
-	momentsOption("hang", "stop, but still take calls", func(s *Scenario) *[]Moment { return &s.Hangs }),
+	{
+		Name:  "hang",
+		Usage: "fault: `nodes` that stop, but still take calls: ID@TIME,...",
+		Read:  func(s *Scenario, value string) error { return readList(&s.Hangs, value, s.readHang) },
+		write: func(s *Scenario) []string { return writeList(s.Hangs, s.writeMoment) },
+	},
 	momentsOption("restart", "are killed and start again, unless they have decided", func(s *Scenario) *[]Moment { return &s.Restarts }),
 	{
 		Name:  "partition",
@@ -60,11 +69,11 @@ var Options = []Option{
 	},
 }
 
-func momentsOption(name, fault string, field func(*Scenario) *[]Moment) Option {
+func momentsOption(name, what string, field func(*Scenario) *[]Moment) Option {
 	return Option{
 		Name:  name,
-		Usage: "fault: `nodes` that " + fault + ": ID@TIME,...",
-		Read:  func(s *Scenario, value string) error { return readList(field(s), value, s.readTimedMoment) },
+		Usage: "fault: `nodes` that " + what + ": ID@TIME,...",
+		Read:  func(s *Scenario, value string) error { return readList(field(s), value, s.notation().ParseMoment) },
 		write: func(s *Scenario) []string { return writeList(*field(s), s.writeMoment) },
 	}
 }
@@ -74,7 +83,7 @@ func chanceOption(name, event string, field func(*Scenario) *float64) Option {
 		Name:  name,
 		Usage: "fault: the `chance` that " + event,
 		Read: func(s *Scenario, value string) (err error) {
-			*field(s), err = readChance(value)
+			*field(s), err = fault.ParseChance(value)
 			return err
 		},
 		write: func(s *Scenario) []string { return when(*field(s) > 0, fmt.Sprint(*field(s))) },

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/election/elect"
 )
 
@@ -57,26 +58,18 @@ type Faults struct {
 	LostReceipts float64 // the chance that it arrives, but gets no receipt
 }
 
-// A Span is a stretch of time.
-type Span struct{ From, To Time }
-
-// A Moment is a time at a node.
-type Moment struct {
-	Node cluster.ID
-	At   Time
-}
+// The notation of faults, for simulated nodes.
+type (
+	Span      = fault.Span
+	Moment    = fault.Moment[cluster.ID]
+	Partition = fault.Partition[cluster.ID]
+)
 
 // A Crash stops a node at a time or, if Step is not 0, before it sends anything
 // for that step. A step is starting, getting a line or getting a receipt.
 type Crash struct {
 	Moment
 	Step int
-}
-
-// A Partition cuts the links between two sides.
-type Partition struct {
-	Side, Other []cluster.ID // a nil Other is all the rest
-	Span                     // a zero To is for ever
 }
 
 // reliableLinks reports whether the links carry each line once.
@@ -105,7 +98,7 @@ func (s *Scenario) sendsMarkers() bool { return slices.Contains(s.Mode.Kinds, el
 
 func (s *Scenario) size() int { return len(s.Nodes.Rank) }
 
-func (s *Scenario) delay() Span { return cmp.Or(s.Delay, Span{Unit, Unit}) }
+func (s *Scenario) delay() Span { return cmp.Or(s.Delay, Span{From: Unit, To: Unit}) }
 
 // lastOf is the latest of some moments, or 0.
 func lastOf(lists ...[]Moment) (last Time) {
@@ -147,7 +140,7 @@ const (
 
 func (s stream) of(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(s))) }
 
-func (s Span) pick(random *rand.Rand) Time {
+func pick(s Span, random *rand.Rand) Time {
 	if s.From == s.To {
 		return s.From
 	}
@@ -156,7 +149,7 @@ func (s Span) pick(random *rand.Rand) Time {
 
 // instant picks a time up to most that is short to write.
 func instant(random *rand.Rand, most Time) Time {
-	return Span{0, most}.pick(random).Truncate(Unit / 100)
+	return pick(Span{To: most}, random).Truncate(Unit / 100)
 }
 
 // RandomWakes wakes the first node, which the ring needs, and about half of the
@@ -165,7 +158,7 @@ func RandomWakes(size int, seed uint64) (wakes []Moment) {
 	random := forWakes.of(seed)
 	for id := range cluster.ID(size) {
 		if id == 0 || oneIn(2, random) {
-			wakes = append(wakes, Moment{id, instant(random, Time(size)*Unit)})
+			wakes = append(wakes, Moment{Node: id, At: instant(random, Time(size)*Unit)})
 		}
 	}
 	return wakes
