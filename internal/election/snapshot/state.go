@@ -20,6 +20,19 @@ const (
 	Time        = "time"
 )
 
+// The keys of a run with --coordinator-only.
+const (
+	CoordinatorOnly = "coordinator_only" // is "true"
+	Unconfirmed     = "unconfirmed"      // names a winner that may never have learnt that it won
+)
+
+// The keys of a run with --failover. Status and Ended come once the job is over.
+const (
+	Term   = "term"   // RING_TERM, in decimal
+	Status = "status" // the job's exit status, in decimal
+	Ended  = "ended"  // when it ended, in the form of RFC 3339
+)
+
 // Get finds the value of a key.
 func (s Snapshot) Get(key string) (value string, found bool) {
 	for _, f := range s {
