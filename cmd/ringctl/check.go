@@ -8,21 +8,19 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 )
 
-var checkVerb = &verb{
-	name:    "check",
-	summary: "Validate the configuration and draw the ring",
-	details: "No node is called. What is only doubtful, such as a host that is not one of\nthe nodes, gets a note and status 0.",
-	example: "ringctl check --self ukko411",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
-		return c.checkConfiguration
-	},
+var checkVerb = &cli.Verb{
+	Name:    "check",
+	Summary: "Validate the configuration and draw the ring",
+	Details: "No node is called. What is only doubtful, such as a host that is not one of\nthe nodes, gets a note and status 0.",
+	Example: "ringctl check --self ukko411",
+	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).checkConfiguration },
 }
 
 func (c *call) checkConfiguration(operands []string) error {
-	if err := atMost(0, operands); err != nil {
+	if err := cli.AtMost(0, operands); err != nil {
 		return err
 	}
 	r, err := c.config.Endpoints()
@@ -31,14 +29,14 @@ func (c *call) checkConfiguration(operands []string) error {
 	}
 	_, self, err := c.config.Self()
 	if errors.As(err, &config.UnknownHost{}) {
-		c.note(err.Error())
+		c.Note(err.Error())
 	} else if err != nil {
 		return err
 	}
 	for _, warning := range c.config.Warnings(r) {
-		c.note(warning)
+		c.Note(warning)
 	}
-	return c.print(drawRing(r, self)...)
+	return c.Print(drawRing(r, self)...)
 }
 
 func drawRing(r *cluster.Ring, self cluster.ID) []string {

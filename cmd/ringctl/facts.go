@@ -8,52 +8,47 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 )
 
 // Each of these verbs prints one fact of the configuration.
 
-var selfVerb = &verb{
-	name:    "self",
-	summary: "Print this node's name",
-	details: "That is --self, else the node with this host's name, else the one with an\naddress of this host.",
-	example: "ringctl self",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
-		return c.printSelf
-	},
+var selfVerb = &cli.Verb{
+	Name:    "self",
+	Summary: "Print this node's name",
+	Details: "That is --self, else the node with this host's name, else the one with an\naddress of this host.",
+	Example: "ringctl self",
+	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).printSelf },
 }
 
 func (c *call) printSelf(operands []string) error {
-	if err := atMost(0, operands); err != nil {
+	if err := cli.AtMost(0, operands); err != nil {
 		return err
 	}
 	r, self, err := c.config.Self()
 	if err != nil {
 		return err
 	}
-	return c.print(r.Name(self))
+	return c.Print(r.Name(self))
 }
 
-var portVerb = &verb{
-	name:    "port",
-	summary: "Print the port that this node listens on",
-	details: "That is its own, if the nodes file gives one. Else it comes from --port, the\nport file or the id of the scheduler's job.",
-	example: `nc -l "$(ringctl port)"`,
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
-		return c.printPort
-	},
+var portVerb = &cli.Verb{
+	Name:    "port",
+	Summary: "Print the port that this node listens on",
+	Details: "That is its own, if the nodes file gives one. Else it comes from --port, the\nport file or the id of the scheduler's job.",
+	Example: `nc -l "$(ringctl port)"`,
+	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).printPort },
 }
 
 func (c *call) printPort(operands []string) error {
-	if err := atMost(0, operands); err != nil {
+	if err := cli.AtMost(0, operands); err != nil {
 		return err
 	}
 	port, err := ownPort(c.config)
 	if err != nil {
 		return err
 	}
-	return c.print(fmt.Sprint(port))
+	return c.Print(fmt.Sprint(port))
 }
 
 // ownPort needs to know which node this is only if some node has a port of its own.
@@ -78,20 +73,17 @@ func ownPort(cfg *config.Config) (uint16, error) {
 	return r.Nodes[self].Port, nil
 }
 
-var numberVerb = &verb{
-	name:     "number",
-	operands: "[NAME]",
-	summary:  "Print the number in a name, or in this node's",
-	details:  "Several numbers are joined by -. A name without one gives status 1.",
-	example:  "ringctl number ukko008.example.org    # 8",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
-		return c.printNumber
-	},
+var numberVerb = &cli.Verb{
+	Name:     "number",
+	Operands: "[NAME]",
+	Summary:  "Print the number in a name, or in this node's",
+	Details:  "Several numbers are joined by -. A name without one gives status 1.",
+	Example:  "ringctl number ukko008.example.org    # 8",
+	Define:   func(c *cli.Call) cli.Action { return configure(c, config.Rules).printNumber },
 }
 
 func (c *call) printNumber(operands []string) error {
-	if err := atMost(1, operands); err != nil {
+	if err := cli.AtMost(1, operands); err != nil {
 		return err
 	}
 	var name string
@@ -108,5 +100,5 @@ func (c *call) printNumber(operands []string) error {
 	if len(numbers) == 0 {
 		return fmt.Errorf("%s has no number in its first label", name)
 	}
-	return c.print(strings.Join(numbers, "-"))
+	return c.Print(strings.Join(numbers, "-"))
 }

@@ -4,25 +4,27 @@ import (
 	"slices"
 
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
 )
 
-var isVerb = &verb{
-	name: "is", operands: "first | returned [LINE] | coordinator [LINE]", summary: "Answer a question about this node by status",
-	details: `  first        is it the first in the nodes file?
+var isVerb = &cli.Verb{
+	Words: []string{"first", "returned", "coordinator"},
+	Name:  "is", Operands: "first | returned [LINE] | coordinator [LINE]", Summary: "Answer a question about this node by status",
+	Details: `  first        is it the first in the nodes file?
   returned     is LINE an E that it began?
   coordinator  did it win, by LINE or else by its snapshot? (- reads stdin)`,
-	example: "if ringctl is first; then ringctl join 'E []'; fi",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
+	Example: "if ringctl is first; then ringctl join 'E []'; fi",
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
 		return func(operands []string) error {
 			if len(operands) == 0 || !slices.Contains([]string{"first", "returned", "coordinator"}, operands[0]) {
-				return usagef("is takes first, returned or coordinator")
+				return cli.Usagef("is takes first, returned or coordinator")
 			}
 			yes, err := c.is(operands[0], operands[1:])
 			if err == nil && !yes {
-				return errNo
+				return cli.ErrNo
 			}
 			return err
 		}
@@ -35,7 +37,7 @@ func (c *call) is(question string, operands []string) (bool, error) {
 	case err != nil:
 		return false, err
 	case question == "first":
-		return self == 0, atMost(0, operands)
+		return self == 0, cli.AtMost(0, operands)
 	case question == "coordinator" && len(operands) == 0:
 		s, err := snapshot.Load(r.Name(self) + snapshot.Suffix)
 		winner, _ := s.Get(snapshot.Coordinator)

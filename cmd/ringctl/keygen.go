@@ -7,18 +7,20 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"ringcat/internal/common/cli"
 )
 
-var keygenVerb = &verb{
-	name:     "keygen",
-	operands: "FILE",
-	summary:  "Write a random secret for --key",
-	details:  "Only you can read the new file. A file that exists is never overwritten.",
-	example:  "ringctl keygen ~/.ring.key",
-	define: func(*call) func([]string) error {
+var keygenVerb = &cli.Verb{
+	Name:     "keygen",
+	Operands: "FILE",
+	Summary:  "Write a random secret for --key",
+	Details:  "Only you can read the new file. A file that exists is never overwritten.",
+	Example:  "ringctl keygen ~/.ring.key",
+	Define: func(*cli.Call) cli.Action {
 		return func(operands []string) error {
 			if len(operands) != 1 || operands[0] == "" || operands[0] == "-" {
-				return usagef("keygen takes the name of one file to create")
+				return cli.Usagef("keygen takes the name of one file to create")
 			}
 			return writeKey(operands[0])
 		}

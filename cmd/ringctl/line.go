@@ -9,18 +9,20 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 )
 
 // The verbs that take an E or C line, as an operand or on stdin.
 
-var joinVerb = &verb{
-	name: "join", operands: "[LINE]", summary: "Add this node to an E line",
-	details: "Joining E [] starts an election. A line that names this node already is refused.",
-	example: "ringctl join 'E [ukko572]'    # E [ukko572, ukko411]",
-	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
+var joinVerb = &cli.Verb{
+	Name: "join", Operands: "[LINE]", Summary: "Add this node to an E line",
+	Details: "Joining E [] starts an election. A line that names this node already is refused.",
+	Example: "ringctl join 'E [ukko572]'    # E [ukko572, ukko411]",
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
+		cfg := c.config
 		return func(operands []string) error {
 			r, self, err := cfg.Self()
 			if err != nil {
@@ -35,17 +37,18 @@ var joinVerb = &verb{
 			case !ring.AwaitE.Wants(line, self):
 				return fmt.Errorf("%s has joined this line already", r.Name(self))
 			}
-			return c.print(ring.Format(r, ring.Line{Letter: ring.E, List: ring.Join(&r.Topology, line.List, self)}))
+			return c.Print(ring.Format(r, ring.Line{Letter: ring.E, List: ring.Join(&r.Topology, line.List, self)}))
 		}
 	},
 }
 
-var announceVerb = &verb{
-	name: "announce", operands: "[LINE]", summary: "Turn an E line that has returned into the C line",
-	details: "Only the line's initiator may, and only with a majority of the nodes.",
-	example: "ringctl announce 'E [ukko572, ukko411, ukko586]'",
-	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
+var announceVerb = &cli.Verb{
+	Name: "announce", Operands: "[LINE]", Summary: "Turn an E line that has returned into the C line",
+	Details: "Only the line's initiator may, and only with a majority of the nodes.",
+	Example: "ringctl announce 'E [ukko572, ukko411, ukko586]'",
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
+		cfg := c.config
 		return func(operands []string) error {
 			_, self, err := cfg.Self()
 			if err != nil && !errors.As(err, &config.UnknownHost{}) {
@@ -63,17 +66,17 @@ var announceVerb = &verb{
 			if err := r.CheckQuorum(line.Len()); err != nil {
 				return err
 			}
-			return c.print(ring.Format(r, ring.Line{Letter: ring.C, List: line.List}))
+			return c.Print(ring.Format(r, ring.Line{Letter: ring.C, List: line.List}))
 		}
 	},
 }
 
-var coordinatorVerb = &verb{
-	name: "coordinator", operands: "[LINE]", summary: "Print the winner of an E or C line",
-	details: "Without a nodes file, the names in the line are taken as they are.",
-	example: "ringctl coordinator 'C [ukko922, ukko1008, ukko008]'    # ukko1008",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
+var coordinatorVerb = &cli.Verb{
+	Name: "coordinator", Operands: "[LINE]", Summary: "Print the winner of an E or C line",
+	Details: "Without a nodes file, the names in the line are taken as they are.",
+	Example: "ringctl coordinator 'C [ukko922, ukko1008, ukko008]'    # ukko1008",
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
 		return func(operands []string) error {
 			r, line, err := c.line(operands)
 			if err != nil {
@@ -82,17 +85,18 @@ var coordinatorVerb = &verb{
 			if line.Len() == 0 {
 				return errors.New("the line names no node")
 			}
-			return c.print(r.Name(line.Winner()))
+			return c.Print(r.Name(line.Winner()))
 		}
 	},
 }
 
-var nextVerb = &verb{
-	name: "next", operands: "[LINE|-]", summary: "Print the successor, or all the targets of a line, as HOST PORT",
-	details: "Targets are in the order to try them, one on each line. Only - reads stdin.",
-	example: `echo "$line" | ringcat --send --retry 60 $(ringctl next "$line")`,
-	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
+var nextVerb = &cli.Verb{
+	Name: "next", Operands: "[LINE|-]", Summary: "Print the successor, or all the targets of a line, as HOST PORT",
+	Details: "Targets are in the order to try them, one on each line. Only - reads stdin.",
+	Example: `echo "$line" | ringcat --send --retry 60 $(ringctl next "$line")`,
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
+		cfg := c.config
 		return func(operands []string) error {
 			if _, err := cfg.Endpoints(); err != nil {
 				return err
@@ -102,7 +106,7 @@ var nextVerb = &verb{
 				return err
 			}
 			if len(operands) == 0 {
-				return c.print(endpoint(r.Nodes[r.Next(self)]))
+				return c.Print(endpoint(r.Nodes[r.Next(self)]))
 			}
 			_, line, err := c.line(operands)
 			if err != nil {
@@ -115,7 +119,7 @@ var nextVerb = &verb{
 			for id := range ring.Targets(&r.Topology, line, self) {
 				targets = append(targets, endpoint(r.Nodes[id]))
 			}
-			return c.print(targets...)
+			return c.Print(targets...)
 		}
 	},
 }
@@ -125,13 +129,13 @@ func endpoint(n cluster.Node) string { return fmt.Sprint(n.Host(), " ", n.Port) 
 
 // line reads and parses the verb's line.
 func (c *call) line(operands []string) (*cluster.Ring, ring.Line, error) {
-	if err := atMost(1, operands); err != nil {
+	if err := cli.AtMost(1, operands); err != nil {
 		return nil, ring.Line{}, err
 	}
 	if len(operands) == 1 && operands[0] != "-" {
 		return c.config.Parse(operands[0])
 	}
-	in := bufio.NewReader(text.Decode(c.stdin))
+	in := bufio.NewReader(text.Decode(c.Stdin))
 	for {
 		line, err := text.ReadLine(in, text.MaxLine, nil)
 		switch {

@@ -9,19 +9,21 @@ import (
 	"net"
 
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 )
 
-var loopbackVerb = &verb{
-	name: "loopback", summary: "Print a nodes file that puts every node on a free local port",
-	details:  "With --hold, no other run of this verb gets those ports until stdin ends.",
-	example:  "ringctl loopback >nodes.here",
-	plumbing: true,
-	define: func(c *call) func([]string) error {
-		cfg := c.configure(config.Rules)
-		hold := c.flags.Bool("hold", false, "end the file with an empty line, and stay until stdin ends")
+var loopbackVerb = &cli.Verb{
+	Name: "loopback", Summary: "Print a nodes file that puts every node on a free local port",
+	Details:  "With --hold, no other run of this verb gets those ports until stdin ends.",
+	Example:  "ringctl loopback >nodes.here",
+	Plumbing: true,
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
+		cfg := c.config
+		hold := c.Flags.Bool("hold", false, "end the file with an empty line, and stay until stdin ends")
 		return func(operands []string) error {
 			r, err := cfg.Ring()
-			if err = cmp.Or(atMost(0, operands), err); err != nil {
+			if err = cmp.Or(cli.AtMost(0, operands), err); err != nil {
 				return err
 			}
 			ports, guards := freePorts(r.Size())
@@ -38,12 +40,12 @@ var loopbackVerb = &verb{
 				r.Nodes[id].Port = uint16(ports[id])
 			}
 			if !*hold {
-				return c.print(nodesFile(r))
+				return c.Print(nodesFile(r))
 			}
-			if err := c.print(nodesFile(r), ""); err != nil {
+			if err := c.Print(nodesFile(r), ""); err != nil {
 				return err
 			}
-			_, err = io.Copy(io.Discard, c.stdin)
+			_, err = io.Copy(io.Discard, c.Stdin)
 			return err
 		}
 	},

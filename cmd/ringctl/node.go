@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -13,54 +14,59 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/live"
 )
 
-var nodeVerb = &verb{
-	name: "node", summary: "Run one node of any algorithm, from stdin to stdout",
-	details: `It writes the orders of ringcat -l --route and reads its reports. Once it has
+var nodeVerb = &cli.Verb{
+	Name: "node", Summary: "Run one node of any algorithm, from stdin to stdout",
+	Details: `It writes the orders of ringcat -l --route and reads its reports. Once it has
 saved, it names the coordinator on descriptor 3, or on stderr if that is closed.
 
 With --steps it writes "WINNER LINE" on descriptor 3 for each line that the ring
 waits for, and reads the script's "save" and "send LINE" from descriptor 4. It
 answers "save" with "saved" or "unsaved".`,
-	example: `mkfifo loop
+	Example: `mkfifo loop
 ringcat -l --route "$(ringctl port)" <loop | ringctl node --algorithm bully 3>&1 >loop`,
-	plumbing: true,
-	define: func(c *call) func([]string) error {
-		c.configure(config.Job)
+	Plumbing: true,
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Job)
 		// ringcat holds the key, and the script keeps quiet.
-		_ = c.flags.MarkHidden("key")
-		_ = c.flags.MarkHidden("quiet")
-		script := c.flags.Bool("script", false, "end when descriptor 4 does, and keep NAME.joined for a restart")
-		steps := c.flags.Bool("steps", false, "let the script take the ring's steps; implies --script")
-		outcome := c.flags.String("outcome", "", "write a command's RING_* variables to `FILE`, as sh")
+		_ = c.Flags.MarkHidden("key")
+		_ = c.Flags.MarkHidden("quiet")
+		script := c.Flags.Bool("script", false, "end when descriptor 4 does, and keep NAME.joined for a restart")
+		steps := c.Flags.Bool("steps", false, "let the script take the ring's steps; implies --script")
+		outcome := c.Flags.String("outcome", "", "write a command's RING_* variables to `FILE`, as sh")
 		return func(operands []string) error {
-			if c.flags.Changed("key") || c.flags.Changed("quiet") {
-				return usagef("node takes neither --key, which is for ringcat, nor --quiet")
+			if c.Flags.Changed("key") || c.Flags.Changed("quiet") {
+				return cli.Usagef("node takes neither --key, which is for ringcat, nor --quiet")
 			}
 			streams, err := c.nodeStreams(*script, *steps)
-			if err = cmp.Or(atMost(0, operands), err); err != nil {
+			if err = cmp.Or(cli.AtMost(0, operands), err); err != nil {
 				return err
 			}
-			return c.runNode(streams, *outcome)
+			err = c.runNode(streams, *outcome)
+			if errors.Is(err, context.Canceled) {
+				return cli.ErrNo
+			}
+			return err
 		}
 	},
 }
 
 func (c *call) nodeStreams(script, steps bool) (live.Streams, error) {
-	streams := live.Streams{Reports: c.stdin, Orders: os.Stdout, Answers: c.stderr, Steps: steps}
+	streams := live.Streams{Reports: c.Stdin, Orders: os.Stdout, Answers: c.Stderr, Steps: steps}
 	if answers := inherited(3); answers != nil {
 		streams.Answers = answers
 	}
 	if steps && !elect.IsAssignment(c.config.Algorithm, c.config.Mode) {
-		return streams, usagef("--steps goes only with the default algorithm and snapshot mode")
+		return streams, cli.Usagef("--steps goes only with the default algorithm and snapshot mode")
 	}
 	if script || steps {
 		streams.Script = inherited(4)
 		if streams.Script == nil {
-			return streams, usagef("--script and --steps need descriptor 4 to be open")
+			return streams, cli.Usagef("--script and --steps need descriptor 4 to be open")
 		}
 	}
 	return streams, nil
@@ -99,7 +105,7 @@ func (c *call) newRun(r *cluster.Ring, self cluster.ID) *live.Run {
 		Self:     self,
 		Job:      cfg.Job,
 		Identity: cfg.Identity(r),
-		Note:     c.note,
+		Note:     c.Note,
 		Verbose:  cfg.Verbose,
 		Trace:    cfg.Trace,
 	}

@@ -8,6 +8,7 @@ import (
 
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 )
 
@@ -35,34 +36,34 @@ type scriptOptions struct {
 
 // forScript defines the options of homework4.sh, and makes a verb that prints
 // the statements that the script is to eval.
-func (c *call) forScript(scope config.Scope, statements func(scriptOptions) ([]string, error)) func([]string) error {
+func (c *call) forScript(scope config.Scope, statements func(scriptOptions) ([]string, error)) cli.Action {
 	var o scriptOptions
 	var version, help bool
-	c.flags.BoolVar(&o.local, "local", false, "run every node on this machine")
-	c.configure(scope)
-	c.flags.BoolVar(&o.allowAny, "allow-any", false, "hear any address, not just loopback and the nodes")
-	c.flags.BoolVar(&o.coordinatorOnly, "coordinator-only", false, "run COMMAND on the coordinator alone")
-	c.flags.BoolVar(&version, "version", false, "print the version")
-	if c.program != "ringctl" { // a script asks, and evals the answer
-		c.flags.BoolVarP(&help, "help", "h", false, "print this")
+	c.Flags.BoolVar(&o.local, "local", false, "run every node on this machine")
+	*c = *configure(c.Call, scope)
+	c.Flags.BoolVar(&o.allowAny, "allow-any", false, "hear any address, not just loopback and the nodes")
+	c.Flags.BoolVar(&o.coordinatorOnly, "coordinator-only", false, "run COMMAND on the coordinator alone")
+	c.Flags.BoolVar(&version, "version", false, "print the version")
+	if c.Name != "ringctl" { // a script asks, and evals the answer
+		c.Flags.BoolVarP(&help, "help", "h", false, "print this")
 	}
 	return func(command []string) error {
 		o.command = command
 		switch {
 		case help:
-			return c.print(printAndExit(fmt.Sprintf(scriptUsage, options(c.flags))))
+			return c.Print(printAndExit(fmt.Sprintf(scriptUsage, cli.Options(c.Flags))))
 		case version:
-			return c.print(printAndExit("homework4.sh " + arg.Version))
-		case len(command) > 0 && c.flags.ArgsLenAtDash() != 0:
-			return usagef("unexpected operand %s\nhint: put -- before a command", text.Excerpt(command[0]))
+			return c.Print(printAndExit("homework4.sh " + arg.Version))
+		case len(command) > 0 && c.Flags.ArgsLenAtDash() != 0:
+			return cli.Usagef("unexpected operand %s\nhint: put -- before a command", text.Excerpt(command[0]))
 		case o.coordinatorOnly && len(command) == 0:
-			return usagef("--coordinator-only needs a command, after --")
+			return cli.Usagef("--coordinator-only needs a command, after --")
 		}
 		sh, err := statements(o)
 		if err != nil {
 			return err
 		}
-		return c.print(sh...)
+		return c.Print(sh...)
 	}
 }
 

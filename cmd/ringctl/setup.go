@@ -10,16 +10,18 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/snapshot"
 )
 
-var setupVerb = &verb{
-	name: "setup", operands: "[-- COMMAND...]", summary: "Check the options of homework4.sh, and print its variables as sh",
-	details:  "scripts/start.sh says what each variable holds.",
-	example:  `eval "$(ringctl setup --wait 10)"`,
-	plumbing: true,
-	define: func(c *call) func([]string) error {
+var setupVerb = &cli.Verb{
+	Name: "setup", Operands: "[-- COMMAND...]", Summary: "Check the options of homework4.sh, and print its variables as sh",
+	Details:  "scripts/start.sh says what each variable holds.",
+	Example:  `eval "$(ringctl setup --wait 10)"`,
+	Plumbing: true,
+	Define: func(base *cli.Call) cli.Action {
+		c := &call{Call: base}
 		return c.forScript(config.Failover, c.setup)
 	},
 }
@@ -67,7 +69,7 @@ func (c *call) setup(o scriptOptions) ([]string, error) {
 		return nil, err
 	}
 	for _, warning := range cfg.Warnings(r) {
-		c.note(warning)
+		c.Note(warning)
 	}
 	useNodes = append(useNodes, config.Variable{Name: "RING_SELF", Value: r.Name(self)})
 	sh = append(sh, assign("nodes", nodesFile(r)), assignExports("use_nodes", useNodes))
@@ -121,14 +123,14 @@ func (c *call) checkFailover(o scriptOptions) error {
 	cfg := c.config
 	if !cfg.Failover {
 		for _, option := range []string{"lease", "restart"} {
-			if c.flags.Changed(option) {
-				return usagef("--%s needs --failover", option)
+			if c.Flags.Changed(option) {
+				return cli.Usagef("--%s needs --failover", option)
 			}
 		}
 		return nil
 	}
 	if len(o.command) == 0 {
-		return usagef("--failover needs a command, after --")
+		return cli.Usagef("--failover needs a command, after --")
 	}
 	for _, refused := range []struct{ option, why string }{
 		{"algorithm", "it always elects with Raft"},
@@ -138,8 +140,8 @@ func (c *call) checkFailover(o scriptOptions) error {
 		{"trace", "only an election that ends can be drawn"},
 		{"coordinator-only", "the command runs only on the coordinator as it is"},
 	} {
-		if c.flags.Changed(refused.option) {
-			return usagef("--%s does not go with --failover: %s", refused.option, refused.why)
+		if c.Flags.Changed(refused.option) {
+			return cli.Usagef("--%s does not go with --failover: %s", refused.option, refused.why)
 		}
 	}
 	return nil
@@ -152,13 +154,13 @@ func (c *call) locateKey() error {
 		return nil
 	}
 	if _, err := os.Stat(c.config.KeyFile); err != nil {
-		return usagef("--key: %w\nhint: ringctl keygen FILE writes a key", err)
+		return cli.Usagef("--key: %w\nhint: ringctl keygen FILE writes a key", err)
 	}
 	path, err := filepath.Abs(c.config.KeyFile)
 	if err != nil {
 		return err
 	}
-	return c.flags.Set("key", path)
+	return c.Flags.Set("key", path)
 }
 
 // nodesFile writes a ring out as a nodes file, with the ports that are known.

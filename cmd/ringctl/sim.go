@@ -7,22 +7,23 @@ import (
 	"strings"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/study/sim"
 )
 
-var simVerb = &verb{
-	name:    "sim",
-	summary: "Simulate elections: count them, break them, explore their schedules",
-	details: `It runs the state machines that run on the network, and checks each run against
+var simVerb = &cli.Verb{
+	Name:    "sim",
+	Summary: "Simulate elections: count them, break them, explore their schedules",
+	Details: `It runs the state machines that run on the network, and checks each run against
 its algorithm's promises. Without --algorithm it compares them all. Status is 1
 if a promise was broken.`,
-	example: `ringctl sim --algorithm as-far --size 8 --order worst
+	Example: `ringctl sim --algorithm as-far --size 8 --order worst
 ringctl sim --algorithm as-far,hs --size 4,16,64,256 --runs 20 --svg >messages.svg
 ringctl sim --algorithm bully --size 5 --no-votes --partition 1,2
 ringctl sim --algorithm ring --explore 10000`,
-	define: defineSim,
+	Define: defineSim,
 }
 
 // A simPlan is the command line of ringctl sim.
@@ -44,10 +45,11 @@ type simPlan struct {
 	progress simProgress
 }
 
-func defineSim(c *call) func([]string) error {
+func defineSim(base *cli.Call) cli.Action {
+	c := &call{Call: base}
 	p := &simPlan{call: c, order: sim.Random, elect: cluster.Highest}
 	p.base = sim.Scenario{Mode: elect.Announce, IDWidth: sim.BySize}
-	f := c.flags
+	f := c.Flags
 	f.StringVar(&p.algorithm, "algorithm", "", "one or more `names` with commas between: "+strings.Join(elect.Names(elect.Algorithms), ", ")+" (default all)")
 	f.StringVar(&p.size, "size", "", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)")
 	f.Var(&p.order, "order", "of the ids 1..N: ascending, descending, random, worst or best")
@@ -76,15 +78,15 @@ func defineSim(c *call) func([]string) error {
 
 func (p *simPlan) run(operands []string) error {
 	if len(operands) > 0 {
-		return usagef("sim takes options only, not %s", text.Excerpt(operands[0]))
+		return cli.Usagef("sim takes options only, not %s", text.Excerpt(operands[0]))
 	}
 	steps := []func() error{p.readAlgorithms, p.checkConflicts, p.readSeed, p.readRepeats, p.readElect, p.readRing, p.checkRuns}
 	for _, step := range steps {
 		if err := step(); err != nil {
-			return badUsage{err}
+			return cli.Exit{Status: 2, Err: err}
 		}
 	}
-	p.progress = newSimProgress(p.stderr)
+	p.progress = newSimProgress(p.Stderr)
 	defer p.progress.clear()
 	if p.given("explore") {
 		return p.exploreAll()
@@ -92,7 +94,7 @@ func (p *simPlan) run(operands []string) error {
 	return p.compare()
 }
 
-func (p *simPlan) given(option string) bool { return p.flags.Changed(option) }
+func (p *simPlan) given(option string) bool { return p.Flags.Changed(option) }
 
 func (p *simPlan) checkConflicts() error {
 	// At most one option of each group may be given.

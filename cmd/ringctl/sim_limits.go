@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/study/sim"
 	"ringcat/internal/study/trace"
 )
@@ -12,7 +13,7 @@ import (
 
 const simMostTracedMessages = 1_000_000
 
-var errTraceTooLong = usagef("the trace would pass its limit of %d MiB\n%s", trace.MaxBytes>>20, simSmallerHint)
+var errTraceTooLong = cli.Usagef("the trace would pass its limit of %d MiB\n%s", trace.MaxBytes>>20, simSmallerHint)
 
 const simSmallerHint = "hint: choose a smaller --size, or add --force to run it anyway"
 
@@ -21,7 +22,7 @@ const simSmallerHint = "hint: choose a smaller --size, or add --force to run it 
 func (p *simPlan) checkRuns() error {
 	for _, algorithm := range p.algorithms {
 		if caveat := p.order.Caveat(algorithm); caveat != "" {
-			p.note(caveat)
+			p.Note(caveat)
 		}
 		for _, size := range p.sizes {
 			s, err := p.scenario(algorithm, size, 0)
@@ -29,7 +30,7 @@ func (p *simPlan) checkRuns() error {
 				return err
 			}
 			if s.InitiatorAsleep() {
-				p.note("only the first node, " + s.Nodes.Name(0) + ", begins the ring algorithm, and --wake leaves it asleep")
+				p.Note("only the first node, " + s.Nodes.Name(0) + ", begins the ring algorithm, and --wake leaves it asleep")
 			}
 			if err := p.checkCost(s); err != nil {
 				return err
@@ -66,7 +67,7 @@ func (p *simPlan) cost(s *sim.Scenario) (estimate, limit float64) {
 }
 
 func simTooLong(s *sim.Scenario, verb string, messages, limit float64) error {
-	return usagef("%s on %d nodes %s %.3g messages, and the limit for such a run is %.3g\n%s",
+	return cli.Usagef("%s on %d nodes %s %.3g messages, and the limit for such a run is %.3g\n%s",
 		s.Algorithm.Name, len(s.Nodes.IDs), verb, messages, limit, simSmallerHint)
 }
 

@@ -34,7 +34,7 @@ func (p *simPlan) compare() error {
 		}
 	}
 	p.progress.clear()
-	_, err := io.WriteString(p.stdout, p.report(&c))
+	_, err := io.WriteString(p.Stdout, p.report(&c))
 	return cmp.Or(err, c.broken)
 }
 
@@ -113,14 +113,14 @@ func (p *simPlan) exploreOne(algorithm *elect.Algorithm) error {
 		}
 		if broken := s.Check(result); broken != nil {
 			p.progress.clear()
-			return cmp.Or(p.print(simReplay(s)), fmt.Errorf("%w, in schedule %d", simBroken(s, broken), run+1))
+			return cmp.Or(p.Print(simReplay(s)), fmt.Errorf("%w, in schedule %d", simBroken(s, broken), run+1))
 		}
 		if len(result.Coordinators()) == 1 {
 			elected++
 		}
 	}
 	p.progress.clear()
-	return p.print(fmt.Sprintf("%s: %d schedules broke no promise; %d elected a coordinator", algorithm.Name, p.repeats, elected))
+	return p.Print(fmt.Sprintf("%s: %d schedules broke no promise; %d elected a coordinator", algorithm.Name, p.repeats, elected))
 }
 
 // play makes one run, with its trace if one is wanted.
@@ -129,7 +129,7 @@ func (p *simPlan) play(s *sim.Scenario, run int) (*sim.Result, error) {
 		return p.playWatched(s, run, nil)
 	}
 	if p.trace == "-" {
-		return p.playTraced(s, run, p.stdout)
+		return p.playTraced(s, run, p.Stdout)
 	}
 	file, err := os.Create(p.trace)
 	if err != nil {

@@ -7,31 +7,33 @@ import (
 	"strings"
 
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/snapshot"
 )
 
-var snapshotVerb = &verb{
-	name:     "snapshot",
-	operands: "save [KEY=VALUE...|-] | show [KEY] | check [DIR]",
-	summary:  "Save this node's state, read it back, or compare all the nodes'",
-	details: `  save   Replace the file, atomically. The coordinator comes from C, and the
+var snapshotVerb = &cli.Verb{
+	Name:     "snapshot",
+	Operands: "save [KEY=VALUE...|-] | show [KEY] | check [DIR]",
+	Words:    []string{"save", "show", "check"},
+	Summary:  "Save this node's state, read it back, or compare all the nodes'",
+	Details: `  save   Replace the file, atomically. The coordinator comes from C, and the
          hostname and time from this host. With -, the pairs are lines of stdin,
          which can be longer than operands.
   show   Print the file, or the bare value of one key.
   check  List each node's coordinator in DIR, or that its file is missing.
          Status 1 if the files disagree, or one is impossible or another run's.`,
-	example: "ringctl snapshot save --merge number=586 result=42\n" +
+	Example: "ringctl snapshot save --merge number=586 result=42\n" +
 		"ringctl snapshot show result\n" +
 		"ringctl snapshot check --job nightly --since 8h",
-	define: func(c *call) func([]string) error {
-		c.configure(config.Rules)
+	Define: func(base *cli.Call) cli.Action {
+		c := configure(base, config.Rules)
 		var o snapshotOptions
-		c.flags.StringVar(&o.file, "file", "", "save or show `FILE`, not NAME.snapshot")
-		c.flags.BoolVar(&o.merge, "merge", false, "save: keep the file's other keys")
-		c.flags.BoolVar(&o.asJSON, "json", false, "show: print JSON")
-		c.flags.StringVar(&o.job, "job", "", "check: fail on a file that is not of the job `NAME`")
-		c.flags.Var(&o.since, "since", "check: fail on a file saved before `TIME`: 8h (ago), 2026-01-31 02:00, or what date +%s prints")
+		c.Flags.StringVar(&o.file, "file", "", "save or show `FILE`, not NAME.snapshot")
+		c.Flags.BoolVar(&o.merge, "merge", false, "save: keep the file's other keys")
+		c.Flags.BoolVar(&o.asJSON, "json", false, "show: print JSON")
+		c.Flags.StringVar(&o.job, "job", "", "check: fail on a file that is not of the job `NAME`")
+		c.Flags.Var(&o.since, "since", "check: fail on a file saved before `TIME`: 8h (ago), 2026-01-31 02:00, or what date +%s prints")
 		return func(operands []string) error { return c.runSnapshot(o, operands) }
 	},
 }
@@ -45,18 +47,18 @@ type snapshotOptions struct {
 
 func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
 	if len(operands) == 0 || !slices.Contains([]string{"save", "show", "check"}, operands[0]) {
-		return usagef("snapshot takes save, show or check")
+		return cli.Usagef("snapshot takes save, show or check")
 	}
 	action, operands := operands[0], operands[1:]
 	switch {
 	case o.file != "" && action == "check":
-		return usagef("--file goes with save or show")
+		return cli.Usagef("--file goes with save or show")
 	case o.merge && action != "save":
-		return usagef("--merge goes with save")
+		return cli.Usagef("--merge goes with save")
 	case o.asJSON && action != "show":
-		return usagef("--json goes with show")
-	case (c.flags.Changed("job") || c.flags.Changed("since")) && action != "check":
-		return usagef("--job and --since go with check")
+		return cli.Usagef("--json goes with show")
+	case (c.Flags.Changed("job") || c.Flags.Changed("since")) && action != "check":
+		return cli.Usagef("--job and --since go with check")
 	case action == "check":
 		return c.checkSnapshots(o, operands)
 	}
@@ -74,7 +76,7 @@ func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
 }
 
 func (c *call) showSnapshot(o snapshotOptions, operands []string) error {
-	if err := atMost(1, operands); err != nil {
+	if err := cli.AtMost(1, operands); err != nil {
 		return err
 	}
 	s, err := snapshot.Load(o.file)
@@ -89,16 +91,16 @@ func (c *call) showSnapshot(o snapshotOptions, operands []string) error {
 		if o.asJSON {
 			value = jsonString(value)
 		}
-		return c.print(value)
+		return c.Print(value)
 	}
 	if o.asJSON {
-		return c.print(jsonObject(s))
+		return c.Print(jsonObject(s))
 	}
 	content, err := s.Format()
 	if err != nil {
 		return err
 	}
-	return c.print(strings.TrimSuffix(content, "\n"))
+	return c.Print(strings.TrimSuffix(content, "\n"))
 }
 
 // jsonObject keeps the order of the file, which a map would lose.

@@ -11,6 +11,7 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
@@ -39,11 +40,11 @@ type snapshotDir struct {
 
 // checkSnapshots is "snapshot check": a row for each node, then the verdict.
 func (c *call) checkSnapshots(o snapshotOptions, operands []string) error {
-	if err := atMost(1, operands); err != nil {
+	if err := cli.AtMost(1, operands); err != nil {
 		return err
 	}
-	if c.flags.Changed("job") && o.job == "" { // as from an unset variable
-		return usagef("--job is empty: give the job's name")
+	if c.Flags.Changed("job") && o.job == "" { // as from an unset variable
+		return cli.Usagef("--job is empty: give the job's name")
 	}
 	dir := snapshotDir{path: ".", job: cmp.Or(o.job, os.Getenv("RING_JOB")), since: o.since}
 	if len(operands) == 1 && operands[0] != "" {
@@ -57,7 +58,7 @@ func (c *call) checkSnapshots(o snapshotOptions, operands []string) error {
 	dir.checker = snapshot.NewChecker(r, ranksKnown)
 
 	result := dir.compare()
-	if err := c.print(result.rows...); err != nil {
+	if err := c.Print(result.rows...); err != nil {
 		return err
 	}
 	if len(result.faults) > 0 {
@@ -74,7 +75,7 @@ func (c *call) checkSnapshots(o snapshotOptions, operands []string) error {
 			return errors.New(verdict)
 		}
 	}
-	return c.print(verdict + ".")
+	return c.Print(verdict + ".")
 }
 
 // A comparison is the result of reading every node's snapshot.

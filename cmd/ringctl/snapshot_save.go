@@ -9,6 +9,7 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 	"ringcat/internal/election/snapshot"
@@ -50,7 +51,7 @@ func (c *call) readPairs(operands []string) ([]string, error) {
 	}
 	var pairs []string
 	size := 0
-	err := text.Lines("stdin", c.stdin, func(line string) error {
+	err := text.Lines("stdin", c.Stdin, func(line string) error {
 		size += len(line) + 1
 		if size > snapshot.MaxSize {
 			return snapshot.ErrTooLarge
@@ -71,7 +72,7 @@ func (c *call) fieldsOf(pairs []string) (snapshot.Snapshot, error) {
 	for _, pair := range pairs {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
-			return nil, usagef("want KEY=VALUE, not %s", text.Excerpt(pair))
+			return nil, cli.Usagef("want KEY=VALUE, not %s", text.Excerpt(pair))
 		}
 		if key == snapshot.E || key == snapshot.C {
 			r, line, err := c.config.Parse(value)

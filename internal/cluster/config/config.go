@@ -23,6 +23,9 @@ type Error struct{ error }
 
 func (e Error) Unwrap() error { return e.error }
 
+// ExitStatus is that of bad usage.
+func (Error) ExitStatus() int { return 2 }
+
 func errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
 
 // A Config is the options of a run. Its files are read when first needed.

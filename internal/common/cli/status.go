@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+
+	"ringcat/internal/common/text"
+)
+
+// withStatus is any error that chooses the program's exit status.
+type withStatus interface {
+	error
+	ExitStatus() int
+}
+
+// An Exit ends the program with a status. Without Err it prints nothing.
+type Exit struct {
+	Status int
+	Err    error
+}
+
+func (e Exit) Error() string {
+	if e.Err == nil {
+		return ""
+	}
+	return e.Err.Error()
+}
+
+func (e Exit) Unwrap() error { return e.Err }
+
+// ExitStatus is the status that the program ends with.
+func (e Exit) ExitStatus() int { return e.Status }
+
+// ErrNo is status 1 with nothing more to say.
+var ErrNo error = Exit{Status: 1}
+
+// Usagef reports a fault in the command line or the configuration: status 2.
+func Usagef(format string, args ...any) error { return Exit{2, fmt.Errorf(format, args...)} }
+
+// AtMost refuses operands past the first n.
+func AtMost(n int, operands []string) error {
+	if len(operands) > n {
+		return Usagef("unexpected operand %s\nhint: a line with spaces needs quotes round it", text.Excerpt(operands[n]))
+	}
+	return nil
+}
