@@ -181,6 +181,13 @@ func TestALineOfAnyBytes(t *testing.T) {
 	}
 }
 
+func TestAnIncompleteTraceSaysSo(t *testing.T) {
+	run, err := read(`{"version":1,"nodes":["a"],"incomplete":"too many messages"}`)
+	if err != nil || fmt.Sprint(run.Notes) != `[f1: the trace is incomplete: "too many messages"]` {
+		t.Errorf("got the notes %q and %v", run.Notes, err)
+	}
+}
+
 func TestAFileNameStaysText(t *testing.T) {
 	for name, want := range map[string]string{
 		"\x1b[31mx.trace": `"\x1b[31mx.trace"`,

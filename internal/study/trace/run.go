@@ -49,6 +49,10 @@ func (r *Run) addHeader(s *source, h Header) error {
 	}
 	h.Algorithm = printable(h.Algorithm)
 	h.Snapshot = printable(h.Snapshot)
+	h.Faults = printable(h.Faults)
+	if h.Incomplete != "" {
+		r.Notes = append(r.Notes, s.file+": the trace is incomplete: "+text.Excerpt(h.Incomplete))
+	}
 	for i, name := range h.Nodes {
 		h.Nodes[i] = printable(name)
 		if h.Nodes[i] == "" || slices.Contains(h.Nodes[:i], h.Nodes[i]) {

@@ -21,6 +21,10 @@ type Header struct {
 	Nodes     []string `json:"nodes"` // all of them, in file order
 	// Simulated says that all times are read from one clock, the simulator's.
 	Simulated bool `json:"simulated,omitempty"`
+	// Faults are the options that would make the same faults again.
+	Faults string `json:"faults,omitempty"`
+	// Incomplete says why events are missing, if any are.
+	Incomplete string `json:"incomplete,omitempty"`
 }
 
 // An Event is one thing that happened at one node, or to the network.
