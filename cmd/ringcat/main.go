@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 
 	"ringcat/internal/common/arg"
 	"ringcat/internal/netcat"
+	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/stream"
 )
 
@@ -80,8 +83,22 @@ func (o *options) start() error {
 			os.Exit(statusDeadline)
 		})
 	}
+	tuneRuntime(o.Mode)
 	if err := o.openFiles(); err != nil {
 		return err
 	}
 	return o.Run()
+}
+
+// tuneRuntime fits Go's runtime to the modes that collect lines.
+func tuneRuntime(mode netcat.Mode) {
+	if mode == netcat.Lines || mode == netcat.Route {
+		debug.SetMemoryLimit(lines.MemoryLimit)
+	}
+	if mode == netcat.Route {
+		// A router may run for months on a tiny heap, where Go's default would keep 4 MiB of garbage.
+		debug.SetGCPercent(50)
+		// It mostly waits. A thread for each core would cost time and memory at every line.
+		runtime.GOMAXPROCS(1)
+	}
 }

@@ -2,7 +2,6 @@ package netcat
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -31,7 +30,7 @@ func (c *Command) handshakeAsCaller(call *callResult, peer string, limit time.Du
 	layer, err := c.callerLayer(call.Conn)
 	if err != nil {
 		call.hangUp()
-		_, call.refused = errors.AsType[secure.Refusal](err)
+		call.refused = secure.IsRefusal(err)
 		call.report = append(call.report, c.withName(fmt.Sprintf("the handshake with %s failed: %s", peer, c.handshakeReason(err))))
 		return
 	}
@@ -55,12 +54,11 @@ func (c *Command) callerLayer(conn net.Conn) (stream.Layer, error) {
 
 func (c *Command) handshakeReason(err error) string {
 	const hint = "\nhint: give both ends the same --key and --job"
-	_, refused := errors.AsType[secure.Refusal](err)
 	reason := sock.Reason(err)
 	if sock.TimedOut(err) {
 		reason = "the peer did not answer in time"
 	}
-	if c.Key != nil && (refused || sock.TimedOut(err)) {
+	if c.Key != nil && (secure.IsRefusal(err) || sock.TimedOut(err) || err == secure.ErrHungUp) {
 		return reason + hint
 	}
 	return reason
@@ -78,8 +76,7 @@ func (c *Command) handshakeAsListener(conn sock.Conn) (stream.Layer, bool) {
 		return layer, true
 	}
 	sock.ResetOnClose(conn, c.Key != nil && !secure.NeedsCleanClose(err))
-	_, refused := errors.AsType[secure.Refusal](err)
-	if refused || c.Verbose && err != secure.ErrProbe {
+	if secure.IsRefusal(err) || c.Verbose && err != secure.ErrProbe {
 		c.Note("refused %s: %s", c.callerName(conn.RemoteAddr()), sock.Reason(err))
 	}
 	return nil, false

@@ -281,7 +281,7 @@ func TestCallersWithoutTheKey(t *testing.T) {
 	own(t, scenarios{
 		"a wrong key":   turnedDown("--key other", "wrong key", "wrong key"),
 		"another job":   turnedDown("--key key --job night", "other job", "other job night"),
-		"a job, no key": turnedDown("--job night", "wrong key", "no key"),
+		"a job, no key": turnedDown("--job night", "key wanted", "no key"),
 		"a plain caller gets none of the input": func(p *play) {
 			p.file("data", "private")
 			p.keyedListener("<data")

@@ -82,7 +82,7 @@ func TestKeyedOverAFaultyPath(t *testing.T) {
 				p.fail("want all the data on record, and none of it readable")
 			}
 			_, _ = io.WriteString(p.call(tcp), recording.String()) // meets a reset
-			p.said("nc: refused 127.0.0.1: wrong key\n")
+			p.said("nc: refused 127.0.0.1: bad handshake: ")
 			p.another("echo next | " + keyedClient).ends(0)
 			p.printed(data + "next\n")
 		},

@@ -25,22 +25,25 @@ const (
 	KeyWanted Cause = "key wanted" // it has a key or a job that this end lacks
 	WrongKey  Cause = "wrong key"  // it has another key
 	OtherJob  Cause = "other job"  // it has the same key, or neither has one; the detail is its job
-	Junk      Cause = "junk"       // what it sent is neither a line nor a keyed handshake
+
+	NotAllowed   Cause = "not allowed"   // its --allow or --deny keeps this host out
+	Junk         Cause = "junk"          // what it sent is neither a line nor TLS
+	BadHandshake Cause = "bad handshake" // its TLS does not fit ours, as the detail says
 )
 
 var causes = []Cause{
 	NotListening, Reset, NoReceipt, TimedOut, Unreachable, NameNotFound, LookUpTooSlow, BadOrder, SystemError,
-	NoKey, KeyWanted, WrongKey, OtherJob, Junk,
+	NoKey, KeyWanted, WrongKey, OtherJob, NotAllowed, Junk, BadHandshake,
 }
 
 // IsRefusal reports whether the peer was reached and the two ends will not
 // talk, so that trying again would not help.
-func (c Cause) IsRefusal() bool { return c.IsMismatch() || c == Junk }
+func (c Cause) IsRefusal() bool { return c.IsMismatch() || c == Junk || c == BadHandshake }
 
-// IsMismatch reports whether the peer is a netcat with another key or job, or
-// with none. Whoever started one of the two ends has something to correct.
+// IsMismatch reports whether the peer is a netcat whose options do not fit
+// ours. Whoever started one of the two ends has something to correct.
 func (c Cause) IsMismatch() bool {
-	return c == NoKey || c == KeyWanted || c == WrongKey || c == OtherJob
+	return c == NoKey || c == KeyWanted || c == WrongKey || c == OtherJob || c == NotAllowed
 }
 
 // A Failure is a cause, and for some causes a detail. The detail may come from

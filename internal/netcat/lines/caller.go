@@ -7,6 +7,7 @@ import (
 	"net"
 	"time"
 
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
@@ -15,10 +16,7 @@ import (
 // receiptLimit bounds the wait for a keyed caller that does not read its receipts.
 const receiptLimit = time.Second
 
-var (
-	errKeyedCaller = errors.New("it uses --key or --job, and this listener does not")
-	errUnfinished  = errors.New("its last line has no line ending")
-)
+var errUnfinished = errors.New("its last line has no line ending")
 
 // A caller is a connection that lines are read from.
 type caller struct {
@@ -61,7 +59,7 @@ func newCaller(conn *sock.Caller, key *secure.Key) (*caller, error) {
 	}
 	first, _ := c.in.Peek(c.in.Buffered())
 	if key == nil && secure.IsKeyedCall(first) {
-		return nil, errKeyedCaller
+		return nil, route.Failure{Cause: route.KeyWanted}
 	}
 	return c, nil
 }

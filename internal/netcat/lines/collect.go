@@ -8,8 +8,8 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime/debug"
 
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
@@ -20,7 +20,8 @@ import (
 const (
 	maxCallers      = 1024
 	maxKeyedCallers = 256 // each has the buffers of TLS
-	memoryLimit     = 36 << 20
+	// MemoryLimit is the limit that the program should give its garbage collector.
+	MemoryLimit = 36 << 20
 )
 
 // A Listener hears many callers at once.
@@ -34,7 +35,7 @@ type Listener struct {
 	Note       func(format string, args ...any) // reports a dropped caller or line
 
 	prefix    string // goes before each line
-	refused   func(address string, why secure.Refusal)
+	refused   func(address string, why route.Failure)
 	budget    budget
 	undecided *undecided // nil unless a program decides on each receipt
 }
@@ -43,13 +44,12 @@ type Listener struct {
 // line or, if keep is set, when the output's reader has gone.
 func (l *Listener) Collect(keep bool) error {
 	l.Output.single = !keep
-	l.refused = func(address string, why secure.Refusal) { l.Note("refused %s: %v", address, why) }
+	l.refused = func(address string, why route.Failure) { l.Note("refused %s: %v", address, why) }
 	go func() { l.Output.end(l.serve()) }()
 	return l.Output.wait()
 }
 
 func (l *Listener) serve() error {
-	debug.SetMemoryLimit(memoryLimit)
 	l.budget.held = map[*caller]int{}
 	l.budget.dropped = func(c *caller) {
 		l.Note("dropped %s: it stalled in a long line while others waited", c.RemoteAddr())
@@ -75,6 +75,8 @@ func (l *Listener) serveCaller(conn *sock.Caller) {
 	defer conn.Leave()
 	defer conn.Close()
 	if !l.Admit(conn.RemoteAddr()) {
+		awaitFirstByte(conn)
+		tell(conn, route.NotAllowed)
 		return
 	}
 	c, err := newCaller(conn, l.Key)
@@ -94,17 +96,21 @@ func (l *Listener) serveCaller(conn *sock.Caller) {
 	}
 }
 
-// refuse reports a caller whose handshake failed.
+// refuse reports a caller whose handshake failed, and sees that it learns the cause too.
 func (l *Listener) refuse(conn *sock.Caller, err error) {
-	address := sock.AddrPort(conn.RemoteAddr()).Addr().String()
-	refusal, isRefusal := errors.AsType[secure.Refusal](err)
-	sock.ResetOnClose(conn.Conn, err != errKeyedCaller && !secure.NeedsCleanClose(err))
-	if isRefusal {
-		l.refused(address, refusal)
+	sock.ResetOnClose(conn.Conn, !secure.NeedsCleanClose(err))
+	failure, isRefusal := callerFailure(err)
+	if !isRefusal {
+		return
 	}
-	if err == errKeyedCaller {
-		l.Note("refused %s: %v", address, err)
+	_, isPlain := errors.AsType[*secure.PlainPeerError](err)
+	switch {
+	case isPlain:
+		tell(conn, route.KeyWanted)
+	case l.Key == nil:
+		tell(conn, route.NoKey)
 	}
+	l.refused(sock.AddrPort(conn.RemoteAddr()).Addr().String(), failure)
 }
 
 // passLine reads one line, writes it and gives the receipt.

@@ -2,9 +2,9 @@ package lines
 
 import (
 	"strconv"
-	"strings"
 	"sync"
 
+	"ringcat/internal/common/route"
 	"ringcat/internal/netcat/sock"
 )
 
@@ -33,26 +33,20 @@ func (u *undecided) add(c *caller) (number string, taken <-chan bool) {
 	return number, call.taken
 }
 
-// decide carries out "take N" or "drop N", and reports false for any other line.
-func (u *undecided) decide(line string) bool {
-	words := strings.SplitN(strings.TrimSpace(line), " ", 3)
-	if len(words) != 2 || words[0] != "take" && words[0] != "drop" {
-		return false
-	}
+// decide carries out the program's answer, unless that call has had one.
+func (u *undecided) decide(answer route.Answer) {
 	u.mu.Lock()
-	call := u.byNumber[words[1]]
-	delete(u.byNumber, words[1])
+	call := u.byNumber[answer.Call]
+	delete(u.byNumber, answer.Call)
 	u.mu.Unlock()
 	if call == nil {
-		return true
+		return
 	}
-	take := words[0] == "take"
-	if take {
+	if answer.Take {
 		call.caller.promiseReceipt()
 		call.caller.giveReceipt()
 	} else {
 		call.caller.reset()
 	}
-	call.taken <- take
-	return true
+	call.taken <- answer.Take
 }

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/common/route"
 )
 
 // A line up to these sizes is a single write, so that it is not mixed with the
@@ -64,8 +65,8 @@ func (o *Output) poll(events int16) int16 {
 }
 
 // report writes a line of our own.
-func (o *Output) report(words ...string) {
-	o.inTurn(nil, func() error { return o.writeLine("", strings.Join(words, " "), nil) })
+func (o *Output) report(r route.Report) {
+	o.inTurn(nil, func() error { return o.writeLine("", r.String(), nil) })
 }
 
 // pass writes a caller's line and gives the receipt, or reports false.
@@ -79,7 +80,7 @@ func (o *Output) show(line string, from *caller, calls *undecided) (taken <-chan
 	written := o.inTurn(from, func() error {
 		var number string
 		number, taken = calls.add(from)
-		return o.writeLine("call "+number+" ", line, nil)
+		return o.writeLine(route.Report{Kind: route.Call, ID: number}.String(), line, nil)
 	})
 	if !written {
 		return nil

@@ -1,39 +1,29 @@
 package lines
 
 import (
-	"errors"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
 
-	"ringcat/internal/common/arg"
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
-	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 )
 
-// Route sends and collects at once, for a program. It reads orders, "ID HOST
-// PORT TEXT", and writes "ok ID" or "failed ID REASON" for each. For callers it
-// writes "line TEXT" or "refused ADDRESS REASON". It returns when the orders have
-// ended and all are answered, or when the output's reader has gone.
-//
-// With confirm, a caller's line is written as "call N TEXT". The caller then
-// waits until the order "take N" gives it the receipt, or "drop N" resets it.
+// Route sends and collects at once, for a program, in the protocol of package
+// route. It returns when the orders have ended and all are answered, or when the
+// output's reader has gone. With confirm, each caller waits for the program's answer.
 //
 // Orders are read however slowly the output is, so a program that blocks while
 // writing one cannot deadlock with us.
 func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
-	// A router may run for months on a tiny heap, where Go's default would keep 4 MiB of garbage.
-	debug.SetGCPercent(50)
-	// It mostly waits. A thread for each core would cost time and memory at every line.
-	runtime.GOMAXPROCS(1)
 	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
-	l.prefix = "line "
-	l.refused = func(address string, why secure.Refusal) { r.out.report("refused", address, why.Error()) }
+	l.prefix = route.Report{Kind: route.Line}.String()
+	l.refused = func(address string, why route.Failure) {
+		r.out.report(route.Report{Kind: route.Refused, Address: address, Failure: why})
+	}
 	if confirm {
 		l.undecided = &undecided{byNumber: map[string]*undecidedCall{}}
 	}
@@ -54,13 +44,16 @@ func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
 
 func (l *Listener) readOrders(orders io.Reader, r *router) error {
 	return text.Stream(orders, func(line string, err error) {
+		answer, isAnswer := route.ParseAnswer(line)
 		switch {
 		case err != nil:
 			l.Note("ignored an order: %v", err)
 		case strings.TrimSpace(line) == "":
-		case l.undecided != nil && l.undecided.decide(line):
+		case l.undecided != nil && isAnswer:
+			l.undecided.decide(answer)
 		default:
-			r.enqueue(parseOrder(line))
+			parsed, fault := route.ParseOrder(line)
+			r.enqueue(order{parsed, fault})
 		}
 	})
 }
@@ -81,26 +74,10 @@ func awaitLastOrders(orders *os.File, ordersRead <-chan struct{}) {
 	}
 }
 
+// An order waits in its target's queue.
 type order struct {
-	id, text string
-	target   Target
-	fault    error // why the order cannot be carried out
-}
-
-func parseOrder(line string) order {
-	words := strings.SplitN(line, " ", 4)
-	o := order{id: words[0]}
-	switch {
-	case len(words) < 4 || words[1] == "":
-		o.fault = errors.New("want ID HOST PORT TEXT")
-	case len(words[3]) > text.MaxLine:
-		o.fault = text.ErrTooLong
-	default:
-		o.target.Host = words[1]
-		o.text = words[3]
-		o.target.Port, o.fault = arg.Port(words[2])
-	}
-	return o
+	route.Order
+	fault error // why it cannot be carried out
 }
 
 type router struct {
@@ -113,12 +90,13 @@ type router struct {
 }
 
 func (r *router) enqueue(o order) {
+	target := Target{o.Host, o.Port}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	queue, served := r.queues[o.target]
-	r.queues[o.target] = append(queue, o)
+	queue, served := r.queues[target]
+	r.queues[target] = append(queue, o)
 	if !served {
-		r.busy.Go(func() { r.serve(o.target) })
+		r.busy.Go(func() { r.serve(target) })
 	}
 }
 
@@ -131,12 +109,12 @@ func (r *router) serve(target Target) {
 		}
 		err := o.fault
 		if err == nil {
-			err = r.sender.deliver(target, o.text, leaveLine)
+			err = r.sender.deliver(target, o.Text, leaveLine)
 		}
 		if err == nil {
-			r.out.report("ok", o.id)
+			r.out.report(route.Report{Kind: route.Delivered, ID: o.ID})
 		} else {
-			r.out.report("failed", o.id, reason(err))
+			r.out.report(route.Report{Kind: route.Failed, ID: o.ID, Failure: deliveryFailure(err)})
 		}
 	}
 }

@@ -2,14 +2,15 @@ package lines
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
-	"syscall"
 	"time"
 
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
 	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
@@ -37,7 +38,7 @@ type Sender struct {
 
 // errNoReceipt means that the peer's host took the whole line, and then the
 // connection was neither closed nor reset.
-var errNoReceipt = errors.New("no receipt")
+var errNoReceipt = error(route.Failure{Cause: route.NoReceipt})
 
 // An afterSilence says what becomes of a line whose receipt does not come.
 type afterSilence int
@@ -63,7 +64,7 @@ func (s *Sender) Send(in io.Reader, targets []Target, patience time.Duration) er
 		if err == nil {
 			return nil
 		}
-		failures = append(failures, fmt.Errorf("cannot deliver to %s: %s", target, reason(err)))
+		failures = append(failures, fmt.Errorf("cannot deliver to %s: %w", target, deliveryFailure(err)))
 	}
 	return errors.Join(failures...)
 }
@@ -106,8 +107,7 @@ func (s *Sender) deliver(target Target, line string, silence afterSilence) error
 	if err == errNoReceipt && !sock.AllAcknowledged(conn) {
 		err = os.ErrDeadlineExceeded
 	}
-	_, refused := errors.AsType[secure.Refusal](err)
-	if err == nil || refused || err == errNoReceipt && silence == leaveLine {
+	if err == nil || secure.IsRefusal(err) || err == errNoReceipt && silence == leaveLine {
 		sock.ResetOnClose(conn, false)
 	}
 	if err != nil {
@@ -121,13 +121,21 @@ func (s *Sender) exchange(conn sock.Conn, line string) error {
 	if s.Key != nil {
 		return s.exchangeKeyed(conn, line)
 	}
-	if _, err := io.WriteString(conn, line+"\n"); err != nil {
-		return err
+	_, unsent := io.WriteString(conn, line+"\n")
+	if sock.TimedOut(unsent) {
+		return unsent
 	}
 	_ = conn.(*net.TCPConn).CloseWrite() // if the peer has reset, the read says so
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
-	_, err := io.Copy(io.Discard, conn)
-	return receiptError(err)
+	first := make([]byte, 64)
+	n, err := conn.Read(first)
+	switch err {
+	case nil:
+		_, err = io.Copy(io.Discard, conn)
+	case io.EOF:
+		err = nil
+	}
+	return cmp.Or(noticeIn(first[:n]), unsent, receiptError(err))
 }
 
 func (s *Sender) exchangeKeyed(conn sock.Conn, line string) error {
@@ -159,21 +167,4 @@ func receiptError(err error) error {
 		return errNoReceipt
 	}
 	return err
-}
-
-// reason is a failure in a few words, without the addresses that Go adds.
-func reason(err error) string {
-	if lookup, ok := errors.AsType[sock.LookupError](err); ok {
-		if lookup == sock.ErrNoAnswer {
-			return "the name's look-up timed out"
-		}
-		return "name not found"
-	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno.Error()
-	}
-	if sock.TimedOut(err) {
-		return "timed out"
-	}
-	return err.Error()
 }

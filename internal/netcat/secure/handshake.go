@@ -4,33 +4,36 @@ import (
 	"bytes"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"strings"
 	"syscall"
+
+	"ringcat/internal/common/route"
+	"ringcat/internal/common/text"
 )
 
-// A Refusal is why two ends will not talk. Trying again would not help.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-// The refusals of a keyed end, besides "other job TEXT". Programs read these words.
-const (
-	ErrNoKey    Refusal = "no key"
-	ErrWrongKey Refusal = "wrong key"
-
-	otherJob = "other job"
+var (
+	// ErrProbe is a caller that had the key, and only wanted to test the port.
+	ErrProbe = errors.New("the caller only tested the port")
+	// ErrHungUp is a listener that closed cleanly without a word. A keyed one would have reset.
+	ErrHungUp = errors.New("the peer closed the connection without a word")
 )
-
-// ErrProbe is a caller that had the key, and only wanted to test the port.
-var ErrProbe = errors.New("the caller only tested the port")
 
 // maxKeyedHandshake bounds what a peer can make us hold before it has proved the key.
 const maxKeyedHandshake = 8 << 10
 
-// Call does the caller's half of the handshake, within conn's deadline.
+// IsRefusal reports whether a handshake failed in a way that trying again would not cure.
+func IsRefusal(err error) bool {
+	_, badCertificate := errors.AsType[certificateError](err)
+	failure, _ := errors.AsType[route.Failure](err)
+	return badCertificate || failure.Cause.IsRefusal()
+}
+
+// Call does the caller's half of the handshake, within conn's deadline. If the
+// ends will not talk, the error is a route.Failure, as it is for Answer.
 func (k *Key) Call(conn net.Conn) (*KeyedConn, error) { return k.call(conn, frameHello) }
 
 // Probe is Call for a caller that will say nothing. It does not use up a listener.
@@ -43,8 +46,7 @@ func (k *Key) call(conn net.Conn, greeting frameKind) (*KeyedConn, error) {
 	wire := &transport{Conn: conn, allowance: maxKeyedHandshake}
 	keyed, _, err := k.handshake(tls.Client(wire, k.config), wire, greeting)
 	if wire.ended && !wire.heard {
-		// Only a plain listener closes cleanly without a word. A keyed one would have reset.
-		return nil, ErrNoKey
+		return nil, ErrHungUp
 	}
 	return keyed, err
 }
@@ -62,7 +64,7 @@ func (k *Key) Answer(conn net.Conn) (*KeyedConn, error) {
 // handshake checks the peer's key, and only then exchanges jobs with it. It
 // returns the kind of greeting that the peer sent.
 func (k *Key) handshake(session *tls.Conn, wire *transport, greeting frameKind) (*KeyedConn, frameKind, error) {
-	defer wire.Flush() // a refused peer is owed the end of the handshake, if it still listens
+	defer wire.Flush() // a refused peer is owed the end of the handshake, from which it learns the cause
 	if err := session.Handshake(); err != nil {
 		return nil, 0, classify(err)
 	}
@@ -73,27 +75,37 @@ func (k *Key) handshake(session *tls.Conn, wire *transport, greeting frameKind) 
 	conn := &KeyedConn{tls: Conn{session, wire}}
 	theirGreeting, theirJob, err := conn.greet(greeting, k.job)
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, classify(err)
 	}
 	if theirJob != k.job {
-		return nil, 0, Refusal(strings.TrimSuffix(otherJob+" "+theirJob, " "))
+		return nil, 0, route.Failure{Cause: route.OtherJob, Detail: theirJob}
 	}
 	return conn, theirGreeting, nil
 }
 
-// classify tells a peer that failed to prove the key from a broken connection.
+// classify names the cause of a handshake that did not finish. That is never a
+// wrong key, which shows only afterwards.
 func classify(err error) error {
 	_, isSystemError := errors.AsType[syscall.Errno](err)
+	_, isPlain := errors.AsType[*PlainPeerError](err)
 	switch {
-	case errors.Is(err, ErrNotTLS):
-		return ErrNoKey
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case isPlain:
+		return keylessPeer{err}
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, ErrCut):
 		return ErrCut
 	case isSystemError, errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, net.ErrClosed):
 		return err
 	}
-	return ErrWrongKey
+	why := fmt.Sprintf("%.200s", strings.ReplaceAll(err.Error(), "tls: ", ""))
+	return route.Failure{Cause: route.BadHandshake, Detail: text.Printable(why)}
 }
+
+// keylessPeer is the refusal of a peer that speaks plain bytes, which it keeps.
+type keylessPeer struct{ plain error }
+
+func (keylessPeer) Error() string { return string(route.NoKey) }
+
+func (e keylessPeer) Unwrap() []error { return []error{route.Failure{Cause: route.NoKey}, e.plain} }
 
 // IsKeyedCall reports whether the first bytes of a call are a keyed handshake.
 func IsKeyedCall(first []byte) bool {
@@ -104,6 +116,6 @@ func IsKeyedCall(first []byte) bool {
 // close, to read our greeting. Any other must be reset, since a plain caller
 // would take a clean close for a receipt.
 func NeedsCleanClose(err error) bool {
-	refusal, isRefusal := errors.AsType[Refusal](err)
-	return err == ErrProbe || isRefusal && strings.HasPrefix(string(refusal), otherJob)
+	failure, _ := errors.AsType[route.Failure](err)
+	return err == ErrProbe || failure.Cause == route.OtherJob
 }

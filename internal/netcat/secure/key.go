@@ -21,6 +21,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
 )
 
@@ -79,18 +80,25 @@ func identity(secret []byte) (ed25519.PrivateKey, error) {
 
 // checkPeer must be called after the handshake and before anything is sent.
 func (k *Key) checkPeer(state tls.ConnectionState) error {
-	if len(state.PeerCertificates) == 0 {
-		return ErrNoKey
+	if state.NegotiatedProtocol != protocol || len(state.PeerCertificates) == 0 {
+		return route.Failure{Cause: route.NoKey} // it speaks ordinary TLS
 	}
 	theirs := state.PeerCertificates[0].PublicKey
 	if k.public.Equal(theirs) {
 		return nil
 	}
-	keyless, err := identity(nil)
-	if err == nil && keyless.Public().(ed25519.PublicKey).Equal(theirs) {
-		return ErrNoKey
+	private, err := identity(nil)
+	if err != nil {
+		return err
 	}
-	return ErrWrongKey
+	keyless := private.Public().(ed25519.PublicKey)
+	switch {
+	case keyless.Equal(theirs):
+		return route.Failure{Cause: route.NoKey}
+	case keyless.Equal(k.public):
+		return route.Failure{Cause: route.KeyWanted}
+	}
+	return route.Failure{Cause: route.WrongKey}
 }
 
 // ReadSecret reads a key file, less a byte order mark and the white space

@@ -147,8 +147,12 @@ func explain(err error) error {
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 		why += "\nhint: --ssl-trustfile FILE names the certificates to trust"
 	}
-	return Refusal("the server's certificate is refused: " + why)
+	return certificateError(why)
 }
+
+type certificateError string
+
+func (e certificateError) Error() string { return "the server's certificate is refused: " + string(e) }
 
 // Describe says what was agreed, and what the server's certificate is if we are the client.
 func (c *Conn) Describe() string {

@@ -2,6 +2,7 @@ package secure
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -18,8 +19,12 @@ const (
 
 const unlimited = math.MaxInt64
 
-// ErrNotTLS is a peer whose first byte cannot begin a TLS handshake.
-var ErrNotTLS = errors.New("the peer does not speak TLS")
+// A PlainPeerError is a peer whose first byte cannot begin a TLS handshake.
+type PlainPeerError struct {
+	First []byte // what came with that byte
+}
+
+func (*PlainPeerError) Error() string { return "the peer does not speak TLS" }
 
 var errLongHandshake = errors.New("the peer's handshake is too long")
 
@@ -56,7 +61,7 @@ func (t *transport) Read(p []byte) (int, error) {
 		t.heard = true
 		// TLS would wait for a whole header, which a short line never fills.
 		if p[0] != recordHandshake && p[0] != recordAlert {
-			return 0, ErrNotTLS
+			return 0, &PlainPeerError{First: bytes.Clone(p[:n])}
 		}
 	}
 	t.allowance -= int64(n)
@@ -70,11 +75,13 @@ func (t *transport) read(p []byte) (int, error) {
 	if t.input != nil {
 		return t.input.Read(p)
 	}
-	// The peer may be waiting for what is queued. If it has gone, the read says why.
-	if err := t.Flush(); err != nil && !errors.Is(err, unix.EPIPE) {
-		return 0, err
+	// The peer may be waiting for what is queued. If it has gone, it may have said why.
+	unsent := t.Flush()
+	n, err := t.Conn.Read(p)
+	if n == 0 && unsent != nil && !errors.Is(unsent, unix.EPIPE) {
+		return 0, unsent
 	}
-	return t.Conn.Read(p)
+	return n, err
 }
 
 func (t *transport) Write(p []byte) (int, error) {
