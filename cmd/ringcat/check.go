@@ -98,8 +98,8 @@ func (o *options) checkCombination() error {
 		return errors.New("--proxy-type with -l (a proxy server) is not supported")
 	case o.given("call-from") && o.firstGiven("send lines route") == "":
 		return errors.New("--call-from is for --send and --route\nhint: -s ADDRESS is the local address of a stream")
-	case o.Confirm && o.Mode != netcat.Route:
-		return errors.New("must use --route with --confirm")
+	case (o.Confirm || o.Questions) && o.Mode != netcat.Route:
+		return fmt.Errorf("must use --route with --%s", o.firstGiven("confirm questions"))
 	case isUDPClient && o.given("retry"):
 		return errors.New("--retry with -u needs -z, since UDP makes no connection")
 	}

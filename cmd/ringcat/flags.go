@@ -88,6 +88,7 @@ func (o *options) defineListenerFlags() {
 	o.toggle("l listen", func() { o.listens++ })
 	o.toggle("k keep-open", func() { o.Keep = true })
 	o.toggle("confirm", func() { o.Confirm = true })
+	o.toggle("questions", func() { o.Questions = true })
 	o.value("max-conns", number(&o.MaxCallers, 1, math.MaxInt32))
 	addTo := func(sources *[]listSource, isFile bool) func(string) error {
 		return func(s string) error {

@@ -80,6 +80,7 @@ Whole lines, with a receipt
 	--send		Deliver one line to the first HOST PORT pair that takes it
 	-l --route	Both at once, for a program
 	--confirm	With --route, let the program give or refuse each receipt
+	--questions	With --route, a line that begins with "? " gets a reply
 	--call-from HOST
 			Deliver from HOST's address, if this machine has it
 

@@ -40,9 +40,10 @@ func (c *Command) collect() error {
 	listener := &lines.Listener{
 		Socket: socket.(net.Listener), Output: output, MaxCallers: c.MaxCallers,
 		Key: c.Key, Strict: c.Rules.Strict, Admit: c.admitAndReport, Note: c.Note,
+		Confirm: c.Confirm, Questions: c.Questions,
 	}
 	if c.Mode == Route {
-		return listener.Route(c.sender(), os.Stdin, c.Confirm)
+		return listener.Route(c.sender(), os.Stdin)
 	}
 	return listener.Collect(c.Keep)
 }

@@ -38,14 +38,15 @@ type Command struct {
 	Mode    Mode
 	Verbose bool
 
-	Socket   sock.Options
-	Unix     bool
-	Host     string // or the path, if Unix; a listener's may be empty
-	Ports    []uint16
-	Targets  []lines.Target // for Send
-	CallFrom string         // for Send and Route; see sock.Dialer
-	Confirm  bool           // for Route: the program decides on each receipt
-	Proxy    *Proxy
+	Socket    sock.Options
+	Unix      bool
+	Host      string // or the path, if Unix; a listener's may be empty
+	Ports     []uint16
+	Targets   []lines.Target // for Send
+	CallFrom  string         // for Send and Route; see sock.Dialer
+	Confirm   bool           // for Route: the program decides on each receipt
+	Questions bool           // for Route: the program asks questions and replies to them
+	Proxy     *Proxy
 
 	// At most one of these is set.
 	Key *secure.Key

@@ -65,6 +65,18 @@ func (c *Client[T]) Send(tag T, host string, port uint16, line string) {
 	c.queue(Order{ID: id, Host: host, Port: port, Text: line}.String())
 }
 
+// Ask is Send for a question. The reply is the Text of the Delivered event.
+func (c *Client[T]) Ask(tag T, host string, port uint16, question string) {
+	c.Send(tag, host, port, QuestionMark+question)
+}
+
+// Reply gives the caller of a Question one line, and its receipt.
+func (c *Client[T]) Reply(question, line string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.queue(Reply{Question: question, Text: line}.String())
+}
+
 // Answer gives the caller of a Call its receipt if take is set, and otherwise resets it.
 func (c *Client[T]) Answer(call string, take bool) {
 	c.mu.Lock()

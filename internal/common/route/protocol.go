@@ -6,6 +6,11 @@
 //	                     refused ADDRESS REASON
 //	take N, or drop N    call N TEXT, which stands for "line TEXT" under --confirm
 //
+// Under --questions, a TEXT that begins with "? " wants a reply on its own connection:
+//
+//	ID HOST PORT ? TEXT  ok ID REPLY, or failed ID REASON
+//	reply N TEXT         question N TEXT
+//
 // The package opens no socket and links no cryptography.
 package route
 
@@ -67,16 +72,35 @@ func ParseAnswer(line string) (Answer, bool) {
 	return Answer{Call: words[1], Take: words[0] == "take"}, true
 }
 
+// QuestionMark begins the text of a question.
+const QuestionMark = "? "
+
+// A Reply is the line that the caller of a Question gets before its receipt.
+type Reply struct {
+	Question string // the ID of the Question report
+	Text     string
+}
+
+func (r Reply) String() string { return "reply " + r.Question + " " + r.Text }
+
+// ParseReply reports false for a line that is no reply, and so may be an order.
+func ParseReply(line string) (Reply, bool) {
+	rest, isReply := strings.CutPrefix(line, "reply ")
+	question, reply, _ := strings.Cut(rest, " ")
+	return Reply{Question: question, Text: reply}, isReply
+}
+
 // A Kind is the first word of a report.
 type Kind string
 
 // The kinds of report, each with the fields that it sets.
 const (
-	Line      Kind = "line"    // Text: a line has arrived, and its caller has the receipt
-	Call      Kind = "call"    // ID, Text: a line has arrived, and its caller awaits an Answer
-	Delivered Kind = "ok"      // ID
-	Failed    Kind = "failed"  // ID, Failure
-	Refused   Kind = "refused" // Address, Failure: a caller was turned away
+	Line      Kind = "line"     // Text: a line has arrived, and its caller has the receipt
+	Call      Kind = "call"     // ID, Text: a line has arrived, and its caller awaits an Answer
+	Question  Kind = "question" // ID, Text: a question has arrived, and its caller awaits a Reply
+	Delivered Kind = "ok"       // ID, and as Text the reply to a question
+	Failed    Kind = "failed"   // ID, Failure
+	Refused   Kind = "refused"  // Address, Failure: a caller was turned away
 )
 
 // A Report is one line of what ringcat tells the program.
@@ -92,12 +116,15 @@ func (r Report) String() string {
 	switch r.Kind {
 	case Line:
 		return fmt.Sprintf("%s %s", r.Kind, r.Text)
-	case Call:
+	case Call, Question:
 		return fmt.Sprintf("%s %s %s", r.Kind, r.ID, r.Text)
 	case Failed:
 		return fmt.Sprintf("%s %s %v", r.Kind, r.ID, r.Failure)
 	case Refused:
 		return fmt.Sprintf("%s %s %v", r.Kind, r.Address, r.Failure)
+	}
+	if r.Text != "" {
+		return fmt.Sprintf("%s %s %s", r.Kind, r.ID, r.Text)
 	}
 	return fmt.Sprintf("%s %s", r.Kind, r.ID)
 }
@@ -111,10 +138,8 @@ func ParseReport(line string) (Report, error) {
 	switch kind := Kind(word); kind {
 	case Line:
 		return Report{Kind: kind, Text: rest}, nil
-	case Call:
+	case Call, Question, Delivered:
 		return Report{Kind: kind, ID: subject, Text: more}, nil
-	case Delivered:
-		return Report{Kind: kind, ID: strings.TrimSpace(subject)}, nil
 	case Failed:
 		return Report{Kind: kind, ID: subject, Failure: parseFailure(more)}, nil
 	case Refused:

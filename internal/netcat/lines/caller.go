@@ -96,6 +96,21 @@ func (c *caller) giveReceipt() {
 	}
 }
 
+// reply sends a line and then the receipt, and reports whether it could.
+func (c *caller) reply(line string) bool {
+	var to io.Writer = c.Conn
+	if c.keyed != nil {
+		to = c.keyed
+	}
+	_ = c.SetWriteDeadline(time.Now().Add(receiptLimit))
+	if _, err := io.WriteString(to, line+"\n"); err != nil {
+		return false
+	}
+	c.promiseReceipt()
+	c.giveReceipt()
+	return true
+}
+
 // awaitClose follows the end of the caller's stream. A keyed caller may still send
 // a receipt of its own, and closing before that would reset it.
 func (c *caller) awaitClose() {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 
 	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
@@ -31,13 +32,15 @@ type Listener struct {
 	Key        *secure.Key                      // nil for plain lines
 	MaxCallers int                              // heard at once, if that is fewer than our own limit; 0 for no wish
 	Strict     bool                             // a last line needs its line ending too
+	Confirm    bool                             // for Route: the program decides on each receipt
+	Questions  bool                             // for Route: the program asks questions and replies to them
 	Admit      func(net.Addr) bool              // whether to hear a caller; may be slow
 	Note       func(format string, args ...any) // reports a dropped caller or line
 
 	prefix    string // goes before each line
 	refused   func(address string, why route.Failure)
 	budget    budget
-	undecided *undecided // nil unless a program decides on each receipt
+	undecided undecided
 }
 
 // Collect writes the callers' lines, each one whole. It returns after the first
@@ -129,10 +132,15 @@ func (l *Listener) passLine(c *caller) error {
 
 // write reports whether the caller got its receipt.
 func (l *Listener) write(line string, c *caller) bool {
-	if l.undecided == nil {
+	var taken <-chan bool
+	switch question, isQuestion := strings.CutPrefix(line, route.QuestionMark); {
+	case l.Questions && isQuestion:
+		taken = l.Output.show(route.Question, question, c, &l.undecided)
+	case l.Confirm:
+		taken = l.Output.show(route.Call, line, c, &l.undecided)
+	default:
 		return l.Output.pass(l.prefix, line, c)
 	}
-	taken := l.Output.show(line, c, l.undecided)
 	l.budget.release(c)
 	return taken != nil && <-taken
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // undecided holds the callers whose lines a program has been shown, and has yet
-// to take or drop.
+// to take, drop or reply to.
 type undecided struct {
 	mu       sync.Mutex
 	count    int
@@ -26,6 +26,9 @@ func (u *undecided) add(c *caller) (number string, taken <-chan bool) {
 	sock.ResetOnClose(c.Conn, true) // an earlier line's receipt does not cover this one
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if u.byNumber == nil {
+		u.byNumber = map[string]*undecidedCall{}
+	}
 	u.count++
 	number = strconv.Itoa(u.count)
 	call := &undecidedCall{caller: c, taken: make(chan bool, 1)}
@@ -33,12 +36,18 @@ func (u *undecided) add(c *caller) (number string, taken <-chan bool) {
 	return number, call.taken
 }
 
-// decide carries out the program's answer, unless that call has had one.
-func (u *undecided) decide(answer route.Answer) {
+// remove returns nil for a call that has been decided already.
+func (u *undecided) remove(number string) *undecidedCall {
 	u.mu.Lock()
-	call := u.byNumber[answer.Call]
-	delete(u.byNumber, answer.Call)
-	u.mu.Unlock()
+	defer u.mu.Unlock()
+	call := u.byNumber[number]
+	delete(u.byNumber, number)
+	return call
+}
+
+// decide carries out the program's answer.
+func (u *undecided) decide(answer route.Answer) {
+	call := u.remove(answer.Call)
 	if call == nil {
 		return
 	}
@@ -49,4 +58,11 @@ func (u *undecided) decide(answer route.Answer) {
 		call.caller.reset()
 	}
 	call.taken <- answer.Take
+}
+
+// reply does not wait, so that a caller which does not read delays no order.
+func (u *undecided) reply(reply route.Reply) {
+	if call := u.remove(reply.Question); call != nil {
+		go func() { call.taken <- call.caller.reply(reply.Text) }()
+	}
 }

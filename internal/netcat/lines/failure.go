@@ -16,6 +16,8 @@ import (
 	"ringcat/internal/netcat/sock"
 )
 
+const longestNotice = 64
+
 // notice is the line with which a listener tells a caller why it is about to be
 // reset, where no handshake can. The cause is the one that the caller reports.
 func notice(cause route.Cause) string { return "ringcat: refused: " + string(cause) + "\n" }

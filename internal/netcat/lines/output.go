@@ -74,13 +74,13 @@ func (o *Output) pass(prefix, line string, from *caller) bool {
 	return o.inTurn(from, func() error { return o.writeLine(prefix, line, from) })
 }
 
-// show writes a caller's line as "call N TEXT", and leaves the receipt to
+// show writes a caller's line as a Call or a Question, and leaves the receipt to
 // calls. It returns nil if the line was not written.
-func (o *Output) show(line string, from *caller, calls *undecided) (taken <-chan bool) {
+func (o *Output) show(kind route.Kind, line string, from *caller, calls *undecided) (taken <-chan bool) {
 	written := o.inTurn(from, func() error {
 		var number string
 		number, taken = calls.add(from)
-		return o.writeLine(route.Report{Kind: route.Call, ID: number}.String(), line, nil)
+		return o.writeLine(route.Report{Kind: kind, ID: number}.String(), line, nil)
 	})
 	if !written {
 		return nil

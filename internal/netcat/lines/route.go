@@ -14,18 +14,15 @@ import (
 
 // Route sends and collects at once, for a program, in the protocol of package
 // route. It returns when the orders have ended and all are answered, or when the
-// output's reader has gone. With confirm, each caller waits for the program's answer.
+// output's reader has gone.
 //
 // Orders are read however slowly the output is, so a program that blocks while
 // writing one cannot deadlock with us.
-func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
-	r := &router{sender: s, out: l.Output, queues: map[Target][]order{}}
+func (l *Listener) Route(s *Sender, orders *os.File) error {
+	r := &router{sender: s, asks: l.Questions, out: l.Output, queues: map[Target][]order{}}
 	l.prefix = route.Report{Kind: route.Line}.String()
 	l.refused = func(address string, why route.Failure) {
 		r.out.report(route.Report{Kind: route.Refused, Address: address, Failure: why})
-	}
-	if confirm {
-		l.undecided = &undecided{byNumber: map[string]*undecidedCall{}}
 	}
 	go func() { r.out.end(l.serve()) }()
 	ordersRead := make(chan struct{})
@@ -36,7 +33,7 @@ func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
 		r.out.end(err)
 	}()
 	err := r.out.wait()
-	if confirm {
+	if l.Confirm {
 		awaitLastOrders(orders, ordersRead)
 	}
 	return err
@@ -45,12 +42,15 @@ func (l *Listener) Route(s *Sender, orders *os.File, confirm bool) error {
 func (l *Listener) readOrders(orders io.Reader, r *router) error {
 	return text.Stream(orders, func(line string, err error) {
 		answer, isAnswer := route.ParseAnswer(line)
+		reply, isReply := route.ParseReply(line)
 		switch {
 		case err != nil:
 			l.Note("ignored an order: %v", err)
 		case strings.TrimSpace(line) == "":
-		case l.undecided != nil && isAnswer:
+		case l.Confirm && isAnswer:
 			l.undecided.decide(answer)
+		case l.Questions && isReply:
+			l.undecided.reply(reply)
 		default:
 			parsed, fault := route.ParseOrder(line)
 			r.enqueue(order{parsed, fault})
@@ -82,6 +82,7 @@ type order struct {
 
 type router struct {
 	sender *Sender
+	asks   bool // a question waits for its reply
 	out    *Output
 	busy   sync.WaitGroup
 
@@ -107,16 +108,29 @@ func (r *router) serve(target Target) {
 		if !found {
 			return
 		}
-		err := o.fault
+		reply, err := r.carryOut(o, target)
 		if err == nil {
-			err = r.sender.deliver(target, o.Text, leaveLine)
-		}
-		if err == nil {
-			r.out.report(route.Report{Kind: route.Delivered, ID: o.ID})
+			r.out.report(route.Report{Kind: route.Delivered, ID: o.ID, Text: reply})
 		} else {
 			r.out.report(route.Report{Kind: route.Failed, ID: o.ID, Failure: deliveryFailure(err)})
 		}
 	}
+}
+
+func (r *router) carryOut(o order, target Target) (reply string, err error) {
+	if o.fault != nil {
+		return "", o.fault
+	}
+	heard := &firstBytes{room: longestNotice}
+	isQuestion := r.asks && strings.HasPrefix(o.Text, route.QuestionMark)
+	if isQuestion {
+		heard.room = text.MaxLine
+	}
+	err = r.sender.deliver(target, o.Text, leaveLine, heard)
+	if isQuestion {
+		reply, _, _ = strings.Cut(string(heard.kept), "\n")
+	}
+	return reply, err
 }
 
 // next takes a target's oldest order. If there is none, the target's goroutine must end.

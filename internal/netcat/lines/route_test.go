@@ -74,9 +74,9 @@ func startRouter(t *testing.T, key *secure.Key) (target Target, orders *os.File,
 	output, stdout, err := os.Pipe()
 	must(t, err)
 	must(t, output.SetDeadline(time.Now().Add(time.Minute)))
-	listener := &Listener{Socket: socket, Output: NewOutput(stdout), Key: key, Admit: func(net.Addr) bool { return true }, Note: t.Logf}
+	listener := &Listener{Socket: socket, Output: NewOutput(stdout), Key: key, Confirm: true, Admit: func(net.Addr) bool { return true }, Note: t.Logf}
 	ended := make(chan error)
-	go func() { ended <- listener.Route(nil, stdin, true) }()
+	go func() { ended <- listener.Route(nil, stdin) }()
 	t.Cleanup(func() {
 		orders.Close()
 		output.Close()

@@ -84,18 +84,30 @@ func (s *Sender) readLine(in io.Reader) (string, error) {
 // offer makes one attempt for Send. Some nc never close, so a plain peer that
 // holds the connection counts as having taken the line.
 func (s *Sender) offer(target Target, line string) error {
+	heard := &firstBytes{room: longestNotice}
 	if s.Key != nil || s.Strict {
-		return s.deliver(target, line, withdrawLine)
+		return s.deliver(target, line, withdrawLine, heard)
 	}
-	err := s.deliver(target, line, leaveLine)
+	err := s.deliver(target, line, leaveLine, heard)
 	if err == errNoReceipt {
 		return nil
 	}
 	return err
 }
 
+// firstBytes keeps the start of what a listener says, and drops the rest.
+type firstBytes struct {
+	room int
+	kept []byte
+}
+
+func (f *firstBytes) Write(p []byte) (int, error) {
+	f.kept = append(f.kept, p[:min(len(p), f.room-len(f.kept))]...)
+	return len(p), nil
+}
+
 // deliver makes one attempt.
-func (s *Sender) deliver(target Target, line string, silence afterSilence) error {
+func (s *Sender) deliver(target Target, line string, silence afterSilence, heard *firstBytes) error {
 	conn, err := s.Dialer.Dial(target.Host, target.Port)
 	if err != nil {
 		return err
@@ -103,7 +115,7 @@ func (s *Sender) deliver(target Target, line string, silence afterSilence) error
 	defer conn.Close()
 	// If this process is stopped, a clean close would pass half a line off as whole.
 	sock.ResetOnClose(conn, true)
-	err = s.exchange(conn, line)
+	err = s.exchange(conn, line, heard)
 	if err == errNoReceipt && !sock.AllAcknowledged(conn) {
 		err = os.ErrDeadlineExceeded
 	}
@@ -116,10 +128,10 @@ func (s *Sender) deliver(target Target, line string, silence afterSilence) error
 	return err
 }
 
-func (s *Sender) exchange(conn sock.Conn, line string) error {
+func (s *Sender) exchange(conn sock.Conn, line string, heard *firstBytes) error {
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
 	if s.Key != nil {
-		return s.exchangeKeyed(conn, line)
+		return s.exchangeKeyed(conn, line, heard)
 	}
 	_, unsent := io.WriteString(conn, line+"\n")
 	if sock.TimedOut(unsent) {
@@ -127,18 +139,11 @@ func (s *Sender) exchange(conn sock.Conn, line string) error {
 	}
 	_ = conn.(*net.TCPConn).CloseWrite() // if the peer has reset, the read says so
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
-	first := make([]byte, 64)
-	n, err := conn.Read(first)
-	switch err {
-	case nil:
-		_, err = io.Copy(io.Discard, conn)
-	case io.EOF:
-		err = nil
-	}
-	return cmp.Or(noticeIn(first[:n]), unsent, receiptError(err))
+	_, err := io.Copy(heard, conn)
+	return cmp.Or(noticeIn(heard.kept), unsent, receiptError(err))
 }
 
-func (s *Sender) exchangeKeyed(conn sock.Conn, line string) error {
+func (s *Sender) exchangeKeyed(conn sock.Conn, line string, heard io.Writer) error {
 	keyed, err := s.Key.Call(conn)
 	if err != nil {
 		return err
@@ -155,7 +160,9 @@ func (s *Sender) exchangeKeyed(conn sock.Conn, line string) error {
 	}
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
 	for !keyed.Confirmed() {
-		if _, err := keyed.Skip(); err != nil {
+		data, err := keyed.Skip()
+		_, _ = heard.Write(data)
+		if err != nil {
 			return receiptError(err)
 		}
 	}

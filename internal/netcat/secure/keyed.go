@@ -158,12 +158,14 @@ func (c *KeyedConn) Confirm(written uint64) error {
 func (c *KeyedConn) Confirmed() bool { return c.haveReceipt && c.receipt == c.sent }
 
 // Skip reads a little further, for an end that wants no more data and waits for
-// a receipt. It returns how many bytes of data it met and dropped.
-func (c *KeyedConn) Skip() (int, error) {
+// a receipt. It returns any data that it met.
+func (c *KeyedConn) Skip() ([]byte, error) {
 	if c.dataLeft == 0 {
-		return 0, c.nextFrame()
+		return nil, c.nextFrame()
 	}
-	return c.Read(make([]byte, min(c.dataLeft, 16<<10)))
+	data := make([]byte, min(c.dataLeft, 16<<10))
+	n, err := c.Read(data)
+	return data[:n], err
 }
 
 // Flush sends what has been written.

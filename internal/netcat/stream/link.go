@@ -28,8 +28,8 @@ type ReceiptLayer interface {
 	Confirm(written uint64) error
 	// Confirmed reports whether the peer has given a receipt for all that we sent.
 	Confirmed() bool
-	// Skip reads a little further in search of a receipt, and returns how much data it dropped.
-	Skip() (int, error)
+	// Skip reads a little further in search of a receipt, and returns any data that it met.
+	Skip() ([]byte, error)
 }
 
 // A link is a non-blocking socket, and the layer on it if there is one. Like the

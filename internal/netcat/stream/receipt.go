@@ -25,7 +25,7 @@ func (c *conversation) awaitsReceipt() bool {
 // readReceipt reads on until the socket is empty or the peer has closed it.
 func (c *conversation) readReceipt() {
 	dropped, err := c.receipts.Skip()
-	c.received += uint64(dropped)
+	c.received += uint64(len(dropped))
 	c.link.buffered = err != unix.EAGAIN
 	switch {
 	case err == nil, again(err):
