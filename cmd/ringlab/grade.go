@@ -5,170 +5,114 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/common/arg"
-	"ringcat/internal/common/text"
 	"ringcat/internal/lab/grade"
+	"ringcat/internal/lab/grade/homework"
 )
 
 var gradeVerb = &verb{
 	name: "grade", operands: "[OPTION...] FOLDER...",
-	summary: "Try the script in each folder against the assignment",
+	summary: "Try the program in each folder against an assignment",
 	define: func(flags *pflag.FlagSet) action {
-		var b batch
-		patience := arg.Seconds(10 * time.Second)
-		flags.StringVar(&b.grader.Command, "command", "./homework4.sh", "type this `CMD` on each host")
-		flags.BoolVar(&b.json, "json", false, "print every check, as a line of JSON for each folder")
-		flags.BoolVar(&b.csv, "csv", false, "print a table with a row for each folder")
-		flags.StringVar(&b.reportDir, "report", "", "write each run's output and diagram in `DIR`")
-		flags.StringArrayVar(&b.grader.Tools, "tools", nil, "show the scripts this `DIR`, read-only and first on PATH")
-		flags.Var(&patience, "timeout", "end a run in which nothing new happens for `S` seconds")
-		flags.Uint64Var(&b.grader.Seed, "seed", 1, "choose the rings' numbers and ports by this `N`")
-		flags.IntVar(&b.jobs, "jobs", 4*runtime.NumCPU(), "grade `N` folders at a time")
+		g := newGradeFlags(flags)
 		return func(folders []string) (int, error) {
-			b.folders, b.grader.Patience = folders, time.Duration(patience)
-			err := b.validate()
+			class, err := g.class(folders)
 			if err != nil {
 				return 0, err
 			}
-			return untilSignal(b.run)
+			class.Out, class.Note = os.Stdout, note
+			if g.verbose {
+				class.Logs = os.Stderr
+			}
+			return untilSignal(func(ctx context.Context) (int, error) {
+				worst, err := class.Grade(ctx)
+				return gradeStatus[worst], err
+			})
 		}
 	},
 }
 
-// A batch is one call of ringlab grade.
-type batch struct {
-	grader    grade.Grader
-	folders   []string
-	json, csv bool
-	reportDir string
-	jobs      int
+var gradeStatus = map[grade.Result]int{grade.Pass: 0, grade.Review: 1, grade.Fail: 1, grade.Error: 2}
+
+// gradeFlags are the options of ringlab grade.
+type gradeFlags struct {
+	set                 *pflag.FlagSet
+	command             string
+	tools               []string
+	timeout             arg.Seconds
+	seed                uint64
+	only, report, junit string
+	csv, json, verbose  bool
+	jobs                int
 }
 
-func (b *batch) validate() error {
+func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
+	g := &gradeFlags{set: set, timeout: arg.Seconds(10 * time.Second)}
+	set.StringVar(&g.command, "command", "./homework4.sh", "type this `CMD` on each host")
+	set.Var(&g.timeout, "timeout", "end a run in which nothing new happens for `S` seconds")
+	set.StringArrayVar(&g.tools, "tools", nil, "show the programs this `DIR`, read-only and first on PATH")
+	set.Uint64Var(&g.seed, "seed", 1, "make every random choice by this `N`")
+	set.StringVar(&g.only, "only", "", "grade only this `CHECK` or scenario")
+	set.BoolVarP(&g.verbose, "verbose", "v", false, "show what happened in each run, on stderr")
+	set.BoolVar(&g.csv, "csv", false, "print a table with a row for each folder")
+	set.BoolVar(&g.json, "json", false, "print every check, as a line of JSON for each folder")
+	set.StringVar(&g.junit, "junit", "", "write a test case for each folder and check to `FILE`")
+	set.StringVar(&g.report, "report", "", "write each run's output and diagram in `DIR`")
+	set.IntVar(&g.jobs, "jobs", 8*runtime.NumCPU(), "grade at most `N` folders at a time")
+	return g
+}
+
+func (g *gradeFlags) class(folders []string) (*grade.Class, error) {
 	switch {
-	case len(b.folders) == 0:
-		return errors.New("name a folder to grade")
-	case b.json && b.csv:
-		return errors.New("choose either --json or --csv")
-	case b.jobs < 1:
-		return errors.New("--jobs must be at least 1")
-	case b.grader.Patience == 0 || b.grader.Patience > time.Hour:
-		return errors.New("--timeout must be more than 0, and at most an hour")
+	case len(folders) == 0:
+		return nil, errors.New("name a folder to grade")
+	case g.json && g.csv:
+		return nil, errors.New("choose either --json or --csv")
+	case g.jobs < 1:
+		return nil, errors.New("--jobs must be at least 1")
+	case g.timeout == 0 || time.Duration(g.timeout) > time.Hour:
+		return nil, errors.New("--timeout must be more than 0, and at most an hour")
 	}
-	for _, folder := range slices.Concat(b.folders, b.grader.Tools) {
-		info, err := os.Stat(folder)
+	class := &grade.Class{Folders: folders, Only: g.only, Jobs: g.jobs, Replay: g.replay(), ReportDir: g.report, JUnitFile: g.junit}
+	if g.csv {
+		class.Format = grade.CSV
+	}
+	if g.json {
+		class.Format = grade.JSON
+	}
+	var err error
+	class.Assignment, err = g.assignment()
+	return class, err
+}
+
+func (g *gradeFlags) assignment() (grade.Assignment, error) {
+	var tools []string
+	for _, folder := range g.tools {
+		resolved, err := grade.Resolve(folder)
 		if err != nil {
-			return errors.New(text.Printable(err.Error()))
+			return nil, err
 		}
-		if !info.IsDir() {
-			return fmt.Errorf("%s is not a folder\nhint: unpack each submission into a folder of its own", text.Printable(folder))
-		}
+		tools = append(tools, resolved)
 	}
-	for i, tools := range b.grader.Tools {
-		absolute, err := filepath.Abs(tools)
-		if err != nil {
-			return err
-		}
-		b.grader.Tools[i] = absolute
-	}
-	if b.reportDir != "" {
-		return os.MkdirAll(b.reportDir, 0o777)
-	}
-	return nil
+	return homework.Assignment{Command: g.command, Tools: tools, Patience: time.Duration(g.timeout), Seed: g.seed}, nil
 }
 
-// An outcome is a folder's grade, ready to print.
-type outcome struct {
-	text   string
-	passed bool
-	err    error
-}
-
-// run grades several folders at a time, and prints their grades in order.
-func (b *batch) run(ctx context.Context) (int, error) {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	queue := make(chan int, len(b.folders))
-	outcomes := make([]chan outcome, len(b.folders))
-	for i := range b.folders {
-		queue <- i
-		outcomes[i] = make(chan outcome, 1)
-	}
-	close(queue)
-	reports := reportNames(b.folders)
-	for range min(b.jobs, len(b.folders)) {
-		workers.Go(func() {
-			for i := range queue {
-				outcomes[i] <- b.gradeOne(ctx, b.folders[i], reports[i])
-			}
-		})
-	}
-
-	status := 0
-	for i := range b.folders {
-		o := <-outcomes[i]
-		if o.err != nil {
-			return 0, o.err
-		}
-		if b.csv && i == 0 {
-			o.text = grade.CSVHeader() + o.text
-		}
-		_, err := fmt.Print(o.text)
-		if err != nil {
-			return 0, err
-		}
-		if !o.passed {
-			status = 1
+// replay is this command, with only the options that can change a verdict.
+func (g *gradeFlags) replay() []string {
+	words := []string{os.Args[0], "grade"}
+	for _, name := range []string{"spec", "command", "timeout", "seed"} {
+		if g.set.Changed(name) {
+			words = append(words, "--"+name, g.set.Lookup(name).Value.String())
 		}
 	}
-	return status, nil
-}
-
-func (b *batch) gradeOne(ctx context.Context, folder, reportName string) outcome {
-	if ctx.Err() != nil {
-		return outcome{err: ctx.Err()}
+	for _, folder := range g.tools {
+		words = append(words, "--tools", folder)
 	}
-	g, err := b.grader.Grade(ctx, folder)
-	if err == nil && b.reportDir != "" {
-		err = g.WriteReport(filepath.Join(b.reportDir, reportName))
-	}
-	switch {
-	case err != nil:
-		return outcome{err: err}
-	case b.json:
-		return outcome{text: g.JSON(), passed: g.Passed}
-	case b.csv:
-		return outcome{text: g.CSV(), passed: g.Passed}
-	default:
-		return outcome{text: g.Text(), passed: g.Passed}
-	}
-}
-
-// reportNames names each folder's report after the folder. A name that is taken gets a number.
-func reportNames(folders []string) []string {
-	var names []string
-	for _, folder := range folders {
-		absolute, _ := filepath.Abs(folder) // Grade reports a failure
-		base := strings.ReplaceAll(text.Printable(filepath.Base(absolute)), `\`, "_")
-		name := base
-		for number := 2; slices.Contains(names, name); number++ {
-			name = fmt.Sprint(base, "-", number)
-		}
-		names = append(names, name)
-	}
-	return names
+	return words
 }

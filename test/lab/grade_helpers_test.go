@@ -77,11 +77,15 @@ func gradeOf(t *testing.T, p *rig.Process) grade.Grade {
 }
 
 // failures lists the checks of a level that failed, each once, and what they saw.
+// A check that needs review has a question mark.
 func failures(g grade.Grade, level grade.Level) (names, seen string) {
 	var failed []string
 	for _, check := range g.Checks {
 		if check.Level == level && !check.Passed {
 			seen += check.Scenario + ": " + check.Seen + "\n"
+			if check.Result == grade.Review {
+				check.Name += "?"
+			}
 			if !slices.Contains(failed, check.Name) {
 				failed = append(failed, check.Name)
 			}

@@ -167,7 +167,7 @@ func TestMistakesFail(t *testing.T) {
 	}{
 		"hard-coded coordinator": {
 			edits:  []edit{{choose, "ukko586.hpc.cs.helsinki.fi"}},
-			checks: "saves", seen: `has "coordinator=ukko586.hpc.cs.helsinki.fi"`,
+			checks: "coordinator", seen: `printed "ukko586.hpc.cs.helsinki.fi is the new coordinator."`,
 		},
 		"hard-coded nodes": {
 			edits:  []edit{{"port=$(cat port)", "port=$(cat port); " + example + " >/tmp/n"}, {" nodes", " /tmp/n"}},
@@ -187,7 +187,7 @@ func TestMistakesFail(t *testing.T) {
 		},
 		"saves another than it prints": {
 			edits:  []edit{{`"$c" "$coordinator"`, `"$c" "$first"`}},
-			checks: "coordinator", seen: `has "coordinator=ukko572.hpc.cs.helsinki.fi" in`,
+			checks: "coordinator", seen: `has "coordinator=ukko572" in`,
 		},
 		"saves nothing": {
 			edits:  []edit{{`>"$self.snapshot"`, ">/dev/null"}},
@@ -195,7 +195,7 @@ func TestMistakesFail(t *testing.T) {
 		},
 		"saves its neighbours, but no coordinator": {
 			edits:  []edit{{"coordinator=%s", "peers=%s"}, {`"$c" "$coordinator"`, `"$c" "$first $next"`}},
-			checks: "saves", seen: `snapshot" has only "E=`,
+			checks: "coordinator? saves", seen: `snapshot" has only "E=`,
 		},
 		"saves the lowest, in its own words": {
 			edits:  []edit{{"sort -k 1.5n", "sort -k 1.5nr"}, {"coordinator=%s", "Our leader: %s"}, {" is $1 coordinator.", " won."}},
@@ -219,7 +219,7 @@ func TestMistakesFail(t *testing.T) {
 		},
 		"CRLF": {
 			edits:  []edit{{"\n", "\r\n"}},
-			checks: "saves network", seen: "ukko572 ended with status 12",
+			checks: "saves network", seen: "homework4.sh has CRLF line endings",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 type Process struct {
 	PID, Parent, Group, Session int
 	IsZombie, IsStopped         bool
+	IsRunnable                  bool // it has a core, or waits for one
+	Threads                     int
 	CPU                         time.Duration // its own, and that of its ended children
 	Memory                      int64         // resident bytes
 }
@@ -66,14 +68,16 @@ func Read(pid int) (Process, error) {
 	}
 	const tick = 10 * time.Millisecond
 	return Process{
-		PID:       pid,
-		Parent:    int(field(4)),
-		Group:     int(field(5)),
-		Session:   int(field(6)),
-		IsZombie:  fields[0] == "Z",
-		IsStopped: fields[0] == "T" || fields[0] == "t",
-		CPU:       tick * time.Duration(field(14)+field(15)+field(16)+field(17)),
-		Memory:    field(24) * int64(os.Getpagesize()),
+		PID:        pid,
+		Parent:     int(field(4)),
+		Group:      int(field(5)),
+		Session:    int(field(6)),
+		IsZombie:   fields[0] == "Z",
+		IsStopped:  fields[0] == "T" || fields[0] == "t",
+		IsRunnable: fields[0] == "R",
+		Threads:    int(field(20)),
+		CPU:        tick * time.Duration(field(14)+field(15)+field(16)+field(17)),
+		Memory:     field(24) * int64(os.Getpagesize()),
 	}, nil
 }
 

@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"ringcat/internal/common/text"
 )
 
-// A finding is the first failure of a check, and all the scenarios where it failed.
+// A finding is a check's first result that is no pass, and all the scenarios that had the same.
 type finding struct {
 	Check
 	scenarios []string
@@ -24,7 +22,7 @@ func (g *Grade) findings() []finding {
 		if check.Passed {
 			continue
 		}
-		i := slices.IndexFunc(findings, func(f finding) bool { return f.Name == check.Name })
+		i := slices.IndexFunc(findings, func(f finding) bool { return f.Name == check.Name && f.Result == check.Result })
 		if i < 0 {
 			i = len(findings)
 			findings = append(findings, finding{Check: check})
@@ -38,68 +36,70 @@ func (g *Grade) findings() []finding {
 
 func (f finding) title() string {
 	title := fmt.Sprintf("%s: %s", f.Level, f.Name)
+	if f.Result == Review {
+		title = "review: " + f.Name
+	}
 	if len(f.scenarios) > 0 {
 		title += ", in " + strings.Join(f.scenarios, ", ")
 	}
 	return title
 }
 
-func verdict(passed bool) string {
-	if passed {
-		return "pass"
-	}
-	return "fail"
+func (f finding) text() string {
+	return fmt.Sprintf("  %s\n    expected: %s\n    seen:     %s\n    replay:   %s\n", f.title(), f.Expected, f.Seen, f.Replay)
 }
 
-// Text is the verdict and each finding, for a terminal.
-func (g *Grade) Text() string {
-	lines := fmt.Sprintf("%s: %s\n", text.Printable(g.Folder), verdict(g.Passed))
+// text is the verdict and each finding, for a terminal.
+func (g *Grade) text() string {
+	lines := fmt.Sprintf("%s: %s\n", g.Folder, g.Result)
+	if g.Score != nil {
+		lines += fmt.Sprintf("  points: %g of %g\n", g.Points, g.Possible)
+	}
 	for _, f := range g.findings() {
-		lines += fmt.Sprintf("  %s\n    expected: %s\n    seen:     %s\n", f.title(), f.Expected, f.Seen)
+		lines += f.text()
 	}
 	return lines
 }
 
-// JSON is one line, with every check.
-func (g *Grade) JSON() string {
-	printable := *g
-	printable.Folder = text.Printable(g.Folder)
+// json is one line, with every check.
+func (g *Grade) json() string {
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(printable) // strings and booleans always encode
+	_ = encoder.Encode(g) // a Grade holds nothing that cannot be encoded
 	return line.String()
 }
 
-func checkNames() []string {
-	var names []string
-	for _, rule := range slices.Concat(requirements, recommendations) {
-		names = append(names, rule.name)
+// OwnColumns are the columns of the CSV that are no check's.
+var OwnColumns = []string{"folder", "result", "points", "findings"}
+
+func (o Outline) csvHeader() string {
+	cells := []string{"folder", "result"}
+	if o.HasPoints {
+		cells = append(cells, "points")
 	}
-	_, beyond := scenarioNames()
-	return slices.Concat(names, beyond, []string{firstTry})
+	return csvRow(slices.Concat(cells, o.Checks, []string{"findings"}))
 }
 
-// CSVHeader names the columns of CSV.
-func CSVHeader() string {
-	return csvRow(slices.Concat([]string{"folder", "result"}, checkNames(), []string{"findings"}))
-}
-
-// CSV is one row. A check that was not tried has an empty cell.
-func (g *Grade) CSV() string {
-	cells := []string{text.Printable(g.Folder), verdict(g.Passed)}
-	for _, name := range checkNames() {
-		tried := slices.ContainsFunc(g.Checks, func(c Check) bool { return c.Name == name })
-		failed := slices.ContainsFunc(g.Checks, func(c Check) bool { return c.Name == name && !c.Passed })
-		cell := ""
-		if tried {
-			cell = verdict(!failed)
-		}
-		cells = append(cells, cell)
+// csv is one row. A check that was never exercised has an empty cell.
+func (g *Grade) csv(o Outline) string {
+	cells := []string{g.Folder, string(g.Result)}
+	switch {
+	case g.Score != nil:
+		cells = append(cells, fmt.Sprint(g.Points))
+	case o.HasPoints:
+		cells = append(cells, "")
+	}
+	for _, name := range o.Checks {
+		cells = append(cells, string(g.resultOf(name)))
 	}
 	var findings []string
+	if g.Error != "" {
+		findings = append(findings, g.Error)
+	}
 	for _, f := range g.findings() {
-		findings = append(findings, fmt.Sprintf("%s. Expected: %s. Seen: %s.", f.title(), f.Expected, f.Seen))
+		expected := strings.TrimSuffix(f.Expected, ".")
+		findings = append(findings, fmt.Sprintf("%s. Expected: %s. Seen: %s. Replay: `%s`.", f.title(), expected, f.Seen, f.Replay))
 	}
 	return csvRow(append(cells, strings.Join(findings, " ")))
 }

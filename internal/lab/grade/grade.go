@@ -1,27 +1,56 @@
 //go:build linux
 
-// Package grade tries a submission against the assignment, on the lab's hosts.
-// It judges what the script does, and never reads it.
+// Package grade grades a class: it tries each folder against an Assignment,
+// shares the machine fairly between the runs, and writes the results.
 package grade
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
+	"math"
 	"slices"
-	"sync"
-	"time"
 
 	"ringcat/internal/common/text"
-	"ringcat/internal/lab"
 )
 
-// A Grader holds what is the same for every submission.
-type Grader struct {
-	Command  string        // what is typed on each host
-	Tools    []string      // as in lab.Sandbox
-	Patience time.Duration // as in lab.Plan
-	Seed     uint64        // fixes the rings' numbers and ports
+// An Assignment knows how to judge one submission.
+type Assignment interface {
+	Outline() Outline
+	// Grade makes its runs through the machine. An error is a fault of the lab
+	// or of the assignment, and never of the submission.
+	Grade(ctx context.Context, machine *Machine, s Submission) (*Grade, error)
+}
+
+// An Outline is what is known of an assignment before anybody is graded.
+type Outline struct {
+	Checks    []string // in the order of the CSV's columns
+	Runs      []string // the names that a Run may have
+	HasPoints bool
+}
+
+// A Submission is a folder to grade.
+type Submission struct {
+	Folder string // an absolute path without links
+	Only   string // the one check or run that is wanted, or "" for all
+}
+
+// A Result is the verdict on a check, or on a whole folder.
+type Result string
+
+// The results.
+const (
+	Pass   Result = "pass"
+	Review Result = "review" // the evidence can be read both ways, so a person must look
+	Fail   Result = "fail"
+	Error  Result = "error" // the folder could not be graded, through no fault of its own
+)
+
+// worse gives the result that counts, of two.
+func worse(a, b Result) Result {
+	order := []Result{Pass, Review, Fail, Error}
+	if slices.Index(order, b) > slices.Index(order, a) {
+		return b
+	}
+	return a
 }
 
 // A Level says how much a check counts.
@@ -34,143 +63,77 @@ const (
 	Beyond      Level = "beyond"
 )
 
-// A Check is one rule, judged in one scenario. Its text is printable.
+// A Score is the points that were earned, and those that could have been.
+type Score struct {
+	Points   float64 `json:"points"`
+	Possible float64 `json:"possible"`
+}
+
+// A Check is one rule, judged in one scenario.
 type Check struct {
 	Level    Level  `json:"level"`
 	Name     string `json:"check"`
 	Scenario string `json:"scenario,omitempty"`
+	Result   Result `json:"result"`
 	Passed   bool   `json:"passed"`
+	*Score          // nil in an assignment without points
 	Expected string `json:"expected"`
-	Seen     string `json:"seen,omitempty"` // empty if it passed
+	Seen     string `json:"seen,omitempty"`   // empty if it passed
+	Replay   string `json:"replay,omitempty"` // likewise
 }
 
-// A Grade is the judgement of one submission.
+// A Run is the evidence of one use of the lab.
+type Run struct {
+	Name  string
+	Log   string // printable lines
+	Trace []byte // empty if there is none
+}
+
+// A Grade is the judgement of one submission. A check that was never exercised is not in it.
 type Grade struct {
-	Folder string  `json:"folder"`
-	Passed bool    `json:"passed"`
+	Folder string `json:"folder"`
+	Result Result `json:"result"`
+	Passed bool   `json:"passed"`
+	*Score
+	Error  string  `json:"error,omitempty"`
 	Checks []Check `json:"checks"`
-	runs   []*run
+	Runs   []Run   `json:"-"`
 }
 
-func (g *Grade) add(level Level, name, scenario, expected, seen string) {
-	g.Checks = append(g.Checks, Check{level, name, scenario, seen == "", text.Printable(expected), text.Printable(seen)})
-	if level == Required && seen != "" {
-		g.Passed = false
-	}
-}
-
-func (g *Grade) apply(level Level, rules []rule, r *run) {
-	for _, rule := range rules {
-		expected, seen := rule.judge(r)
-		g.add(level, rule.name, r.name, expected, seen)
-		if r.Runaway {
-			return // the first rule has said so, and the rest would only follow from it
+// New makes the grade that some checks add up to. It makes their text printable.
+func New(checks []Check, runs []Run) *Grade {
+	g := &Grade{Result: Pass, Checks: []Check{}, Runs: runs}
+	for _, c := range checks {
+		c.Passed = c.Result == Pass
+		c.Expected, c.Seen = text.Printable(c.Expected), text.Printable(c.Seen)
+		g.Checks = append(g.Checks, c)
+		if c.Level == Required {
+			g.Result = worse(g.Result, c.Result)
+		}
+		if c.Score != nil {
+			g.Score = c.plus(g.Score)
 		}
 	}
+	g.Passed = g.Result == Pass
+	return g
 }
 
-// Grade tries one folder. An error is the lab's fault, not the submission's.
-func (g Grader) Grade(ctx context.Context, folder string) (*Grade, error) {
-	grade := &Grade{Folder: folder, Passed: true}
-	err := g.fill(ctx, grade)
-	var unusable lab.FolderError
-	if errors.As(err, &unusable) {
-		grade.add(Required, "limits", "", "the folder can be read, and is within the lab's limits", unusable.Error())
-		return grade, nil
+// plus adds a score, which may be nil. It rounds, so that 0.1 and 0.2 make 0.3.
+func (s Score) plus(other *Score) *Score {
+	if other == nil {
+		return &s
 	}
-	return grade, err
+	sum := func(a, b float64) float64 { return math.Round((a+b)*100) / 100 }
+	return &Score{sum(s.Points, other.Points), sum(s.Possible, other.Possible)}
 }
 
-func (g Grader) fill(ctx context.Context, grade *Grade) error {
-	folder, err := filepath.Abs(grade.Folder)
-	if err == nil {
-		folder, err = filepath.EvalSymlinks(folder)
-	}
-	if err != nil {
-		return err
-	}
-	example, failedOrders, err := g.findOrder(ctx, folder)
-	if err != nil {
-		return err
-	}
-	grade.apply(Required, requirements, example)
-	if !grade.Passed {
-		grade.runs = failedOrders
-		return nil
-	}
-
-	required, beyond := variations(g.Seed, example.order)
-	untriedOrders := examples()[len(failedOrders)+1:]
-	runs, err := g.tryAll(ctx, folder, required, slices.Concat(untriedOrders, beyond))
-	if err != nil {
-		return err
-	}
-	requiredRuns := append([]*run{example}, runs[:len(required)]...)
-	beyondRuns := slices.Concat(failedOrders, runs[len(required):])
-	grade.runs = slices.Concat(requiredRuns, beyondRuns)
-
-	for _, r := range requiredRuns[1:] {
-		grade.apply(Required, requirements, r)
-	}
-	grade.apply(Recommended, recommendations, example)
-	if !grade.Passed {
-		return nil // what goes beyond would mostly fail for the same reason
-	}
-	for _, r := range append([]*run{example}, beyondRuns...) {
-		expected, seen := r.judgeBeyond()
-		grade.add(Beyond, r.name, r.name, expected, seen)
-	}
-	grade.add(Beyond, firstTry, "", "every required scenario works at the first try", secondTry(requiredRuns))
-	return nil
-}
-
-const firstTry = "first-try"
-
-// findOrder runs the example in each start order until one works, since the
-// script may need a certain one. If none does, it returns the first.
-func (g Grader) findOrder(ctx context.Context, folder string) (example *run, failed []*run, err error) {
-	for _, s := range examples() {
-		r, err := g.tryFairly(ctx, folder, s)
-		if err != nil || r.isSound() {
-			return r, failed, err
-		}
-		failed = append(failed, r)
-		if r.Runaway {
-			break
+// resultOf is the worst result of a check in any scenario, or "" if it was never exercised.
+func (g *Grade) resultOf(name string) Result {
+	var result Result
+	for _, c := range g.Checks {
+		if c.Name == name {
+			result = worse(result, c.Result)
 		}
 	}
-	return failed[0], failed, nil
-}
-
-// tryAll runs scenarios side by side, since most of their time is spent waiting.
-func (g Grader) tryAll(ctx context.Context, folder string, required, beyond []scenario) ([]*run, error) {
-	scenarios := slices.Concat(required, beyond)
-	runs, failures := make([]*run, len(scenarios)), make([]error, len(scenarios))
-	var group sync.WaitGroup
-	for i, s := range scenarios {
-		try := g.try
-		if i < len(required) {
-			try = g.tryFairly
-		}
-		group.Go(func() { runs[i], failures[i] = try(ctx, folder, s) })
-	}
-	group.Wait()
-	for _, err := range failures {
-		if err != nil {
-			return nil, err
-		}
-	}
-	return runs, nil
-}
-
-// scenarioNames lists every scenario, and those of them that are checks of the level Beyond.
-func scenarioNames() (all, beyondChecks []string) {
-	required, beyond := variations(0, firstLast)
-	for _, s := range slices.Concat(examples(), beyond) {
-		beyondChecks = append(beyondChecks, s.name)
-	}
-	for _, s := range required {
-		all = append(all, s.name)
-	}
-	return append(all, beyondChecks...), beyondChecks
+	return result
 }

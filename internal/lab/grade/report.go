@@ -4,7 +4,6 @@ package grade
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,41 +12,49 @@ import (
 	"slices"
 	"strings"
 
-	"ringcat/internal/lab"
+	"ringcat/internal/common/text"
 	"ringcat/internal/study/draw"
 	"ringcat/internal/study/trace"
 )
 
-// maxDrawn is how many messages a report's diagram shows.
-const maxDrawn = 300
+// reportNames names each folder's report after the folder. A name that is taken gets a number.
+func reportNames(folders []string) []string {
+	const mostBytes = 200 // a file's name may have 255
+	var names []string
+	for _, folder := range folders {
+		absolute, _ := filepath.Abs(folder) // grading it reports a failure
+		base := strings.NewReplacer(`\`, "_", "/", "_").Replace(text.Printable(filepath.Base(absolute)))
+		base = strings.ToValidUTF8(base[:min(len(base), mostBytes)], "")
+		name := base
+		for number := 2; slices.Contains(names, name); number++ {
+			name = fmt.Sprint(base, "-", number)
+		}
+		names = append(names, name)
+	}
+	return names
+}
 
-// WriteReport fills a folder with the findings, and with each run's log, trace and diagram.
-func (g *Grade) WriteReport(dir string) error {
-	err := errors.Join(os.MkdirAll(dir, 0o777), removeRuns(dir))
+// writeReport fills a folder with the findings, and with each run's log, trace and diagram.
+func (g *Grade) writeReport(dir string, o Outline) error {
+	err := errors.Join(os.MkdirAll(dir, 0o777), removeRuns(dir, o))
 	if err != nil {
 		return err
 	}
-	files := map[string][]byte{"findings.txt": []byte(g.Text())}
-	for _, r := range g.runs {
-		files[r.name+".txt"] = []byte(r.log())
-		files[r.name+".jsonl"], files[r.name+".svg"], err = r.draw()
-		if err != nil {
-			return err
+	write := func(name string, content []byte) error { return os.WriteFile(filepath.Join(dir, name), content, 0o666) }
+	err = write("findings.txt", []byte(g.text()))
+	for _, r := range g.Runs {
+		err = errors.Join(err, write(r.Name+".txt", []byte(r.Log)))
+		if len(r.Trace) > 0 {
+			picture, drawErr := r.draw()
+			err = errors.Join(err, drawErr, write(r.Name+".jsonl", r.Trace), write(r.Name+".svg", picture))
 		}
 	}
-	for name, content := range files {
-		err := os.WriteFile(filepath.Join(dir, name), content, 0o666)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // removeRuns removes what an earlier report said of its runs, which may not all be run again.
-func removeRuns(dir string) error {
-	names, _ := scenarioNames()
-	for _, name := range names {
+func removeRuns(dir string, o Outline) error {
+	for _, name := range o.Runs {
 		for _, extension := range []string{".txt", ".jsonl", ".svg"} {
 			err := os.Remove(filepath.Join(dir, name+extension))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -58,52 +65,19 @@ func removeRuns(dir string) error {
 	return nil
 }
 
-// log tells the run in order of time, and then shows the files that it wrote.
-func (r *run) log() string {
-	var log strings.Builder
-	fmt.Fprintf(&log, "scenario: %s\nnodes: %s\nport: %d\nstart order: %s\nshared directory: %t\n\n",
-		r.name, r.names.List(lab.Every(r.hosts())), r.port, r.order, r.shared)
-	events := slices.Concat(r.Events, r.output)
-	for _, m := range r.Wire.Messages {
-		events = append(events, lab.Event{Time: m.Sent, Host: m.From, What: lab.OnWire, Message: m})
-	}
-	slices.SortStableFunc(events, func(a, b lab.Event) int { return cmp.Compare(a.Time, b.Time) })
-	for _, event := range events {
-		fmt.Fprintf(&log, "%7.3f %s\n", event.Time.Seconds(), r.names.Event(event))
-	}
-	if r.Stopped != "" {
-		fmt.Fprintln(&log, "\nThe lab ended the run:", r.Stopped)
-	}
-	if r.Wire.Incomplete != "" {
-		fmt.Fprintln(&log, "\nSome messages are missing:", r.Wire.Incomplete)
-	}
-	for _, file := range r.Files {
-		place := "the shared directory"
-		if file.Host != lab.SharedHost {
-			place = r.names[file.Host]
-		}
-		fmt.Fprintf(&log, "\nfile %s, in %s:\n", lab.Printable(file.Path), place)
-		for line := range strings.Lines(file.Content) {
-			fmt.Fprintln(&log, "   ", lab.Printable(strings.TrimSuffix(line, "\n")))
-		}
-	}
-	return log.String()
-}
+// maxDrawn is how many events a report's diagram shows.
+const maxDrawn = 700
 
-// draw gives the run's trace and its diagram.
-func (r *run) draw() (jsonl, svg []byte, err error) {
-	shown := *r.Result
-	shown.Wire.Messages = shown.Wire.Messages[:min(len(shown.Wire.Messages), maxDrawn)]
-	var whole, start, picture bytes.Buffer
+// draw gives a diagram of the start of the run.
+func (r Run) draw() ([]byte, error) {
+	lines := slices.Collect(bytes.Lines(r.Trace))
+	start := slices.Concat(lines[:min(len(lines), 1+maxDrawn)]...)
 	var drawn trace.Run
-	err = errors.Join(
-		lab.WriteTrace(&whole, r.hosts(), r.Result),
-		lab.WriteTrace(&start, r.hosts(), &shown),
-		drawn.Read(r.name, &start),
-	)
+	err := drawn.Read(r.Name, bytes.NewReader(start))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	var picture bytes.Buffer
 	err = draw.New(&drawn).SVG(&picture)
-	return whole.Bytes(), picture.Bytes(), err
+	return picture.Bytes(), err
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package grade
+package homework
 
 import (
 	"fmt"
@@ -14,11 +14,11 @@ import (
 
 // whyUnsaved gives the likeliest clue to why a host saved no coordinator.
 func (r *run) whyUnsaved(host network.Host) string {
-	files := slices.DeleteFunc(r.filesOf(host), func(file lab.File) bool { return strings.TrimSpace(file.Content) == "" })
+	files := slices.DeleteFunc(r.documentsOf(host), func(d *document) bool { return len(d.lines) == 0 })
 	for _, file := range files {
-		for line := range strings.Lines(file.Content) {
-			if r.hasEnded(host) && keyword.MatchString(plain(line)) {
-				return fmt.Sprintf("%s has %s", text.Excerpt(file.Path), text.Excerpt(strings.TrimSpace(line)))
+		for _, l := range file.lines {
+			if r.hasEnded(host) && keyword.MatchString(l.plain) {
+				return fmt.Sprintf("%s has %s", text.Excerpt(file.Path), text.Excerpt(l.text))
 			}
 		}
 	}

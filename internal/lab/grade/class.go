@@ -1,0 +1,199 @@
+//go:build linux
+
+package grade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"ringcat/internal/common/text"
+)
+
+// A Format is a way to print grades.
+type Format int
+
+// The formats.
+const (
+	Text Format = iota
+	CSV
+	JSON
+)
+
+// A Class is some folders to grade, and where their grades go.
+type Class struct {
+	Assignment Assignment
+	Folders    []string
+	Only       string   // as in Submission
+	Jobs       int      // how many folders are graded at a time
+	Replay     []string // the words of a command that grades in the same way, less the folder
+
+	Format    Format
+	Out       io.Writer
+	Logs      io.Writer // takes every run's log, unless it is nil
+	ReportDir string    // or "" for no reports
+	JUnitFile string    // or "" for none
+	// Note tells of each fault of the lab.
+	Note func(message string)
+}
+
+// An outcome is a folder's grade, and what went wrong in making it or its report.
+type outcome struct {
+	grade *Grade
+	fault error
+}
+
+// Grade prints the folders' grades in order, and gives the worst result. A fault
+// of the lab makes that Error, but stops no other folder.
+func (c *Class) Grade(ctx context.Context) (worst Result, err error) {
+	outline := c.Assignment.Outline()
+	err = c.prepare(outline)
+	if err != nil {
+		return Error, err
+	}
+	if c.JUnitFile == "" {
+		_, worst, err = c.gradeAll(ctx, outline)
+		return worst, err
+	}
+	junit, err := os.Create(c.JUnitFile)
+	if err != nil {
+		return Error, err
+	}
+	grades, worst, err := c.gradeAll(ctx, outline)
+	return worst, errors.Join(err, writeJUnit(junit, grades, outline), junit.Close())
+}
+
+// prepare finds what would go wrong for every folder.
+func (c *Class) prepare(o Outline) error {
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Checks, o.Runs))))
+	if c.Only != "" && !slices.Contains(names, c.Only) {
+		return fmt.Errorf("there is no check %s\nhint: choose from %s", text.Excerpt(c.Only), strings.Join(names, ", "))
+	}
+	if c.ReportDir != "" {
+		return os.MkdirAll(c.ReportDir, 0o777)
+	}
+	return nil
+}
+
+func (c *Class) gradeAll(ctx context.Context, o Outline) (grades []*Grade, worst Result, err error) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	outcomes := c.start(ctx, &workers, o)
+
+	worst = Pass
+	header := ""
+	if c.Format == CSV {
+		header = o.csvHeader()
+	}
+	for _, next := range outcomes {
+		done := <-next
+		if ctx.Err() != nil {
+			return grades, Error, ctx.Err()
+		}
+		g := done.grade
+		if done.fault != nil {
+			c.Note(g.Folder + ": " + done.fault.Error())
+			worst = Error
+		}
+		c.showLogs(g)
+		g.Runs = nil // they can be large
+		_, err = io.WriteString(c.Out, header+c.format(g, o))
+		if err != nil {
+			return grades, Error, err
+		}
+		header = ""
+		grades, worst = append(grades, g), worse(worst, g.Result)
+	}
+	return grades, worst, nil
+}
+
+// start sets the workers going. Each folder's outcome comes on a channel of its own.
+func (c *Class) start(ctx context.Context, workers *sync.WaitGroup, o Outline) []chan outcome {
+	machine := newMachine()
+	workers.Go(func() { machine.watch(ctx) })
+	queue := make(chan int, len(c.Folders))
+	outcomes := make([]chan outcome, len(c.Folders))
+	for i := range c.Folders {
+		queue <- i
+		outcomes[i] = make(chan outcome, 1)
+	}
+	close(queue)
+	reports := reportNames(c.Folders)
+	for range min(c.Jobs, len(c.Folders)) {
+		workers.Go(func() {
+			for i := range queue {
+				g, fault := c.gradeOne(ctx, machine, c.Folders[i])
+				if c.ReportDir != "" && fault == nil {
+					fault = g.writeReport(filepath.Join(c.ReportDir, reports[i]), o)
+				}
+				outcomes[i] <- outcome{g, fault}
+			}
+		})
+	}
+	return outcomes
+}
+
+// gradeOne gives a grade even with an error.
+func (c *Class) gradeOne(ctx context.Context, machine *Machine, folder string) (*Grade, error) {
+	var g *Grade
+	resolved, err := Resolve(folder)
+	if err == nil {
+		g, err = c.Assignment.Grade(ctx, machine, Submission{Folder: resolved, Only: c.Only})
+	}
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		g = &Grade{Result: Error, Error: text.Printable(cause), Checks: []Check{}}
+	}
+	g.Folder = text.Printable(folder)
+	for i, check := range g.Checks {
+		if !check.Passed {
+			g.Checks[i].Replay = replayCommand(c.Replay, cmp.Or(check.Scenario, check.Name), folder)
+		}
+	}
+	return g, err
+}
+
+// Resolve gives the absolute path of a folder, without links.
+func Resolve(folder string) (string, error) {
+	info, err := os.Stat(folder)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder\nhint: unpack an archive into a folder of its own", text.Printable(folder))
+	}
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+func (c *Class) showLogs(g *Grade) {
+	if c.Logs == nil {
+		return
+	}
+	for _, r := range g.Runs {
+		fmt.Fprintf(c.Logs, "=== %s: %s\n%s\n", g.Folder, r.Name, r.Log)
+	}
+}
+
+func (c *Class) format(g *Grade, o Outline) string {
+	switch c.Format {
+	case CSV:
+		return g.csv(o)
+	case JSON:
+		return g.json()
+	default:
+		return g.text()
+	}
+}

@@ -1,0 +1,158 @@
+//go:build linux
+
+package homework
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/grade"
+	"ringcat/internal/lab/network"
+	"ringcat/internal/lab/wire"
+)
+
+// A run is what a submission did in a scenario.
+type run struct {
+	scenario
+	*lab.Result
+	names     lab.Names
+	reader    reader
+	output    []lab.Event // the lines of stdout and stderr
+	tries     int
+	documents []*document
+	saved     map[network.Host]saving
+}
+
+// patiencesInRun is the longest run, in units of the patience.
+const patiencesInRun = 6
+
+// try runs a submission when the machine has room for it.
+func (t *trial) try(ctx context.Context, s scenario) (r *run, err error) {
+	err = t.machine.Try(ctx, func() (succeeded bool, err error) {
+		r, err = t.runOnce(ctx, s)
+		return err == nil && r.judgeBeyond().result != grade.Fail, err
+	})
+	return r, err
+}
+
+func (t *trial) runOnce(ctx context.Context, s scenario) (*run, error) {
+	plan := lab.Plan{
+		Hosts: s.hosts(), Command: []string{loginShell(), "-c", t.Command}, Steps: s.steps(),
+		Patience: t.Patience, Timeout: patiencesInRun * t.Patience, Linger: t.Patience / 5, Watch: true,
+		Sandbox: &lab.Sandbox{Folder: t.Folder, Files: s.files(), Tools: t.Tools, Shared: s.shared},
+	}
+	r := &run{scenario: s, names: lab.NamesOf(plan.Hosts), tries: 1}
+	var err error
+	r.Result, err = lab.Run(ctx, plan, func(event lab.Event) {
+		if event.What == lab.Stdout || event.What == lab.Stderr {
+			r.output = append(r.output, event)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.readFiles()
+	return r, ctx.Err()
+}
+
+func (r *run) readFiles() {
+	r.reader = newReader(r.scenario)
+	for _, file := range r.Files {
+		r.documents = append(r.documents, r.read(file))
+	}
+	r.saved = map[network.Host]saving{}
+	for _, host := range r.present() {
+		r.saved[host] = r.findSaved(host)
+	}
+}
+
+// loginShell is what a grader types into. It also runs a script that has no #! line.
+func loginShell() string {
+	const bash = "/bin/bash"
+	_, err := exec.LookPath(bash)
+	if err != nil {
+		return "/bin/sh"
+	}
+	return bash
+}
+
+// mostTries is how often a required scenario is run, if each time it loses a race.
+const mostTries = 3
+
+// tryRequired runs a submission again if it may have failed by bad luck. Plain
+// nc loses a line that comes between two listens.
+func (t *trial) tryRequired(ctx context.Context, s scenario) (*run, error) {
+	for tries := 1; ; tries++ {
+		r, err := t.try(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		r.tries = tries
+		switch {
+		case !r.hasFailed() || !r.mayHaveLostRace():
+			return r, nil
+		case tries < mostTries:
+			continue
+		case r.Wire.Incomplete != "":
+			return nil, fmt.Errorf("the lab missed some messages in %s: %s", s.name, r.Wire.Incomplete)
+		default:
+			return r, nil
+		}
+	}
+}
+
+// mayHaveLostRace reports whether the last message on some path was turned away,
+// by a host that otherwise took part or that the lab had stopped waiting for.
+func (r *run) mayHaveLostRace() bool {
+	if r.Runaway {
+		return false
+	}
+	tookPart, last := map[network.Host]bool{}, map[network.Path]wire.Fate{}
+	for _, m := range r.Wire.Messages {
+		last[m.Path] = m.Fate
+		if m.Fate == wire.Delivered {
+			tookPart[m.From], tookPart[m.To] = true, true
+		}
+	}
+	for path, fate := range last {
+		turnedAway := fate == wire.Refused || fate == wire.Unread
+		if turnedAway && (tookPart[path.To] || r.SlowToListen) {
+			return true
+		}
+	}
+	return r.Wire.Incomplete != ""
+}
+
+// where lists the present hosts that pass a test.
+func (r *run) where(test func(network.Host) bool) []network.Host {
+	return slices.DeleteFunc(r.present(), func(host network.Host) bool { return !test(host) })
+}
+
+// printed is what a host printed on some streams.
+func (r *run) printed(host network.Host, streams ...lab.What) string {
+	var text strings.Builder
+	for _, event := range r.output {
+		if event.Host == host && slices.Contains(streams, event.What) {
+			fmt.Fprintln(&text, event.Text)
+		}
+	}
+	return text.String()
+}
+
+func (r *run) hasEnded(host network.Host) bool {
+	last, _ := r.Last(host)
+	return last.What == lab.Ended
+}
+
+// neverRan reports whether the shell could not find or start the script, on any host.
+func (r *run) neverRan() bool {
+	ran := r.where(func(host network.Host) bool {
+		last, _ := r.Last(host)
+		return last.Status != 126 && last.Status != 127
+	})
+	return len(ran) == 0 && len(r.Wire.Messages) == 0
+}
