@@ -1,15 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
+	"ringcat/internal/study/series"
 	"ringcat/internal/study/sim"
 )
 
@@ -23,101 +29,113 @@ if a promise was broken.`,
 ringctl sim --algorithm as-far,hs --size 4,16,64,256 --runs 20 --svg >messages.svg
 ringctl sim --algorithm bully --size 5 --no-votes --partition 1,2
 ringctl sim --algorithm ring --explore 10000`,
-	Define: defineSim,
-}
-
-// A simPlan is the command line of ringctl sim.
-type simPlan struct {
-	*call
-
-	// These are as they were typed.
-	algorithm, size, ids, nodes, seed, runs, explore, trace string
-	json, csv, svg, force                                   bool
-	options                                                 [][]string // the values of each of sim.Options
-
-	base       sim.Scenario // what all runs share
-	algorithms []*elect.Algorithm
-	sizes      []int
-	order      sim.Order
-	elect      cluster.Order
-	repeats    int // of --runs or --explore
-
-	progress simProgress
-}
-
-func defineSim(base *cli.Call) cli.Action {
-	c := &call{Call: base}
-	p := &simPlan{call: c, order: sim.Random, elect: cluster.Highest}
-	p.base = sim.Scenario{Mode: elect.Announce, IDWidth: sim.BySize}
-	f := c.Flags
-	f.StringVar(&p.algorithm, "algorithm", "", "one or more `names` with commas between: "+strings.Join(elect.Names(elect.Algorithms), ", ")+" (default all)")
-	f.StringVar(&p.size, "size", "", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)")
-	f.Var(&p.order, "order", "of the ids 1..N: ascending, descending, random, worst or best")
-	f.StringVar(&p.ids, "ids", "", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order")
-	f.StringVar(&p.nodes, "nodes", "", "the ring of this nodes `file`, in place of --size and --order")
-	f.Var(&p.elect, "elect", "which id wins")
-	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
-	f.BoolVar(&p.base.NoVotes, "no-votes", false, "run the textbook bully, which takes no vote")
-	f.BoolVar(&p.base.NoMajority, "no-majority", false, "let any number of nodes decide")
-	f.Var(&p.base.IDWidth, "bits", "an id takes the bits that the ring's size needs, or that its largest id needs: size, ids")
-	f.StringVar(&p.seed, "seed", "", "the `number` behind all that is random (default 1)")
-	f.StringVar(&p.runs, "runs", "", "give the means of `N` runs, with a seed each")
-	f.StringVar(&p.explore, "explore", "", "try `N` random schedules of faults, and stop at a broken promise")
-	f.BoolVar(&p.base.Reorder, "reorder", false, "let messages on a link overtake; implies --delay random")
-	p.options = make([][]string, len(sim.Options))
-	for i, option := range sim.Options {
-		f.StringArrayVar(&p.options[i], option.Name, nil, option.Usage)
-	}
-	f.BoolVar(&p.json, "json", false, "write a line of JSON for each algorithm and size")
-	f.BoolVar(&p.csv, "csv", false, "write CSV")
-	f.BoolVar(&p.svg, "svg", false, "write a plot of messages against n")
-	f.StringVar(&p.trace, "trace", "", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report")
-	f.BoolVar(&p.force, "force", false, "run it however long it takes")
-	return p.run
-}
-
-func (p *simPlan) run(operands []string) error {
-	if len(operands) > 0 {
-		return cli.Usagef("sim takes options only, not %s", text.Excerpt(operands[0]))
-	}
-	steps := []func() error{p.readAlgorithms, p.checkConflicts, p.readSeed, p.readRepeats, p.readElect, p.readRing, p.checkRuns}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return cli.Exit{Status: 2, Err: err}
+	Define: func(c *cli.Call) cli.Action {
+		p := series.NewPlan(c)
+		defineSimRing(c.Flags, p)
+		defineSimRuns(c.Flags, p)
+		return func(operands []string) error {
+			p.Explore = c.Flags.Changed("explore")
+			err := cmp.Or(cli.AtMost(0, operands), checkSimConflicts(c.Flags), readSimElect(c.Flags, p))
+			if err != nil {
+				return cli.Exit{Status: 2, Err: err}
+			}
+			return p.Run()
 		}
-	}
-	p.progress = newSimProgress(p.Stderr)
-	defer p.progress.clear()
-	if p.given("explore") {
-		return p.exploreAll()
-	}
-	return p.compare()
+	},
 }
 
-func (p *simPlan) given(option string) bool { return p.Flags.Changed(option) }
+func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
+	algorithms := elect.Names(elect.Algorithms)
+	listFlag(f, &p.Algorithms, "algorithm", "one or more `names` with commas between: "+strings.Join(algorithms, ", ")+" (default all)",
+		func(name string) (*elect.Algorithm, error) { return elect.Find(elect.Algorithms, name) })
+	cli.Offer(f, "algorithm", algorithms...)
+	listFlag(f, &p.Sizes, "size", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)",
+		func(value string) (int, error) { return parseCount(value, series.MostNodes) })
+	cli.OneOf(f, &p.Order, "order", "the `order` of the ids 1..N: ascending, descending, random, worst or best",
+		sim.Ascending, sim.Descending, sim.Random, sim.Worst, sim.Best)
+	listFlag(f, &p.IDs, "ids", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order", sim.ParseNumber)
+	f.Func("nodes", "the ring of this nodes `file`, in place of --size and --order", fileName(&p.NodesFile))
+	f.Var(&p.Elect, "elect", "which id wins")
+	cli.Offer(f, "elect", string(cluster.Highest), string(cluster.Lowest))
+	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.Base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
+	cli.Offer(f, "snapshot", elect.Names(elect.Modes)...)
+	f.BoolVar(&p.Base.NoVotes, "no-votes", false, "run the textbook bully, which takes no vote")
+	f.BoolVar(&p.Base.NoMajority, "no-majority", false, "let any number of nodes decide")
+	cli.OneOf(f, &p.Base.IDWidth, "bits", "an id takes the bits that the ring's size or its largest id needs: `size|ids`", sim.BySize, sim.ByIDs)
+}
 
-func (p *simPlan) checkConflicts() error {
+func defineSimRuns(f *pflag.FlagSet, p *series.Plan) {
+	f.Func("seed", "the `number` behind all that is random (default 1)", func(value string) (err error) {
+		p.Base.Seed, err = sim.ParseNumber(value)
+		return err
+	})
+	setRuns := func(value string) (err error) {
+		p.Runs, err = parseCount(value, series.MostRuns)
+		return err
+	}
+	f.Func("runs", "give the means of `N` runs, with a seed each", setRuns)
+	f.Func("explore", "try `N` random schedules of faults, and stop at a broken promise", setRuns)
+	f.BoolVar(&p.Base.Reorder, "reorder", false, "let messages on a link overtake; implies --delay random")
+	for i, option := range sim.Options() {
+		f.StringArrayVar(&p.Options[i], option.Name, nil, option.Usage)
+	}
+	f.BoolVar(&p.JSON, "json", false, "write a line of JSON for each algorithm and size")
+	f.BoolVar(&p.CSV, "csv", false, "write CSV")
+	f.BoolVar(&p.Plot, "svg", false, "write a plot of messages against n")
+	f.Func("trace", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report", fileName(&p.Trace))
+	f.BoolVar(&p.Force, "force", false, "run it however long it takes")
+}
+
+func listFlag[T any](f *pflag.FlagSet, list *[]T, name, usage string, parse func(string) (T, error)) {
+	f.Func(name, usage, func(value string) (err error) {
+		*list, err = fault.ParseList(value, parse)
+		return err
+	})
+}
+
+func fileName(name *string) func(string) error {
+	return func(value string) error {
+		if value == "" {
+			return errors.New("want the name of a file")
+		}
+		*name = value
+		return nil
+	}
+}
+
+func parseCount(value string, most uint64) (int, error) {
+	n, err := sim.ParseNumber(value)
+	if err != nil || n < 1 || n > most {
+		return 0, fmt.Errorf("%s is not a number from 1 to %d", text.Excerpt(value), most)
+	}
+	return int(n), nil
+}
+
+func readSimElect(f *pflag.FlagSet, p *series.Plan) error {
+	order := os.Getenv("RING_ELECT")
+	if order == "" || f.Changed("elect") {
+		return nil
+	}
+	if err := p.Elect.Set(order); err != nil {
+		return fmt.Errorf("RING_ELECT=%s: %w", text.Excerpt(order), err)
+	}
+	return nil
+}
+
+func checkSimConflicts(f *pflag.FlagSet) error {
 	// At most one option of each group may be given.
 	groups := [][]string{
 		{"ids", "nodes", "size"}, {"ids", "nodes", "order"},
 		{"json", "csv", "svg", "explore"}, {"runs", "explore", "trace"}, {"explore", "reorder"},
 	}
-	for _, option := range sim.Options {
+	for _, option := range sim.Options() {
 		groups = append(groups, []string{"explore", option.Name})
 	}
 	for _, group := range groups {
-		given := slices.DeleteFunc(group, func(option string) bool { return !p.given(option) })
+		given := slices.DeleteFunc(group, func(option string) bool { return !f.Changed(option) })
 		if len(given) > 1 {
 			return fmt.Errorf("--%s and --%s cannot go together", given[0], given[1])
 		}
-	}
-	switch {
-	case p.trace == "-" && (p.json || p.csv || p.svg):
-		return errors.New("--trace - leaves no room on stdout for a report\nhint: give --trace a file")
-	case p.given("trace") && (len(p.algorithms) > 1 || strings.Contains(p.size, ",")):
-		return errors.New("a trace is of one run\nhint: give one --algorithm and one size")
-	case p.base.Reorder && p.base.NeedsFIFO():
-		return fmt.Errorf("--reorder breaks %s, which needs links that keep their order", p.base.Mode.Name)
 	}
 	return nil
 }

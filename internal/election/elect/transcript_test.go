@@ -29,7 +29,7 @@ func scenario(algorithm, mode, ids string, options ...string) *sim.Scenario {
 		Mode:      must(elect.Find(elect.Modes, mode)),
 		Nodes:     must(sim.FromIDs(must(fault.ParseList(ids, sim.ParseNumber)), cluster.Highest)),
 	}
-	for _, option := range sim.Options {
+	for _, option := range sim.Options() {
 		for _, given := range options {
 			if value, ok := strings.CutPrefix(given, option.Name+"="); ok {
 				must(0, option.Read(s, value))

@@ -22,8 +22,8 @@ func (d *Diagram) annotate() {
 }
 
 // annotation makes a step on the same lane, and at the same time, as s.
-func (s *step) annotation(what trace.What, text string, number int) *step {
-	return &step{lane: s.lane, what: what, text: text, number: number, time: s.time, moment: s.moment}
+func (s *step) annotation(what trace.What, how manner, number int) *step {
+	return &step{lane: s.lane, what: what, manner: how, number: number, time: s.time, moment: s.moment}
 }
 
 // isOwn reports whether a message speaks for the node of this lane.
@@ -63,7 +63,7 @@ func (d *Diagram) countSeen() {
 		if c.size != "" {
 			text += " of " + c.size
 		}
-		steps = append(steps, s.annotation(countsID, text, seen))
+		steps = append(steps, s.annotation(countsID, manner{text, "+", look{"note", "ids seen"}}, seen))
 	}
 	d.steps = steps
 }
@@ -85,7 +85,7 @@ func (d *Diagram) markStages() {
 			stages[m.field("id")] = stage
 			if stage > shown[s.lane] {
 				shown[s.lane] = stage
-				steps = append(steps, s.annotation(beginsStage, stageName(stage), stage))
+				steps = append(steps, s.annotation(beginsStage, manner{stageName(stage), "+", look{"note", "stage begun"}}, stage))
 			}
 		}
 		if s.what == trace.Send && (m.kind == kindForth || m.kind == kindBack) {
@@ -119,7 +119,7 @@ func (d *Diagram) markDrops(kind string) {
 	for _, s := range d.steps {
 		steps = append(steps, s)
 		if s.what == trace.Receive && s.message.dropped {
-			steps = append(steps, s.annotation(dropsID, "drops "+d.id(s.message), 0))
+			steps = append(steps, s.annotation(dropsID, manner{text: "drops " + d.id(s.message), glyph: "/"}, 0))
 		}
 	}
 	d.steps = steps

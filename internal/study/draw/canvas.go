@@ -3,6 +3,7 @@ package draw
 import (
 	"bufio"
 	"fmt"
+	"html"
 	"io"
 	"math"
 	"strings"
@@ -64,11 +65,7 @@ func textWidth(s string) (width float64) {
 
 // escape makes text safe as the content of an SVG or HTML element. No text from
 // a trace is ever put in an attribute.
-func escape(s string) string {
-	s = strings.ReplaceAll(s, "&", "&amp;")
-	s = strings.ReplaceAll(s, "<", "&lt;")
-	return strings.ReplaceAll(s, ">", "&gt;")
-}
+func escape(s string) string { return html.EscapeString(s) }
 
 // A canvas writes SVG, an element to a line. Flush reports any error.
 type canvas struct{ *bufio.Writer }
@@ -77,14 +74,29 @@ func newCanvas(w io.Writer) canvas { return canvas{bufio.NewWriter(w)} }
 
 func (c canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
 
-// beginFile begins a picture that stands alone, with its style and paper.
-func (c canvas) beginFile(title string, width, height float64) {
+// beginFile begins a picture that stands alone: its style, paper, title and
+// legend. The last two are enlarged by zoom, as far as they fit. It leaves room
+// for a body at the bottom, and returns the size of the whole.
+func (c canvas) beginFile(title string, key legend, body point, zoom float64) point {
+	const legendTop = 48
+	titleWidth := math.Ceil(titleFont*textWidth(title)) + 2*margin
+	width := max(body.x, titleWidth)
+	zoom = min(zoom, math.Floor(10*width/titleWidth)/10)
+	places, depth := key.places(width / zoom)
+	height := math.Ceil(zoom*(legendTop+depth+12)) + body.y
+
 	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`, whole(width), whole(height))
 	c.printf("<title>%s</title>\n<style>\n%s</style>", escape(title), style())
 	c.printf(`<rect class="paper" x=".5" y=".5" width="%d" height="%d" rx="6"/>`, whole(width)-1, whole(height)-1)
+	c.printf(`<g transform="scale(%.1f)">`, zoom)
+	c.text("ink title", point{margin, 28}, title)
+	for i, place := range places {
+		key[i].drawSymbol(c, place.plus(0, legendTop))
+		c.text("ink", place.plus(symbolWidth+8, legendTop+4), key[i].text)
+	}
+	c.endGroup()
+	return point{width, height}
 }
-
-func (c canvas) title(title string) { c.text("ink title", point{margin, 28}, title) }
 
 // beginGroup begins a part of a picture that shows a tooltip.
 func (c canvas) beginGroup(class, tooltip string) {

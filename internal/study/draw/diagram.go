@@ -12,15 +12,20 @@ import (
 	"ringcat/internal/study/trace"
 )
 
-// A Diagram is a run that is ready to be drawn. Set its options before calling
-// Text, SVG, Ring or HTML, and call only one of those at a time.
-type Diagram struct {
-	Notes []string // what could not be drawn truly, for the user
+// Options say what to draw of a run, and how.
+type Options struct {
+	NoSnapshot bool     // leave out the cut, and the marks on the messages that it saved
+	Compact    bool     // SVG and HTML: narrow lanes, with dots for badges
+	Times      bool     // Text: begin each row with its time
+	By         Grouping // Ring and HTML: what one panel shows
+	Only       Range    // Ring and HTML: which panels to draw
+}
 
-	Compact bool     // SVG: narrow lanes, with dots for badges
-	Times   bool     // Text: begin each row with its time
-	By      Grouping // Ring and HTML: what one panel shows
-	Only    Range    // Ring and HTML: which panels to draw
+// A Diagram is a run that is ready to be drawn, by one of Text, SVG, Ring and
+// HTML at a time.
+type Diagram struct {
+	Options
+	Notes []string // what could not be drawn truly, for the user
 
 	header   trace.Header
 	lanes    []lane
@@ -28,7 +33,6 @@ type Diagram struct {
 	messages []*message
 	short    map[string]string // the name to show for each node
 	kinds    []string          // of message, in the order of their colours
-	states   []string          // of node, likewise
 	mesh     bool              // the nodes are no ring, so the first and last are not neighbours
 	ordered  bool              // one trace gives the order of events across the nodes
 	watched  bool              // that trace comes from a watcher of a real network, such as ringlab
@@ -50,7 +54,7 @@ type step struct {
 	lane    int
 	what    trace.What
 	message *message // of a send or a receive
-	text    string   // of any other step
+	manner           // of any other step
 	number  int      // of the stage that it begins, or of the ids that it has counted
 	time    float64  // as the trace gives it
 	moment  float64  // by the diagram's clock
@@ -111,12 +115,18 @@ const (
 // fellShort reports whether the receiver never got the message.
 func (m *message) fellShort() bool { return m.fate == failed || m.fate == lost || m.fate == unread }
 
+// New prepares all of a run, which must come from trace.Run.Read.
+func New(run *trace.Run) *Diagram { return Options{}.New(run) }
+
 // New works out what caused what in a run, which must come from trace.Run.Read.
-func New(run *trace.Run) *Diagram {
-	d := &Diagram{header: run.Header, short: shortNames(run.Nodes)}
+func (o Options) New(run *trace.Run) *Diagram {
+	d := &Diagram{Options: o, header: run.Header, short: shortNames(run.Nodes)}
 	d.ordered = run.Ordered
 	d.watched = run.Ordered && !fromSimulator(run)
 	d.order(run)
+	if o.NoSnapshot {
+		d.steps = slices.DeleteFunc(d.steps, func(s *step) bool { return s.what == trace.Cut })
+	}
 	d.markRecorded()
 	d.setClock(run)
 	d.annotate()
@@ -124,15 +134,6 @@ func New(run *trace.Run) *Diagram {
 	d.mesh = d.isMesh()
 	d.chooseColours()
 	return d
-}
-
-// HideSnapshot leaves the snapshot's cut out of every picture, along with the
-// marks on the messages that it saved.
-func (d *Diagram) HideSnapshot() {
-	d.steps = slices.DeleteFunc(d.steps, func(s *step) bool { return s.what == trace.Cut })
-	for _, m := range d.messages {
-		m.recorded = false
-	}
 }
 
 func (d *Diagram) hasStep(what trace.What) bool {

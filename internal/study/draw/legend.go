@@ -73,9 +73,8 @@ const (
 	symbolWidth = 20
 )
 
-// places puts the entries in rows, the first of them at y = 0.
-func (l legend) places(width float64) []point {
-	var places []point
+// places puts the entries in rows, the first of them at y = 0 and the last at depth.
+func (l legend) places(width float64) (places []point, depth float64) {
 	at := point{margin, 0}
 	for _, e := range l {
 		size := symbolWidth + 8 + textWidth(e.text)
@@ -85,22 +84,7 @@ func (l legend) places(width float64) []point {
 		places = append(places, at)
 		at.x += size + 16
 	}
-	return places
-}
-
-// depth is how far the last row is below the first.
-func (l legend) depth(width float64) float64 {
-	if len(l) == 0 {
-		return 0
-	}
-	return l.places(width)[len(l)-1].y
-}
-
-func (l legend) draw(c canvas, top, width float64) {
-	for i, place := range l.places(width) {
-		l[i].drawSymbol(c, place.plus(0, top))
-		c.text("ink", place.plus(symbolWidth+8, top+4), l[i].text)
-	}
+	return places, at.y
 }
 
 func (e legendEntry) drawSymbol(c canvas, start point) {

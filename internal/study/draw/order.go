@@ -98,7 +98,7 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 			continue
 		}
 		d.lanes[self].traced = true
-		p := pending{step: &step{lane: self, what: e.What, time: e.Time}, index: i}
+		p := pending{step: &step{lane: self, what: e.What, time: e.Time, manner: d.mannerOf(e)}, index: i}
 		switch e.What {
 		case trace.Send:
 			p.message = newMessage(self, peer, e)
@@ -122,24 +122,9 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 			if e.State == stateAsleep || e.State == stateLeader || e.State == stateFollower {
 				continue // every node starts asleep, and its decision shows the other two
 			}
-			p.text = clip(e.State, longestWord)
 		case trace.Decide:
 			d.lanes[peer].winner = true
-			p.text = "follows " + d.lanes[peer].name
-			if peer == self {
-				p.text = stateLeader
-			}
-		case trace.Cut:
-			p.text = "snapshot"
-		case trace.Crash:
-			p.text = "crashes"
-			if e.State == trace.Hung {
-				p.text = captionHangs
-			}
-		case trace.Restart:
-			p.text = "restarts"
-		case trace.GiveUp:
-			p.text = "gives up"
+		default:
 		}
 		queues[self] = append(queues[self], p)
 	}

@@ -11,8 +11,8 @@ import (
 	"ringcat/internal/study/trace"
 )
 
-// A Grouping says what one panel shows. It is a flag value. The zero value
-// leaves the choice to the picture.
+// A Grouping says what one panel shows. The zero value leaves the choice
+// to the picture.
 type Grouping string
 
 // The two groupings.
@@ -21,29 +21,14 @@ const (
 	ByTime  Grouping = "time"
 )
 
-// Set implements pflag.Value.
-func (g *Grouping) Set(s string) error {
-	if Grouping(s) != ByStage && Grouping(s) != ByTime {
-		return errors.New("want stage or time")
-	}
-	*g = Grouping(s)
-	return nil
-}
-
-// String implements pflag.Value.
-func (g *Grouping) String() string { return string(*g) }
-
-// Type implements pflag.Value.
-func (*Grouping) Type() string { return "stage|time" }
-
-// A Range selects panels by the stage, time or round in their headings. It is a
-// flag value. The zero value selects all.
+// A Range selects panels by the stage, time or round in their headings. The
+// zero value selects all.
 type Range struct {
 	text        string
 	first, last float64
 }
 
-// Set implements pflag.Value. It takes N or FIRST-LAST.
+// Set reads N or FIRST-LAST.
 func (r *Range) Set(s string) error {
 	firstText, lastText, isPair := strings.Cut(s, "-")
 	if !isPair {
@@ -59,12 +44,6 @@ func (r *Range) Set(s string) error {
 	return nil
 }
 
-// String implements pflag.Value.
-func (r *Range) String() string { return r.text }
-
-// Type implements pflag.Value.
-func (*Range) Type() string { return "N[-M]" }
-
 func (r *Range) has(x float64) bool {
 	return r.text == "" || x > r.first-roundingError && x < r.last+roundingError
 }
@@ -74,6 +53,9 @@ func (r *Range) has(x float64) bool {
 type PanelError string
 
 func (e PanelError) Error() string { return string(e) }
+
+// ExitStatus is that of bad usage.
+func (PanelError) ExitStatus() int { return 2 }
 
 // The limits of one picture or page. A browser could not show more.
 const (
@@ -141,7 +123,7 @@ func (d *Diagram) firstViews() []nodeView {
 }
 
 // apply brings a node's view up to date with one of its steps.
-func (d *Diagram) apply(v *nodeView, s *step) {
+func (v *nodeView) apply(s *step, d *Diagram) {
 	switch s.what {
 	case trace.Send, dropsID:
 	case trace.Receive:
@@ -154,14 +136,14 @@ func (d *Diagram) apply(v *nodeView, s *step) {
 		v.note = s
 	case trace.Restart:
 		*v = nodeView{}
-		d.changeState(v, s)
+		v.changeState(s)
 	default:
-		d.changeState(v, s)
+		v.changeState(s)
 	}
 }
 
-func (d *Diagram) changeState(v *nodeView, s *step) {
-	v.look = d.lookAfter(s)
+func (v *nodeView) changeState(s *step) {
+	v.look = s.look
 	v.state = v.look.state
 	if s.what == trace.Decide {
 		v.state = s.text // which names the coordinator
@@ -200,7 +182,7 @@ func (d *Diagram) timePanels() ([]panel, error) {
 			views[i].dropped = nil
 		}
 		for _, s := range steps[tick] {
-			d.apply(&views[s.lane], s)
+			views[s.lane].apply(s, d)
 		}
 		flights = slices.DeleteFunc(flights, func(m *message) bool { return !d.stillUnderWay(m, tick) })
 		flights = append(flights, departures[tick]...)

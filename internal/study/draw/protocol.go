@@ -22,8 +22,6 @@ const (
 	stateDefeated = "defeated"
 	stateLeader   = "leader"
 	stateFollower = "follower"
-
-	captionHangs = "hangs" // of a crash after which the host still takes calls
 )
 
 // kindsOf lists an algorithm's kinds of message, so that each has the same

@@ -18,20 +18,9 @@ func (d *Diagram) Ring(w io.Writer) error {
 	size := r.size()
 	columns := columnsFor(len(panels), size.x)
 	rows := (len(panels) + columns - 1) / columns
-	key := r.legend(panels)
-
-	// The title and the legend grow with the picture, which is shrunk to be seen.
-	width := max(float64(columns)*size.x, math.Ceil(titleFont*textWidth(d.title()))+2*margin)
-	zoom := max(1, math.Floor(width/90)/10)
-	zoom = min(zoom, max(1, math.Floor(10*width/(titleFont*textWidth(d.title())+2*margin))/10))
-	const legendTop = 48
-	top := math.Ceil(zoom * (legendTop + key.depth(width/zoom) + margin))
-
-	c.beginFile(d.title(), width, top+float64(rows)*size.y)
-	c.printf(`<g transform="scale(%.1f)">`, zoom)
-	c.title(d.title())
-	key.draw(c, legendTop, width/zoom)
-	c.endGroup()
+	body := point{float64(columns) * size.x, float64(rows) * size.y}
+	zoom := max(1, math.Floor(body.x/90)/10) // a wide picture is shrunk to be seen
+	top := c.beginFile(d.title(), r.legend(panels), body, zoom).y - body.y
 	for i, p := range panels {
 		corner := point{float64(i%columns) * size.x, top + float64(i/columns)*size.y}
 		c.printf(`<g class="panel" transform="translate(%v)">`, corner)

@@ -17,14 +17,8 @@ func (d *Diagram) SVG(w io.Writer) error {
 		lanes = compactLanes
 	}
 	st := d.newSpaceTime(c, lanes, d.clock.simulated || d.watched)
-	key := st.legend()
-	width := max(st.width(), math.Ceil(titleFont*textWidth(d.title()))+2*margin)
-	const legendTop = 48
-	st.origin = point{math.Floor((width - st.width()) / 2), legendTop + key.depth(width) + 12 + st.namesHeight()}
-
-	c.beginFile(d.title(), width, st.origin.y+st.bodyHeight())
-	c.title(d.title())
-	key.draw(c, legendTop, width)
+	size := c.beginFile(d.title(), st.legend(), point{st.width(), st.namesHeight() + st.bodyHeight()}, 1)
+	st.origin = point{math.Floor((size.x - st.width()) / 2), size.y - st.bodyHeight()}
 	st.names()
 	st.body()
 	c.printf("</svg>")
@@ -98,7 +92,7 @@ func (st *spaceTime) legend() legend {
 	l := st.messageLegend(legendEntry{lineSymbol, "cut bar snapshot", "snapshot cut"})
 	for _, s := range st.steps {
 		if st.laneStyle == compactLanes && s.hasBadge() {
-			l = l.with(st.dotLook(s))
+			l = l.with(s.look)
 		}
 	}
 	return l
@@ -282,7 +276,7 @@ func (st *spaceTime) mark(s *step) {
 	case !s.hasBadge():
 	case st.laneStyle == compactLanes:
 		st.beginGroup("ink", tooltip)
-		st.circle(st.dotLook(s).class, at, dotRadius)
+		st.circle(s.look.class, at, dotRadius)
 		if s.isAnnotation() {
 			st.text("tiny mid", at.plus(0, 3), fmt.Sprint(s.number))
 		}
@@ -307,25 +301,10 @@ func (st *spaceTime) badgeWidth(s *step) float64 {
 	return textWidth(st.badgeText(s)) + 12
 }
 
+// badgeClass keeps colour for the steps that matter most.
 func badgeClass(s *step) string {
-	switch {
-	case s.stops():
-		return "down"
-	case s.isAnnotation():
-		return "note"
-	case s.what == trace.Decide && s.text == stateLeader:
-		return "won"
+	if slices.Contains([]string{"down", "note", "won"}, s.look.class) {
+		return s.look.class
 	}
 	return "badge"
-}
-
-func (st *spaceTime) dotLook(s *step) look {
-	switch s.what {
-	case beginsStage:
-		return look{"note", "stage begun"}
-	case countsID:
-		return look{"note", "ids seen"}
-	default:
-		return st.lookAfter(s)
-	}
 }

@@ -66,7 +66,7 @@ func (d *Diagram) stagePanels() []panel {
 	reached := make([]int, len(d.lanes)) // the last stage that each node began
 	final := d.firstViews()
 	for _, s := range d.steps {
-		d.apply(&final[s.lane], s)
+		final[s.lane].apply(s, d)
 		if s.what == beginsStage {
 			reached[s.lane] = max(reached[s.lane], s.number)
 		}

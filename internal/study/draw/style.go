@@ -65,10 +65,17 @@ func (d *Diagram) chooseColours() {
 			d.kinds = append(d.kinds, m.kind)
 		}
 	}
+	var states []string
 	for _, s := range d.steps {
-		if s.what == trace.Become && s.text != stateDefeated && len(d.states) < stateColours && !slices.Contains(d.states, s.text) {
-			d.states = append(d.states, s.text)
+		if s.what != trace.Become || s.text == stateDefeated {
+			continue
 		}
+		i := slices.Index(states, s.text)
+		if i < 0 {
+			i = min(len(states), stateColours-1)
+			states = append(states[:i], s.text)
+		}
+		s.look.class = fmt.Sprint("s", i)
 	}
 }
 
@@ -92,27 +99,32 @@ type look struct {
 	state string // its name in a legend
 }
 
-// lookAfter is how a node looks after a step that changes its state.
-func (d *Diagram) lookAfter(s *step) look {
+// A manner is how a step is shown, unless it is one end of an arrow.
+type manner struct {
+	text  string
+	glyph string // on its lane, in a diagram of text
+	look  look   // of its dot, and of its node from then on
+}
+
+func (d *Diagram) mannerOf(e trace.Event) manner {
 	switch {
-	case s.what == trace.Crash && s.text == captionHangs:
-		return look{"down", "hung"}
-	case s.what == trace.Crash:
-		return look{"down", "crashed"}
-	case s.what == trace.GiveUp:
-		return look{"down", "gave up"}
-	case s.what == trace.Restart:
-		return look{"plain", "restarted"}
-	case s.what == trace.Decide && s.text == stateLeader:
-		return look{"won", stateLeader}
-	case s.what == trace.Decide:
-		return look{"led", stateFollower}
-	case s.text == stateDefeated:
-		return look{"out", stateDefeated}
+	case e.What == trace.Become:
+		state := clip(e.State, longestWord)
+		return manner{state, "*", look{"out", state}} // chooseColours brightens all but the defeated
+	case e.What == trace.Decide && e.Peer == e.Node:
+		return manner{stateLeader, "*", look{"won", stateLeader}}
+	case e.What == trace.Decide:
+		return manner{"follows " + d.short[e.Peer], "*", look{"led", stateFollower}}
+	case e.What == trace.Cut:
+		return manner{text: "snapshot", glyph: "="}
+	case e.What == trace.Crash && e.State == trace.Hung:
+		return manner{"hangs", "X", look{"down", "hung"}}
+	case e.What == trace.Crash:
+		return manner{"crashes", "X", look{"down", "crashed"}}
+	case e.What == trace.GiveUp:
+		return manner{"gives up", "X", look{"down", "gave up"}}
+	case e.What == trace.Restart:
+		return manner{"restarts", "^", look{"plain", "restarted"}}
 	}
-	i := slices.Index(d.states, s.text)
-	if i < 0 {
-		i = stateColours - 1
-	}
-	return look{fmt.Sprint("s", i), s.text}
+	return manner{}
 }

@@ -84,27 +84,19 @@ func (t *textWriter) heading() {
 }
 
 func (t *textWriter) step(s *step) {
-	column := s.lane * t.laneWidth
-	caption := t.lanes[s.lane].name + ": " + s.text
 	switch s.what {
 	case trace.Send:
 		t.send(s)
 	case trace.Receive:
 		t.receive(s)
-	case trace.Cut:
-		t.row(s, column, "=", caption)
-	case trace.Crash, trace.GiveUp:
-		t.row(s, column, "X", caption)
-		t.rails[s.lane] = ' '
-	case trace.Restart:
-		t.row(s, column, "^", caption)
-		t.rails[s.lane] = '|'
-	case beginsStage, countsID:
-		t.row(s, column, "+", caption)
-	case dropsID:
-		t.row(s, column, "/", caption)
 	default:
-		t.row(s, column, "*", caption)
+		t.row(s, s.lane*t.laneWidth, s.glyph, t.lanes[s.lane].name+": "+s.text)
+	}
+	if s.stops() {
+		t.rails[s.lane] = ' '
+	}
+	if s.what == trace.Restart {
+		t.rails[s.lane] = '|'
 	}
 }
 

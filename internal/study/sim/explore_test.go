@@ -137,7 +137,7 @@ func TestOptionsReplayASchedule(t *testing.T) {
 		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Nodes: s.Nodes, Seed: s.Seed, Reorder: s.Reorder}
 		args := s.Args()
 		for i, word := range args {
-			for _, option := range sim.Options {
+			for _, option := range sim.Options() {
 				if word != "--"+option.Name {
 					continue
 				}

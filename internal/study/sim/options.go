@@ -19,54 +19,56 @@ type Option struct {
 var RandomDelay = Span{From: Unit / 10, To: Unit}
 
 // Options are the timing and the faults.
-var Options = []Option{
-	{
-		Name:  "delay",
-		Usage: "what a delivery takes: a `time`, a range such as 1-5, or random for 0.1-1 (default 1)",
-		Read:  readDelay,
-		write: func(s *Scenario) []string { return when(s.Delay != Span{}, s.Delay.String()) },
-	},
-	{
-		Name:  "wake",
-		Usage: "the `nodes` that wake unasked: ID[@TIME],... or all, first or random (default all)",
-		Read:  readWakes,
-		write: func(s *Scenario) []string { return writeList(s.Wakes, s.writeMoment) },
-	},
-	momentsOption("late", "start late", func(s *Scenario) *[]Moment { return &s.Late }),
-	{
-		Name:  "absent",
-		Usage: "fault: `nodes` that never start: ID,...",
-		Read:  func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Nodes.Find) },
-		write: func(s *Scenario) []string { return writeList(s.Absent, s.Nodes.Name) },
-	},
-	{
-		Name:  "crash",
-		Usage: "fault: `nodes` that crash: ID@TIME or ID@stepN,...",
-		Read:  func(s *Scenario, value string) error { return readList(&s.Crashes, value, s.readCrash) },
-		write: func(s *Scenario) []string { return writeList(s.Crashes, s.writeCrash) },
-	},
-	{
-		Name:  "hang",
-		Usage: "fault: `nodes` that stop, but still take calls: ID@TIME,...",
-		Read:  func(s *Scenario, value string) error { return readList(&s.Hangs, value, s.readHang) },
-		write: func(s *Scenario) []string { return writeList(s.Hangs, s.writeMoment) },
-	},
-	momentsOption("restart", "are killed and start again, unless they have decided", func(s *Scenario) *[]Moment { return &s.Restarts }),
-	{
-		Name:  "partition",
-		Usage: "fault: cut `nodes` off from the rest, or from those after a slash: ID,...[/ID,...][@FROM[-TO]]",
-		Read:  readPartition,
-		write: writePartitions,
-	},
-	chanceOption("loss", "a line vanishes unnoticed", func(s *Scenario) *float64 { return &s.Loss }),
-	chanceOption("duplicate", "a line arrives twice", func(s *Scenario) *float64 { return &s.Duplicate }),
-	chanceOption("lost-receipts", "a line arrives but its sender thinks not", func(s *Scenario) *float64 { return &s.LostReceipts }),
-	{
-		Name:  "wait",
-		Usage: "the nodes' patience, as a `time`; runs them as on the network even without a fault",
-		Read:  readWait,
-		write: func(s *Scenario) []string { return when(s.Wait > 0, FormatTime(s.Wait)) },
-	},
+func Options() []Option {
+	return []Option{
+		{
+			Name:  "delay",
+			Usage: "what a delivery takes: a `time`, a range such as 1-5, or random for 0.1-1 (default 1)",
+			Read:  readDelay,
+			write: func(s *Scenario) []string { return when(s.Delay != Span{}, s.Delay.String()) },
+		},
+		{
+			Name:  "wake",
+			Usage: "the `nodes` that wake unasked: ID[@TIME],... or all, first or random (default all)",
+			Read:  readWakes,
+			write: func(s *Scenario) []string { return writeList(s.Wakes, s.writeMoment) },
+		},
+		momentsOption("late", "start late", func(s *Scenario) *[]Moment { return &s.Late }),
+		{
+			Name:  "absent",
+			Usage: "fault: `nodes` that never start: ID,...",
+			Read:  func(s *Scenario, value string) error { return readList(&s.Absent, value, s.Nodes.Find) },
+			write: func(s *Scenario) []string { return writeList(s.Absent, s.Nodes.Name) },
+		},
+		{
+			Name:  "crash",
+			Usage: "fault: `nodes` that crash: ID@TIME or ID@stepN,...",
+			Read:  func(s *Scenario, value string) error { return readList(&s.Crashes, value, s.readCrash) },
+			write: func(s *Scenario) []string { return writeList(s.Crashes, s.writeCrash) },
+		},
+		{
+			Name:  "hang",
+			Usage: "fault: `nodes` that stop, but still take calls: ID@TIME,...",
+			Read:  func(s *Scenario, value string) error { return readList(&s.Hangs, value, s.readHang) },
+			write: func(s *Scenario) []string { return writeList(s.Hangs, s.writeMoment) },
+		},
+		momentsOption("restart", "are killed and start again, unless they have decided", func(s *Scenario) *[]Moment { return &s.Restarts }),
+		{
+			Name:  "partition",
+			Usage: "fault: cut `nodes` off from the rest, or from those after a slash: ID,...[/ID,...][@FROM[-TO]]",
+			Read:  readPartition,
+			write: writePartitions,
+		},
+		chanceOption("loss", "a line vanishes unnoticed", func(s *Scenario) *float64 { return &s.Loss }),
+		chanceOption("duplicate", "a line arrives twice", func(s *Scenario) *float64 { return &s.Duplicate }),
+		chanceOption("lost-receipts", "a line arrives but its sender thinks not", func(s *Scenario) *float64 { return &s.LostReceipts }),
+		{
+			Name:  "wait",
+			Usage: "the nodes' patience, as a `time`; runs them as on the network even without a fault",
+			Read:  readWait,
+			write: func(s *Scenario) []string { return when(s.Wait > 0, FormatTime(s.Wait)) },
+		},
+	}
 }
 
 func momentsOption(name, what string, field func(*Scenario) *[]Moment) Option {
@@ -101,7 +103,7 @@ func (s *Scenario) Args() []string {
 	args = append(args, when(s.NoVotes, "--no-votes")...)
 	args = append(args, when(s.NoMajority, "--no-majority")...)
 	args = append(args, when(s.Reorder, "--reorder")...)
-	for _, option := range Options {
+	for _, option := range Options() {
 		for _, value := range option.write(&numbered) {
 			args = append(args, "--"+option.Name, value)
 		}

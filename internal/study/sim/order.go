@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"ringcat/internal/election/elect"
 )
 
-// An Order is a way to put the ids 1..n round the ring. It is a flag value.
+// An Order is a way to put the ids 1..n round the ring.
 type Order string
 
 // Ascending ids grow in the direction of sending. Worst and Best depend on the algorithm.
@@ -21,20 +20,6 @@ const (
 	Worst      Order = "worst"
 	Best       Order = "best"
 )
-
-// Set implements pflag.Value.
-func (o *Order) Set(s string) error {
-	if !slices.Contains([]Order{Ascending, Descending, Random, Worst, Best}, Order(s)) {
-		return errors.New("want ascending, descending, random, worst or best")
-	}
-	*o = Order(s)
-	return nil
-}
-
-func (o Order) String() string { return string(o) }
-
-// Type implements pflag.Value.
-func (Order) Type() string { return "name" }
 
 // Arrange puts the ids 1..size in this order.
 func (o Order) Arrange(a *elect.Algorithm, size int, wins cluster.Order, seed uint64) (*Nodes, error) {

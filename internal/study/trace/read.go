@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"ringcat/internal/common/text"
 )
@@ -18,7 +16,7 @@ import (
 // only used in errors and notes.
 func (r *Run) Read(file string, in io.Reader) error {
 	lines := bufio.NewReader(text.Decode(in))
-	p := parser{run: r, file: FileName(file)}
+	p := parser{run: r, file: text.Printable(file)}
 	for {
 		p.number++
 		line, err := text.ReadLine(lines, text.MaxLine, nil)
@@ -40,16 +38,6 @@ func (r *Run) Read(file string, in io.Reader) error {
 			}
 		}
 	}
-}
-
-// FileName is how a message names a file: as it is, or quoted if it holds
-// anything that a terminal would not show as one line of text.
-func FileName(name string) string {
-	unprintable := func(r rune) bool { return !strconv.IsPrint(r) }
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) {
-		return strconv.Quote(name)
-	}
-	return name
 }
 
 // A parser reads one file into a run.

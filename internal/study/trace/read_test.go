@@ -190,9 +190,9 @@ func TestAnIncompleteTraceSaysSo(t *testing.T) {
 
 func TestAFileNameStaysText(t *testing.T) {
 	for name, want := range map[string]string{
-		"\x1b[31mx.trace": `"\x1b[31mx.trace"`,
-		"a\nb":            `"a\nb"`,
-		"\x9b\u202e":      `"\x9b\u202e"`,
+		"\x1b[31mx.trace": `\x1b[31mx.trace`,
+		"a\nb":            `a\nb`,
+		"\x9b\u202e":      `\x9b\u202e`,
 		"my työ.trace":    "my työ.trace",
 	} {
 		var run Run
