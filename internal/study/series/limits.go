@@ -1,6 +1,7 @@
 package series
 
 import (
+	"errors"
 	"io"
 	"math"
 
@@ -16,7 +17,7 @@ const (
 	mostTracedMessages = 1_000_000
 )
 
-var errTraceTooLong = cli.Usagef("the trace would pass its limit of %d MiB\n%s", trace.MaxBytes>>20, smallerHint)
+var errTraceTooLong = cli.Exit{Status: 2, Err: errors.New("the trace would pass its limit of 256 MiB\n" + smallerHint)}
 
 const smallerHint = "hint: choose a smaller --size, or add --force to run it anyway"
 

@@ -151,7 +151,7 @@ func TestOptionsReplayASchedule(t *testing.T) {
 			t.Fatal("a different run came of", args)
 		}
 	}
-	if len(used) != len(sim.Options) {
+	if len(used) != len(sim.Options()) {
 		t.Error("the schedules used only", used)
 	}
 }
