@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"slices"
 
 	"ringcat/internal/common/cli"
@@ -12,19 +13,23 @@ import (
 var drawVerb = &cli.Verb{
 	Name:     "draw",
 	Operands: "[TRACE|DIRECTORY...]",
-	Summary:  "Picture a trace as a space-time diagram or as a ring",
+	Summary:  "Picture a trace as a space-time diagram, a ring or a mesh",
 	Details: `A trace comes from ringlab run --trace, from ringctl sim --trace, or from each
 node of homework4.sh --trace. A directory stands for its *.trace files; - or no
 operand stands for stdin. Without --svg, --ring or --html, the diagram is text.`,
 	Example: `ringctl sim --algorithm hs --size 8 --trace hs.trace
 ringctl draw --ring hs.trace >stages.svg
-ringctl draw --html hs.trace >hs.html`,
+ringctl draw --html hs.trace >hs.html
+ringctl draw --clocks vector --grep token run.jsonl`,
 	Define: func(c *cli.Call) cli.Action {
 		d := &drawCall{Call: c}
 		f := c.Flags
 		f.BoolVar(&d.svg, "svg", false, "write the space-time diagram as an SVG picture")
 		f.BoolVar(&d.ring, "ring", false, "write an SVG picture of the nodes in a circle, in a panel for each stage or unit of time")
 		f.BoolVar(&d.html, "html", false, "write a page that plays the circle beside the space-time diagram")
+		f.Func("grep", "draw only the messages and printed lines that match this `regex`", compileInto(&d.Grep))
+		cli.OneOf(f, &d.Clocks, "clocks", "show the logical clock of each event: `lamport|vector`", draw.Lamport, draw.Vector)
+		f.Func("tick", "with --clocks, a printed line that matches this `regex` is an event too", compileInto(&d.Tick))
 		cli.OneOf(f, &d.By, "by", "what a panel shows: `stage|time` (default: stage for --ring, if there are stages)", draw.ByStage, draw.ByTime)
 		f.Func("only", "draw only the panels of the stages or times `N[-M]`", d.Only.Set)
 		f.BoolVar(&d.NoSnapshot, "no-snapshot", false, "leave out the snapshot's bars and marks")
@@ -32,6 +37,13 @@ ringctl draw --html hs.trace >hs.html`,
 		f.BoolVar(&d.Times, "times", false, "begin each row of text with its time")
 		return d.run
 	},
+}
+
+func compileInto(pattern **regexp.Regexp) func(string) error {
+	return func(value string) (err error) {
+		*pattern, err = regexp.Compile(value)
+		return err
+	}
 }
 
 type drawCall struct {
@@ -52,6 +64,8 @@ func (d *drawCall) check(operands []string) error {
 		return cli.Usagef("--compact narrows a picture of the space-time diagram\nhint: use it with --svg or --html")
 	case d.Times && (hasPanels || d.svg):
 		return cli.Usagef("--times is for text\nhint: the pictures of a simulated run show its time already")
+	case d.Tick != nil && d.Clocks == "":
+		return cli.Usagef("--tick says what advances a clock\nhint: add --clocks lamport or --clocks vector")
 	case len(operands) == 0 && cli.IsTerminal(d.Stdin):
 		return cli.Usagef("name a trace\nhint: ringctl draw . takes every NAME.trace in this directory")
 	}

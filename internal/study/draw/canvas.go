@@ -56,6 +56,8 @@ func textWidth(s string) (width float64) {
 			width += 3.75
 		case r >= 'A' && r <= 'Z' || r == 'm' || r == 'w' || r == '=':
 			width += 8
+		case r >= 0x1100: // from here on, many characters are square
+			width += 12
 		default:
 			width += 6.75
 		}

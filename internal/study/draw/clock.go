@@ -32,6 +32,11 @@ func (c clock) word() string {
 	return "round"
 }
 
+// seconds is a watcher's time, as exactly as rounds keep to it.
+func seconds(time float64) string {
+	return clip(strconv.FormatFloat(time, 'f', 2, 64), longestWord) + " s"
+}
+
 func number(x float64) string { return strconv.FormatFloat(x, 'g', 12, 64) }
 
 // fromSimulator also knows the traces that lack the header's flag. Only the
@@ -84,20 +89,32 @@ func (d *Diagram) setClock(run *trace.Run) {
 	}
 }
 
-// countRounds gives each step the earliest round that follows its causes.
+// What a watcher's times tell, in seconds.
+const (
+	together = 0.01 // steps closer than this may be drawn in either order, if neither caused the other
+	pause    = 0.1  // a silence this long ends a round
+)
+
+// countRounds gives each step the earliest round that follows its causes and,
+// if the trace tells, is not before that of any earlier step.
 func (d *Diagram) countRounds() {
 	last := make([]float64, len(d.lanes))
 	latest := 0.0
-	untraced := 0.0 // when a lane without a trace last took a line
-	for _, s := range d.steps {
-		m := s.message
-		s.moment = last[s.lane]
-		if d.ordered {
-			s.moment = latest
+	earlier, floor := 0, 0.0 // how many steps are known to be earlier, and their latest round
+	untraced := 0.0          // when a lane without a trace last took a line
+	for i, s := range d.steps {
+		for d.ordered && earlier < i && (!d.watched || s.time-d.steps[earlier].time >= together) {
+			floor = max(floor, d.steps[earlier].moment)
+			earlier++
 		}
+		if i > 0 && (s.isOfNetwork() || d.watched && s.time-d.steps[i-1].time >= pause) {
+			floor = latest + 1
+		}
+		m := s.message
+		s.moment = max(last[s.lane], floor)
 		switch {
-		case s.stops() || s.what == trace.Restart:
-			s.moment++ // so that a panel shows the node as it was before
+		case s.stops() || s.revives():
+			s.moment = max(last[s.lane]+1, s.moment) // so that a panel shows the node as it was before
 		case s.what == trace.Receive && m.sent != nil:
 			s.moment = max(s.moment, m.sent.moment+1)
 		case s.what == trace.Receive:

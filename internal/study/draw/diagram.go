@@ -7,6 +7,7 @@ package draw
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"ringcat/internal/study/trace"
@@ -14,6 +15,10 @@ import (
 
 // Options say what to draw of a run, and how.
 type Options struct {
+	Grep   *regexp.Regexp // if not nil, the messages and printed lines to keep
+	Clocks Clocks
+	Tick   *regexp.Regexp // if not nil, the printed lines that advance a clock
+
 	NoSnapshot bool     // leave out the cut, and the marks on the messages that it saved
 	Compact    bool     // SVG and HTML: narrow lanes, with dots for badges
 	Times      bool     // Text: begin each row with its time
@@ -27,16 +32,17 @@ type Diagram struct {
 	Options
 	Notes []string // what could not be drawn truly, for the user
 
-	header   trace.Header
-	lanes    []lane
-	steps    []*step // each after its causes
-	messages []*message
-	short    map[string]string // the name to show for each node
-	kinds    []string          // of message, in the order of their colours
-	mesh     bool              // the nodes are no ring, so the first and last are not neighbours
-	ordered  bool              // one trace gives the order of events across the nodes
-	watched  bool              // that trace comes from a watcher of a real network, such as ringlab
-	clock    clock
+	header     trace.Header
+	lanes      []lane
+	steps      []*step // each after its causes
+	messages   []*message
+	partitions []*partition
+	short      map[string]string // the name to show for each node
+	kinds      []string          // of message, in the order of their colours
+	mesh       bool              // the nodes are no ring, so the first and last are not neighbours
+	ordered    bool              // one trace gives the order of events across the nodes
+	watched    bool              // that trace comes from a watcher of a real network, such as ringlab
+	clock      clock
 }
 
 // A lane is a node.
@@ -55,6 +61,9 @@ type step struct {
 	what    trace.What
 	message *message // of a send or a receive
 	manner           // of any other step
+	line    string   // that it prints, in full
+	stamp   stamp    // of its node's logical clock, if any
+	ticks   bool     // it advances that clock
 	number  int      // of the stage that it begins, or of the ids that it has counted
 	time    float64  // as the trace gives it
 	moment  float64  // by the diagram's clock
@@ -85,12 +94,21 @@ func (s *step) brief() string {
 }
 
 // stops reports whether the node is down after this step.
-func (s *step) stops() bool { return s.what == trace.Crash || s.what == trace.GiveUp }
+func (s *step) stops() bool {
+	return s.what == trace.Crash || s.what == trace.GiveUp || s.what == trace.Hang
+}
+
+// revives reports whether a node that was down is up after this step.
+func (s *step) revives() bool { return s.what == trace.Restart || s.what == trace.Resume }
 
 // A message is an arrow. Either end is nil if no trace holds it.
 type message struct {
 	from, to       int
 	kind, line     string
+	id             int    // if the trace numbers its messages; otherwise 0
+	group          string // the address of a broadcast or multicast
+	isCall         bool   // it is a connection that carried nothing
+	hasFields      bool   // it is a line of one of our elections
 	sent, received *step
 	fate           fate
 	malformed      bool
@@ -107,7 +125,7 @@ type fate uint8
 const (
 	arrived   fate = iota // it was read, or taken by a node that left no trace
 	failed                // the attempt got no receipt
-	lost                  // it got one, but the receiver's trace does not have the line
+	lost                  // the network dropped it, or the receiver's trace does not have it
 	unread                // a watcher of the network saw it sent, and never saw it read
 	duplicate             // a further arrival of one send
 )
@@ -130,10 +148,37 @@ func (o Options) New(run *trace.Run) *Diagram {
 	d.markRecorded()
 	d.setClock(run)
 	d.annotate()
+	if o.Clocks != "" {
+		d.stampSteps()
+	}
 	d.fold()
 	d.mesh = d.isMesh()
+	if o.Grep != nil {
+		d.grep()
+	}
 	d.chooseColours()
 	return d
+}
+
+// grep leaves out the messages and printed lines that do not match.
+func (d *Diagram) grep() {
+	unwanted := func(m *message) bool { return !d.Grep.MatchString(m.line) }
+	d.messages = slices.DeleteFunc(d.messages, unwanted)
+	var steps []*step
+	for i, s := range d.steps {
+		m := s.message
+		if s.what == dropsID {
+			m = d.steps[i-1].message
+		}
+		if m != nil && unwanted(m) || s.what == trace.Print && !d.Grep.MatchString(s.line) {
+			continue
+		}
+		steps = append(steps, s)
+	}
+	d.steps = steps
+	if len(d.messages) == 0 && !d.hasStep(trace.Print) {
+		d.Notes = append(d.Notes, "no message or printed line matches --grep")
+	}
 }
 
 func (d *Diagram) hasStep(what trace.What) bool {
@@ -165,26 +210,6 @@ func (d *Diagram) markRecorded() {
 			delete(recording[s.lane], m.from)
 		}
 	}
-}
-
-// isMesh reports whether any two nodes may talk. For an unknown algorithm, that
-// is taken to be so if more than a quarter of the lines read skip a neighbour.
-func (d *Diagram) isMesh() bool {
-	if d.knowsAlgorithm() {
-		return d.header.Algorithm == bully
-	}
-	read, skipping := 0, 0
-	for _, m := range d.messages {
-		if m.fate != arrived || m.from == nobody {
-			continue
-		}
-		read++
-		distance := abs(m.to - m.from)
-		if distance > 1 && distance < len(d.lanes)-1 {
-			skipping++
-		}
-	}
-	return 4*skipping > read
 }
 
 func abs(n int) int { return max(n, -n) }

@@ -232,15 +232,45 @@ func TestALaneHasAGapWhileItsNodeIsDown(t *testing.T) {
 	}
 }
 
-func TestAnUnknownAlgorithmIsAMeshIfItsLinesSkipNeighbours(t *testing.T) {
-	for events, want := range map[string]bool{
-		"a>b X; b<a X; b>c X; c<b X; c>d X; d<c X; d>a X; a<d X": false,
-		"a>b X; b<a X; a>c X; c<a X; a>d X; d<a X":               true,
+func TestAnUnknownAlgorithmIsARingOnlyIfItsMessagesKeepToOne(t *testing.T) {
+	for messages, want := range map[string]bool{
+		"ab bc cd da":             false,
+		"ab bc ca":                false,
+		"ba cb dc ad":             false,
+		"ab bd da ab bd da":       false, // c is absent
+		"ab bc cd da ab bd da":    false, // c has crashed
+		"ab ba bc cb cd dc da ad": false,
+		"ab ac ad":                true,
+		"ab ba ac ca":             true,
+		"ab ac ba bc ca cb":       true,
+		"ab bc cd da ac bd":       true,
 	} {
-		run := story(false, events)
+		var events []string
+		for m := range strings.FieldsSeq(messages) {
+			events = append(events, fmt.Sprintf("%c>%c X; %[2]c<%[1]c X", m[0], m[1]))
+		}
+		run := story(false, strings.Join(events, "; "))
 		run.Header = trace.Header{Nodes: []string{"a", "b", "c", "d"}}
 		if New(run).mesh != want {
-			t.Errorf("%s: want mesh to be %v", events, want)
+			t.Errorf("%s: want mesh to be %v", messages, want)
 		}
 	}
+}
+
+func TestTheKindOfAnyLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"REQ:3": "REQ", "ping|1": "ping", `{"seq": 1, "type": "ack"}`: "ack", `{"seq":1}`: "", `\x00\xff`: "", "17": "",
+		"bully VOTE from=a": "VOTE", "token x from=a id=3": "token", "tervehdys ja päivää": "tervehdys",
+	} {
+		kind, hasFields := kindOf(trace.Event{Line: line})
+		if kind != want || hasFields != (want == "VOTE") {
+			t.Errorf("%s: got %q and %v, want %q", line, kind, hasFields, want)
+		}
+	}
+}
+
+func TestAWatchersRoundsKeepAllButTheFinestOrder(t *testing.T) {
+	run := timed("a>b X; b<a X; a>c Y; c<a Y; a>b Z; b<a Z; b>c W", 0, 0.001, 0.002, 0.003, 0.05, 0.051, 2)
+	run.Simulated = false
+	expect(t, flights(t, New(run)), "round 0 at 0.00 s: X Y; round 1 at 0.00 s: Z; round 2 at 0.05 s:; round 3 at 2.00 s: W")
 }

@@ -7,7 +7,8 @@ import (
 )
 
 // fold makes one arrow of a run of attempts that went nowhere, and one of a run
-// of re-sends. A waiting node makes hundreds of either.
+// of re-sends. A waiting node makes hundreds of either. Messages that the trace
+// numbers, or that advance a clock, keep an arrow each.
 func (d *Diagram) fold() {
 	latest := map[channel]*message{}      // the last arrow that is drawn
 	lines := make([]string, len(d.lanes)) // the last line that each lane sent
@@ -30,6 +31,9 @@ func (d *Diagram) fold() {
 		}
 		before := latest[m.channel()]
 		alike := before != nil && before.line == m.line && before.fate == m.fate
+		if s.ticks || m.id != 0 && m.fate != failed {
+			alike = false
+		}
 		if alike && m.fate == arrived {
 			resends[s.lane]++
 		}

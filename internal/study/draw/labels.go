@@ -83,6 +83,12 @@ func (st *spaceTime) labels() {
 			half := st.badgeWidth(s) / 2
 			ink.fill(stroke{at.plus(-half, 0), at.plus(half, 0)}, -min(half, 8), min(half, 8))
 		}
+		if s.ticks {
+			ink.fill(st.stampPlace(s), -5, 5)
+		}
+		if s.isOfNetwork() {
+			ink.fill(stroke{st.at(0, s.y).plus(-1, 0), st.at(len(st.lanes)-1, s.y)}, -8, 8)
+		}
 		if s.what == dropsID {
 			ink.fillSquare(at, dropRadius)
 		}

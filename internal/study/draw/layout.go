@@ -35,6 +35,7 @@ type layout struct {
 	last     []*step         // on each lane
 	lastSend map[channel]int // the y of the last send on each channel
 	untraced int             // the y of the last arrival at a lane without a trace
+	printed  int             // the least y of the next printed line
 	floor    int             // the least y of a step at the present moment
 	lowest   int             // the greatest y of a step so far
 }
@@ -44,6 +45,7 @@ type layout struct {
 type tick struct {
 	number float64 // of whole units
 	y      int
+	time   float64 // of its first step, as the trace gives it
 }
 
 // place gives each step the least y that is below its causes.
@@ -69,7 +71,7 @@ func (l *layout) advance(row int) {
 	moment := l.rows[row].moment
 	number := l.clock.tick(moment)
 	if row == 0 {
-		l.ticks = append(l.ticks, tick{number, l.floor})
+		l.ticks = append(l.ticks, tick{number, l.floor, l.rows[row].time})
 		return
 	}
 	before := l.rows[row-1].moment
@@ -89,7 +91,7 @@ func (l *layout) advance(row int) {
 	}
 	l.floor = max(l.floor, l.lowest+l.hop)
 	pastTick := max(moment-number*l.clock.unit, 0) / (moment - before)
-	l.ticks = append(l.ticks, tick{number, l.floor - int(pastTick*float64(l.floor-l.lowest))})
+	l.ticks = append(l.ticks, tick{number, l.floor - int(pastTick*float64(l.floor-l.lowest)), l.rows[row].time})
 }
 
 func (l *layout) placeStep(s *step) {
@@ -105,6 +107,12 @@ func (l *layout) placeStep(s *step) {
 		s.y = max(s.y, before.y+l.room(before, s))
 	}
 	switch {
+	case s.isOfNetwork():
+		s.y = max(s.y, l.height+2*l.badge)
+		l.floor = s.y + 2*l.badge
+	case s.what == trace.Print:
+		s.y = max(s.y, l.printed)
+		l.printed = s.y + printedRow
 	case s.what == trace.Send:
 		y, used := l.lastSend[m.channel()]
 		if used {
@@ -142,13 +150,17 @@ func (l *layout) room(before, s *step) int {
 		return l.badge + 3 // clear of the mark
 	case before.hasBadge() || s.hasBadge():
 		return l.badge
+	case s.ticks, s.what == trace.Print, before.what == trace.Print:
+		return l.apart
 	case s.what == trace.Receive, s.time-before.time > atOnce, before.what == trace.Send && s.what == trace.Cut:
 		return l.apart
 	}
 	return 0
 }
 
-func (s *step) hasBadge() bool { return s.message == nil && s.what != trace.Cut && s.what != dropsID }
+func (s *step) hasBadge() bool {
+	return s.message == nil && s.what != trace.Cut && s.what != dropsID && s.what != trace.Print && !s.isOfNetwork()
+}
 
 func (s *step) isDropped() bool { return s.what == trace.Receive && s.message.dropped }
 

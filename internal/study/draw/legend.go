@@ -22,6 +22,7 @@ const (
 	crossedLineSymbol
 	nodeSymbol
 	dropSymbol
+	printSymbol
 )
 
 // messageLegend explains the arrows. Each picture shows the snapshot in its own
@@ -47,6 +48,9 @@ func (d *Diagram) messageLegend(snapshot legendEntry) legend {
 	add(legendEntry{lineSymbol, "ink glow snapshot", "saved as in flight"}, func(m *message) bool { return m.recorded })
 	if slices.ContainsFunc(d.lanes, func(l lane) bool { return !l.traced }) {
 		l = append(l, legendEntry{lineSymbol, "ink dots", "no trace"})
+	}
+	if d.partitions != nil {
+		l = l.with(sideLook(0)).with(sideLook(1))
 	}
 	return l
 }
@@ -97,6 +101,8 @@ func (e legendEntry) drawSymbol(c canvas, start point) {
 		c.cross("ink", end)
 	case nodeSymbol:
 		c.circle(e.class, end.plus(-6, 0), 7)
+	case printSymbol:
+		c.printMark(e.class, end.plus(-4, 0))
 	case dropSymbol:
 		c.dropMark(end.plus(-4, 0))
 	}

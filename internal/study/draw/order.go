@@ -2,12 +2,11 @@ package draw
 
 import (
 	"fmt"
-	"strings"
 
 	"ringcat/internal/study/trace"
 )
 
-// Lines carry no sequence number, so which send caused a receive is worked out
+// Unless a trace numbers its messages, which send caused a receive is worked out
 // here. The lanes are replayed together, and a receive waits until a send of its
 // line to that node has been replayed. Whatever the traces say, the result has
 // no cycle.
@@ -16,6 +15,7 @@ import (
 type route struct {
 	from, to int
 	line     string
+	id       int
 }
 
 // A mailbox holds the sends of a route.
@@ -93,18 +93,23 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 	queues := make([][]pending, len(d.lanes))
 	attempts := map[channel]*message{} // the latest on each channel
 	for i, e := range run.Events {
-		self, peer := lanes[e.Node], lanes[e.Peer]
-		if self == nobody || e.What == trace.Print || e.What == trace.Hang || e.What == trace.Resume || e.What == trace.Send && peer == nobody {
+		if e.What == trace.Partition || e.What == trace.Heal {
+			s := d.networkStep(e, lanes)
+			queues[s.lane] = append(queues[s.lane], pending{step: s, index: i})
 			continue
 		}
+		self, peer := lanes[e.Node], lanes[e.Peer]
 		d.lanes[self].traced = true
 		p := pending{step: &step{lane: self, what: e.What, time: e.Time, manner: d.mannerOf(e)}, index: i}
 		switch e.What {
 		case trace.Send:
+			if peer == nobody {
+				peer = self // a multicast to a group without members
+			}
 			p.message = newMessage(self, peer, e)
 			p.message.sent = p.step
 			attempts[channel{self, peer}] = p.message
-			p.boxes = []*mailbox{box(route{self, peer, e.Line}), box(route{nobody, peer, e.Line})}
+			p.boxes = []*mailbox{box(route{self, peer, e.Line, e.ID}), box(route{nobody, peer, e.Line, e.ID})}
 			for _, b := range p.boxes {
 				b.coming++
 			}
@@ -117,11 +122,13 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 		case trace.Receive:
 			p.message = newMessage(peer, self, e)
 			p.message.received = p.step
-			p.boxes = []*mailbox{box(route{peer, self, e.Line})}
+			p.boxes = []*mailbox{box(route{peer, self, e.Line, e.ID})}
 		case trace.Become:
 			if e.State == stateAsleep || e.State == stateLeader || e.State == stateFollower {
 				continue // every node starts asleep, and its decision shows the other two
 			}
+		case trace.Print:
+			p.line = e.Line
 		case trace.Decide:
 			d.lanes[peer].winner = true
 		default:
@@ -131,13 +138,18 @@ func (d *Diagram) queues(run *trace.Run) [][]pending {
 	return queues
 }
 
-// newMessage takes a line's first word as its kind, if the event names none.
 func newMessage(from, to int, e trace.Event) *message {
-	kind := e.Kind
-	if kind == "" {
-		kind, _, _ = strings.Cut(e.Line, " ")
+	m := &message{from: from, to: to, line: e.Line, id: e.ID, group: e.Group, malformed: e.Malformed, count: 1}
+	m.kind, m.hasFields = kindOf(e)
+	m.isCall = e.Line == "" && e.Protocol != "udp"
+	switch {
+	case e.What == trace.Receive:
+	case e.Fate == trace.Lost:
+		m.fate = lost
+	case e.Fate == trace.Unread:
+		m.fate = unread
 	}
-	return &message{from: from, to: to, kind: clip(kind, longestWord), line: e.Line, malformed: e.Malformed, count: 1}
+	return m
 }
 
 // ready picks a lane whose next step has had its cause. In an ordered run, it

@@ -50,7 +50,7 @@ func (d *Diagram) HTML(w io.Writer) error {
 	}
 	c.printf("</ul>\n</header>\n<main>")
 
-	c.printf(`<section id="ring" aria-label="The ring">`)
+	c.printf(`<section id="ring" aria-label="The nodes">`)
 	for i, p := range panels {
 		top, bottom := st.extent(p)
 		hidden := " hidden"

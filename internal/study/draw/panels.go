@@ -71,8 +71,9 @@ type panel struct {
 	nodes            []nodeView
 	messages         []*message // those of the stage, or those under way in the unit of time
 	byStage          bool
-	journeys         []journey // the messages of a stage, joined up
-	tick             float64   // the number of the unit of time
+	journeys         []journey    // the messages of a stage, joined up
+	partitions       []*partition // in force at the end of the unit of time
+	tick             float64      // the number of the unit of time
 }
 
 // A nodeView is a node as one panel shows it.
@@ -81,7 +82,9 @@ type nodeView struct {
 	state   string   // in full, as in "follows 8"
 	note    *step    // its latest stage or count, while that matters
 	dropped []string // the ids that it dropped in this unit of time
-	saved   bool     // it has taken its snapshot
+	printed *step    // its last printed line of this unit of time
+	stamp   stamp
+	saved   bool // it has taken its snapshot
 }
 
 func (v nodeView) drops() string { return clip("drops "+strings.Join(v.dropped, ", "), longestLine) }
@@ -125,7 +128,9 @@ func (d *Diagram) firstViews() []nodeView {
 // apply brings a node's view up to date with one of its steps.
 func (v *nodeView) apply(s *step, d *Diagram) {
 	switch s.what {
-	case trace.Send, dropsID:
+	case trace.Send, dropsID, trace.Partition, trace.Heal:
+	case trace.Print:
+		v.printed = s
 	case trace.Receive:
 		if s.message.dropped {
 			v.dropped = append(v.dropped, d.id(s.message))
@@ -139,6 +144,9 @@ func (v *nodeView) apply(s *step, d *Diagram) {
 		v.changeState(s)
 	default:
 		v.changeState(s)
+	}
+	if s.stamp != nil {
+		v.stamp = s.stamp
 	}
 }
 
@@ -180,6 +188,7 @@ func (d *Diagram) timePanels() ([]panel, error) {
 	for _, tick := range slices.Compact(ticks) {
 		for i := range views {
 			views[i].dropped = nil
+			views[i].printed = nil
 		}
 		for _, s := range steps[tick] {
 			views[s.lane].apply(s, d)
@@ -194,12 +203,17 @@ func (d *Diagram) timePanels() ([]panel, error) {
 		if len(panels) == maxPanels || arrows > maxArrows {
 			return nil, tooLarge
 		}
+		heading := d.clock.word() + " " + number(tick*d.clock.unit)
+		if d.watched && steps[tick] != nil {
+			heading += " at " + seconds(steps[tick][0].time)
+		}
 		panels = append(panels, panel{
-			heading:  d.clock.word() + " " + number(tick*d.clock.unit),
-			summary:  fmt.Sprintf("%d in flight, %d sent so far", len(flights), sent),
-			nodes:    slices.Clone(views),
-			messages: slices.Clone(flights),
-			tick:     tick,
+			heading:    heading,
+			partitions: d.partitionsAfter(tick),
+			summary:    fmt.Sprintf("%d in flight, %d sent so far", len(flights), sent),
+			nodes:      slices.Clone(views),
+			messages:   slices.Clone(flights),
+			tick:       tick,
 		})
 	}
 	return panels, nil

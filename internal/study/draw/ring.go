@@ -58,6 +58,7 @@ type ringView struct {
 	radius     float64 // of the ring
 	border     point   // the room beside and above the ring, from its nodes' centres
 	minWidth   float64 // that the headings need
+	links      string  // a path, which every panel has
 }
 
 const (
@@ -87,6 +88,7 @@ func (d *Diagram) newRingView(c canvas, panels []panel) *ringView {
 	for _, p := range panels {
 		r.makeRoomFor(p)
 	}
+	r.links = r.linksPath()
 	return r
 }
 
@@ -159,9 +161,8 @@ func (r *ringView) legend(panels []panel) legend {
 
 func (r *ringView) panel(p panel) {
 	r.heading(p)
-	if !r.mesh {
-		r.printf(`<path class="rail grid" d="%s"/>`, r.arc(0, float64(len(r.lanes)), 0))
-	}
+	r.partitionDiscs(p.partitions)
+	r.printf(`<path class="rail grid links" d="%s"/>`, r.links)
 	if p.byStage {
 		r.drawJourneys(p.journeys)
 	} else {

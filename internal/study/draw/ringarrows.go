@@ -3,6 +3,7 @@ package draw
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -92,7 +93,11 @@ func (r *ringView) bundleLabel(b bundle, width float64) string {
 			own := r.captions(m)
 			shortest = append(shortest, own[len(own)-1])
 		}
-		captions = []string{clip(strings.Join(shortest, " "), longestLine), fmt.Sprint("×", len(b))}
+		times := fmt.Sprint("×", len(b))
+		captions = []string{clip(strings.Join(shortest, " "), longestLine), times}
+		if len(slices.Compact(shortest)) == 1 {
+			captions[0] = shortest[0] + " " + times
+		}
 	}
 	label := ""
 	for _, caption := range captions {

@@ -43,6 +43,9 @@ func (r *ringView) node(lane int, v nodeView) {
 	if v.dropped != nil {
 		tooltip += "; " + v.drops()
 	}
+	if v.printed != nil {
+		tooltip += "; " + v.printed.text
+	}
 	r.beginGroup("node", tooltip)
 	if v.saved {
 		r.circle("cut halo snapshot", at, r.nodeRadius+3)
@@ -75,6 +78,12 @@ func (r *ringView) nodeCaptions(v nodeView) []caption {
 	}
 	if v.dropped != nil && !r.crowded {
 		captions = append(captions, caption{"red", clip(r.shorten(v.drops()), longestWord)})
+	}
+	if v.stamp != nil && (!r.crowded || r.Clocks == Lamport) {
+		captions = append(captions, caption{"ink stamp", r.stampText(v.stamp)})
+	}
+	if v.printed != nil && !r.crowded {
+		captions = append(captions, caption{v.printed.look.class, `"` + clip(v.printed.line, longestWord) + `"`})
 	}
 	return captions
 }

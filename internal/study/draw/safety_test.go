@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -18,7 +21,7 @@ import (
 // wellFormed wants text from a trace to stay text, in every output.
 func wellFormed(t rapid.TB, d *Diagram) {
 	text := textOf(t, d)
-	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && (r < ' ' || r > '~') }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }) || !utf8.ValidString(text) {
 		t.Fatalf("unfit for a terminal: %q", text)
 	}
 	for _, compact := range []bool{false, true} {
@@ -76,14 +79,17 @@ func wellFormedSVG(t rapid.TB, svg string) {
 const hostile = `</script><script><b>&\u001b[2J\n\u202e]]>\"%s`
 
 func FuzzDraw(f *testing.F) {
-	for _, path := range []string{"../trace/testdata/version1.jsonl", "testdata/controlled-distance.jsonl"} {
+	for _, path := range []string{"../trace/testdata/version1.jsonl", "testdata/controlled-distance.jsonl", "testdata/watched.jsonl"} {
 		content, err := os.ReadFile(path)
 		if err != nil {
 			f.Fatal(err)
 		}
 		f.Add(string(content))
-		for _, field := range []string{"n4", "ring", "announce", "initiator", "candidate", "E", "left=1"} {
-			f.Add(strings.ReplaceAll(string(content), field, hostile))
+		for _, field := range []string{"n4", "ring", "announce", "initiator", "candidate", "E", "left=1", "news", "local", `"a"`, "10.77.0.255", "--loss"} {
+			word := strings.Trim(field, `"`)
+			for _, instead := range []string{hostile, strings.Repeat("ä", 200)} {
+				f.Add(strings.ReplaceAll(string(content), field, strings.Replace(field, word, instead, 1)))
+			}
 		}
 	}
 	f.Add(`{"version":1,"nodes":["a"]}`)
@@ -91,7 +97,7 @@ func FuzzDraw(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		var run trace.Run
 		if run.Read("f", strings.NewReader(file)) == nil && run.Nodes != nil && len(run.Events) < maxPanels/2 {
-			wellFormed(t, New(&run))
+			wellFormed(t, Options{Clocks: Lamport}.New(&run))
 		}
 	})
 }
@@ -103,16 +109,18 @@ func TestNonsenseIsStillDrawn(t *testing.T) {
 		pick := func(s ...string) string { return rapid.SampledFrom(s).Draw(t, "pick") }
 		nodes := []string{"a", "b", "c", "d", "e"}[:rapid.IntRange(1, 5).Draw(t, "size")]
 		run := &trace.Run{Ordered: rapid.Bool().Draw(t, "ordered")}
-		run.Header = trace.Header{Algorithm: pick(controlledDistance, asFar, allTheWay, ""), Nodes: nodes, Simulated: run.Ordered}
+		run.Header = trace.Header{Algorithm: pick(controlledDistance, asFar, allTheWay, ""), Nodes: nodes, Simulated: run.Ordered && rapid.Bool().Draw(t, "simulated")}
 		now := 0.0
 		for range rapid.IntRange(0, 40).Draw(t, "length") {
 			now += rapid.SampledFrom([]float64{0, 0, 1e-9, 0.01, 1, 1e9}).Draw(t, "pause")
-			what := pick("send", "send", "send", "receive", "receive", "failed", "crash", "restart", "decide", "cut", "state", "give-up")
+			what := pick("send", "send", "send", "receive", "receive", "failed", "crash", "restart", "decide", "cut", "state", "give-up", "print", "hang", "resume", "partition", "heal")
 			kind := pick(kindForth, kindForth, kindBack, kindElection, kindNotify)
 			line := fmt.Sprintf("p %s from=a id=%s left=%s hops=2 going=%s", kind, pick("a", "b", "z"), pick("1", "2", "3", "32768"), pick("forward", "backward"))
-			run.Events = append(run.Events, trace.Event{Node: pick(nodes...), Time: now, What: trace.What(what), Peer: pick(nodes...), Kind: kind, Line: line})
+			run.Events = append(run.Events, trace.Event{Node: pick(nodes...), Time: now, What: trace.What(what), Peer: pick(nodes...), Kind: kind, Line: line,
+				Side: []string{pick(nodes...)}, Others: []string{pick(nodes...)}})
 		}
-		wellFormed(t, New(run))
+		options := Options{Clocks: Clocks(pick("", "lamport", "vector")), Grep: regexp.MustCompile(pick("", "BACK", "id=a", "nothing"))}
+		wellFormed(t, options.New(run))
 	})
 }
 

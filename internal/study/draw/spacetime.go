@@ -32,6 +32,8 @@ type spaceTime struct {
 	laneStyle laneStyle
 	gap       float64 // between lanes
 	axis      float64 // the width of the time axis, or 0
+	stamps    float64 // the width of the longest stamp, or 0
+	column    float64 // the width of the printed lines, or 0
 	origin    point   // the top left corner of the body, which the names stand on
 }
 
@@ -52,7 +54,13 @@ func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTi
 	spacing.annotated = true
 	spacing.byClock = byClock
 	st := &spaceTime{layout: d.place(spacing), canvas: c, laneStyle: lanes}
-	st.gap = 2 * math.Ceil(st.laneGap()/2)
+	st.column = st.printedWidth()
+	for _, s := range st.steps {
+		if s.ticks {
+			st.stamps = max(st.stamps, math.Ceil(textWidth(st.stampText(s.stamp)))+10)
+		}
+	}
+	st.gap = 2 * math.Ceil(max(st.laneGap(), st.stamps+margin)/2)
 	for _, t := range st.ticks {
 		st.axis = max(st.axis, 28, math.Ceil(textWidth(st.tickLabel(t)))+8)
 	}
@@ -60,7 +68,7 @@ func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTi
 }
 
 func (st *spaceTime) laneGap() float64 {
-	shared := 800 / float64(len(st.lanes))
+	shared := (800 - st.column/2) / float64(len(st.lanes))
 	if st.laneStyle == compactLanes {
 		return max(30, min(shared, 64))
 	}
@@ -79,12 +87,17 @@ func (st *spaceTime) laneGap() float64 {
 	return gap
 }
 
-func (st *spaceTime) width() float64 { return st.axis + float64(len(st.lanes))*st.gap + 2*margin }
+// overhang is how far stamps may reach beyond the outermost lanes.
+func (st *spaceTime) overhang() float64 { return max(st.stamps-st.gap/2, 0) }
+
+func (st *spaceTime) width() float64 {
+	return st.axis + float64(len(st.lanes))*st.gap + st.column + 2*(margin+st.overhang())
+}
 
 func (st *spaceTime) bodyHeight() float64 { return float64(st.height) + 2*margin }
 
 func (st *spaceTime) at(lane, y int) point {
-	return st.origin.plus(margin+st.axis+(float64(lane)+0.5)*st.gap, float64(y))
+	return st.origin.plus(margin+st.axis+st.overhang()+(float64(lane)+0.5)*st.gap, float64(y))
 }
 
 // legend also explains the dots that stand for badges in a compact diagram.
@@ -93,6 +106,9 @@ func (st *spaceTime) legend() legend {
 	for _, s := range st.steps {
 		if st.laneStyle == compactLanes && s.hasBadge() {
 			l = l.with(s.look)
+		}
+		if s.what == trace.Print {
+			l = l.withEntry(legendEntry{printSymbol, s.look.class, s.look.state})
 		}
 	}
 	return l
@@ -140,6 +156,7 @@ func (st *spaceTime) names() {
 
 // body is everything below the names.
 func (st *spaceTime) body() {
+	st.partitionBands()
 	st.timeAxis()
 	st.rails()
 	st.cut()
@@ -150,15 +167,35 @@ func (st *spaceTime) body() {
 		st.mark(s)
 	}
 	st.labels()
+	for _, s := range st.rows {
+		if s.ticks {
+			place := st.stampPlace(s)
+			st.text("ink stamp mid", place.from.towards(place.to, 0.5).plus(0, 4), st.stampText(s.stamp))
+		}
+	}
 }
 
-func (st *spaceTime) tickLabel(t tick) string { return number(t.number * st.clock.unit) }
+// stampPlace is beside a step, on the side that its arrow leaves free.
+func (st *spaceTime) stampPlace(s *step) stroke {
+	at, width := st.at(s.lane, s.y), textWidth(st.stampText(s.stamp))+10
+	if s.what == trace.Send && st.span(s.message) < 0 || s.what == trace.Receive && st.span(s.message) > 0 {
+		return stroke{at, at.plus(width, 0)}
+	}
+	return stroke{at.plus(-width, 0), at}
+}
+
+func (st *spaceTime) tickLabel(t tick) string {
+	if st.watched {
+		return number(t.number) + " at " + seconds(t.time)
+	}
+	return number(t.number * st.clock.unit)
+}
 
 // timeAxis is dotted where it skips units in which nothing happens.
 func (st *spaceTime) timeAxis() {
 	for i, t := range st.ticks {
 		left := st.origin.plus(margin/2+st.axis, float64(t.y))
-		st.line("rail grid", left.plus(-3, 0), st.origin.plus(st.width()-margin, float64(t.y)))
+		st.line("rail grid", left.plus(-3, 0), st.origin.plus(st.width()-margin-st.column, float64(t.y)))
 		st.text("soft right", left.plus(-6, 4), st.tickLabel(t))
 		if i == 0 {
 			continue
@@ -181,7 +218,7 @@ func (st *spaceTime) rails() {
 			st.line("rail", st.at(s.lane, since[s.lane]), st.at(s.lane, s.y))
 			up[s.lane] = false
 		}
-		if s.what == trace.Restart && !up[s.lane] {
+		if s.revives() && !up[s.lane] {
 			since[s.lane] = s.y
 			up[s.lane] = true
 		}
@@ -273,6 +310,10 @@ func (st *spaceTime) mark(s *step) {
 		st.beginGroup("red", tooltip)
 		st.dropMark(at)
 		st.endGroup()
+	case s.what == trace.Print:
+		st.printed(s)
+	case s.isOfNetwork():
+		st.networkMark(s)
 	case !s.hasBadge():
 	case st.laneStyle == compactLanes:
 		st.beginGroup("ink", tooltip)

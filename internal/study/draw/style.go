@@ -39,11 +39,14 @@ path{fill:none;stroke:currentColor;stroke-width:1.5;stroke-linecap:round;stroke-
 .badge{fill:#f0f3f6;stroke:#afb8c1}.note{fill:#fff;stroke:#0969da}.plain{fill:#fff;stroke:#59636e}
 .won{fill:#ffdf70;stroke:#9a6700}.down{fill:#ffd8d6;stroke:#cf222e}.out{fill:#d1d9e0;stroke:#afb8c1}.led{fill:#c6f0d0;stroke:#1a7f37}
 .s0{fill:#b6e3ff;stroke:#0969da}.s1{fill:#ecd8ff;stroke:#7340d8}.s2{fill:#ffd8b5;stroke:#c2570c}.s3{fill:#b3f0f0;stroke:#0e8a96}
+.side{opacity:.13}.one{fill:#cf222e}.other{fill:#0969da}circle.side{opacity:.25}.printed text{white-space:pre}
+.stamp{font-weight:bold;paint-order:stroke;stroke:#fff;stroke-width:3;stroke-linejoin:round}
 `
 	darkStyle = `.paper{fill:#0d1117;stroke:#3d444d}.ink{color:#f0f6fc}.soft{color:#9198a1}.rail{color:#59636e}.red{color:#ff7b72}.glow{opacity:.4}
 .pill{fill:#0d1117}.badge{fill:#212830;stroke:#59636e}.note{fill:#0d1117;stroke:#58a6ff}.plain{fill:#0d1117;stroke:#9198a1}
 .won{fill:#6b4e00;stroke:#e3b341}.down{fill:#67060c;stroke:#ff7b72}.out{fill:#2f3742;stroke:#3d444d}.led{fill:#0f5323;stroke:#56d364}
 .s0{fill:#1158c7;stroke:#58a6ff}.s1{fill:#553098;stroke:#bc8cff}.s2{fill:#762d0a;stroke:#ffa657}.s3{fill:#0b5259;stroke:#39c5cf}
+.one{fill:#ff7b72}.other{fill:#58a6ff}.stamp{stroke:#0d1117}
 `
 )
 
@@ -117,7 +120,7 @@ func (d *Diagram) mannerOf(e trace.Event) manner {
 		return manner{"follows " + d.short[e.Peer], "*", look{"led", stateFollower}}
 	case e.What == trace.Cut:
 		return manner{text: "snapshot", glyph: "="}
-	case e.What == trace.Crash && e.State == trace.Hung:
+	case e.What == trace.Crash && e.State == trace.Hung, e.What == trace.Hang:
 		return manner{"hangs", "X", look{"down", "hung"}}
 	case e.What == trace.Crash:
 		return manner{"crashes", "X", look{"down", "crashed"}}
@@ -125,6 +128,12 @@ func (d *Diagram) mannerOf(e trace.Event) manner {
 		return manner{"gives up", "X", look{"down", "gave up"}}
 	case e.What == trace.Restart:
 		return manner{"restarts", "^", look{"plain", "restarted"}}
+	case e.What == trace.Resume:
+		return manner{"resumes", "^", look{"plain", "resumed"}}
+	case e.What == trace.Print && e.Stream == trace.Stderr:
+		return manner{`"` + clip(e.Line, longestLine) + `" (stderr)`, `"`, look{"soft", "printed on stderr"}}
+	case e.What == trace.Print:
+		return manner{`"` + clip(e.Line, longestLine) + `"`, `"`, look{"ink", "printed"}}
 	}
 	return manner{}
 }

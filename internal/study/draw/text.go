@@ -10,17 +10,20 @@ import (
 	"ringcat/internal/study/trace"
 )
 
-// Text writes the space-time diagram in ASCII, an event to a row.
+// Text writes the space-time diagram as text, an event to a row.
 //
 // An arrow is level, so it can stand for both its ends only if nothing happens
 // at the receiver in between. Otherwise it ends in a number, and the arrival
-// gets a row of its own.
+// gets a row of its own. With clocks every arrival has a row, for its stamp.
 func (d *Diagram) Text(w io.Writer, colour bool) error {
-	rows := d.place(fullSpacing).rows
-	// Nothing causes a restart, so by cause alone it would follow its crash at
-	// once, above the calls that failed while the node was down.
-	if d.watched || d.ordered && (d.Times || d.hasStep(trace.Restart)) {
+	// Nothing causes a restart or a partition, so only its time can place it.
+	rows := d.steps
+	switch {
+	case d.watched:
+	case d.ordered && (d.Times || d.hasStep(trace.Restart) || d.partitions != nil):
 		rows = d.byMoment()
+	default:
+		rows = d.place(fullSpacing).rows
 	}
 
 	t := &textWriter{Diagram: d, out: bufio.NewWriter(w), coloured: colour, laneWidth: 4}
@@ -36,6 +39,7 @@ func (d *Diagram) Text(w io.Writer, colour bool) error {
 	}
 	for _, s := range rows {
 		t.timeWidth = max(t.timeWidth, len("time"), len(timeText(s)))
+		t.stampWidth = max(t.stampWidth, len(d.Clocks), len(d.stampText(s.stamp)))
 		if !s.isAnnotation() {
 			t.remaining[s.lane] = append(t.remaining[s.lane], s)
 		}
@@ -52,13 +56,14 @@ func (d *Diagram) Text(w io.Writer, colour bool) error {
 
 type textWriter struct {
 	*Diagram
-	out       *bufio.Writer
-	coloured  bool
-	laneWidth int
-	timeWidth int
-	rails     []byte           // what each lane looks like at present
-	remaining [][]*step        // by lane, the events that are still to be written
-	numbers   map[*message]int // of the messages whose arrival has its own row
+	out        *bufio.Writer
+	coloured   bool
+	laneWidth  int
+	timeWidth  int
+	stampWidth int
+	rails      []byte           // what each lane looks like at present
+	remaining  [][]*step        // by lane, the events that are still to be written
+	numbers    map[*message]int // of the messages whose arrival has its own row
 }
 
 // timeText is a step's time, to a millionth.
@@ -67,16 +72,19 @@ func timeText(s *step) string {
 	return clip(strings.TrimSuffix(strings.TrimRight(fixed, "0"), "."), longestWord)
 }
 
-// timeColumn begins a row, if times are wanted.
-func (t *textWriter) timeColumn(text string) string {
-	if !t.Times {
-		return ""
+// columns begin a row, with the time and the stamp if those are wanted.
+func (t *textWriter) columns(time, stamp string) (text string) {
+	if t.Times {
+		text += fmt.Sprintf("%-*s  ", t.timeWidth, time)
 	}
-	return fmt.Sprintf("%-*s  ", t.timeWidth, text)
+	if t.Clocks != "" {
+		text += fmt.Sprintf("%-*s  ", t.stampWidth, stamp)
+	}
+	return text
 }
 
 func (t *textWriter) heading() {
-	names := t.timeColumn("time")
+	names := t.columns("time", string(t.Clocks))
 	for _, l := range t.lanes {
 		names += fmt.Sprintf("%-*s", t.laneWidth, l.name)
 	}
@@ -89,13 +97,15 @@ func (t *textWriter) step(s *step) {
 		t.send(s)
 	case trace.Receive:
 		t.receive(s)
+	case trace.Partition, trace.Heal:
+		t.row(s, 0, strings.Repeat(s.glyph, (len(t.lanes)-1)*t.laneWidth+1), s.text)
 	default:
 		t.row(s, s.lane*t.laneWidth, s.glyph, t.lanes[s.lane].name+": "+s.text)
 	}
 	if s.stops() {
 		t.rails[s.lane] = ' '
 	}
-	if s.what == trace.Restart {
+	if s.revives() {
 		t.rails[s.lane] = '|'
 	}
 }
@@ -117,6 +127,8 @@ func (t *textWriter) send(s *step) {
 		t.row(s, m.from*t.laneWidth, "o"+shaft+right, caption)
 	case m.to < m.from:
 		t.row(s, m.to*t.laneWidth+1, left+shaft+"o", caption)
+	case m.group != "":
+		t.row(s, m.from*t.laneWidth, "o"+left, caption)
 	default:
 		t.row(s, m.from*t.laneWidth, "o"+left, caption+" to itself")
 	}
@@ -130,7 +142,7 @@ func (t *textWriter) receive(s *step) {
 		t.row(s, column, "@", fmt.Sprintf("%s gets #%d, %s", name, t.numbers[m], t.wording(m)))
 		return
 	}
-	if m.sent != nil && m.fate != duplicate {
+	if m.sent != nil && m.fate != duplicate && t.Clocks == "" {
 		return
 	}
 	from := ""
@@ -152,5 +164,5 @@ func (t *textWriter) row(s *step, column int, figure, caption string) {
 		figure = on + figure + off
 		caption = on + caption + off
 	}
-	fmt.Fprint(t.out, t.timeColumn(timeText(s)), before, figure, after, caption, "\n")
+	fmt.Fprint(t.out, t.columns(timeText(s), t.stampText(s.stamp)), before, figure, after, caption, "\n")
 }

@@ -1,8 +1,10 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"ringcat/internal/cluster"
 )
@@ -15,10 +17,10 @@ const (
 )
 
 func clip(s string, most int) string {
-	if len(s) > most {
-		return s[:most-3] + "..."
+	if len(s) <= most || utf8.RuneCountInString(s) <= most {
+		return s
 	}
-	return s
+	return fmt.Sprintf("%.*s...", most-3, s)
 }
 
 // plural gives "1 node" or "2 nodes".
@@ -55,6 +57,9 @@ func (d *Diagram) title() string {
 	if d.header.Snapshot != "" && d.header.Snapshot != defaultSnapshot {
 		title += ", " + clip(d.header.Snapshot, longestName) + " snapshot"
 	}
+	if d.header.Faults != "" {
+		title += ", with " + clip(d.header.Faults, longestPrinted)
+	}
 	var winners []string
 	for _, l := range d.lanes {
 		if l.winner {
@@ -88,6 +93,8 @@ func (d *Diagram) wording(m *message) string {
 	switch {
 	case m.line == "" && m.fate == failed:
 		return "a call"
+	case m.line == "" && !m.isCall:
+		return "an empty datagram"
 	case m.line == "":
 		return "an empty line"
 	case m.malformed:
@@ -95,12 +102,15 @@ func (d *Diagram) wording(m *message) string {
 	}
 	line := m.line
 	words := strings.SplitN(line, " ", 4)
-	if len(words) > 2 && strings.HasPrefix(words[2], "from=") {
+	if m.hasFields && len(words) > 2 && strings.HasPrefix(words[2], "from=") {
 		line = strings.Join(append(words[1:2], words[3:]...), " ")
 	}
 	var shown strings.Builder
-	for line != "" && shown.Len() <= longestLine {
-		end := strings.IndexAny(line+" ", " ,=[]")
+	for line != "" && shown.Len() <= utf8.UTFMax*longestLine {
+		end := strings.IndexAny(line, " ,=[]")
+		if end < 0 {
+			end = len(line)
+		}
 		short, named := d.short[line[:end]]
 		if named {
 			shown.WriteString(short)
@@ -116,6 +126,9 @@ func (d *Diagram) wording(m *message) string {
 // remark says what was unusual about a message, if anything.
 func (m *message) remark() string {
 	var parts []string
+	if m.group != "" {
+		parts = append(parts, "to "+clip(m.group, longestName))
+	}
 	if m.malformed {
 		parts = append(parts, "malformed")
 	}
@@ -180,10 +193,10 @@ func (d *Diagram) lineCaptions(m *message) []string {
 			}
 		}
 		return []string{m.kind + " " + id, id}
-	case !m.malformed && strings.HasSuffix(m.line, "]") && strings.Contains(m.line, ","):
+	case !m.malformed && (m.kind == "E" || m.kind == "C") && strings.HasSuffix(m.line, "]") && strings.Contains(m.line, ","):
 		return []string{wording, fmt.Sprintf("%s [%d names]", m.kind, strings.Count(m.line, ",")+1), m.kind}
 	case m.field("from") != "":
 		return []string{m.kind}
 	}
-	return []string{wording, clip(wording, 24), clip(wording, 12), m.kind}
+	return []string{wording, clip(wording, 24), cmp.Or(m.kind, clip(wording, 12))}
 }

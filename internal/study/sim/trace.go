@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"io"
+	"slices"
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
@@ -16,7 +18,12 @@ func (s *Scenario) Tracer(out io.Writer) (func(Event), *trace.Writer) {
 		header.Nodes = append(header.Nodes, node.Name)
 	}
 	w := trace.NewWriter(out, header)
+	network := s.networkEvents(header.Nodes)
 	return func(e Event) {
+		for len(network) > 0 && network[0].Time <= Units(e.At) {
+			w.Write(network[0])
+			network = network[1:]
+		}
 		if w.Err() != nil {
 			return // the rest of a long run need not be encoded
 		}
@@ -30,6 +37,25 @@ func (s *Scenario) Tracer(out io.Writer) (func(Event), *trace.Writer) {
 		}
 		w.Write(line)
 	}, w
+}
+
+// networkEvents lists when each partition begins and heals, in order of time.
+func (s *Scenario) networkEvents(names []string) (events []trace.Event) {
+	named := func(ids []cluster.ID) (list []string) {
+		for _, id := range ids {
+			list = append(list, names[id])
+		}
+		return list
+	}
+	for _, p := range s.Partitions {
+		side, others := named(p.Side), named(p.Others(s.size()))
+		events = append(events, trace.Event{Time: Units(p.From), What: trace.Partition, Side: side, Others: others})
+		if p.To > 0 {
+			events = append(events, trace.Event{Time: Units(p.To), What: trace.Heal, Side: side, Others: others})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.Time, b.Time) })
+	return events
 }
 
 // TracedListBytes estimates how much of a trace the ring's lists take. They grow
