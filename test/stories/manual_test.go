@@ -104,8 +104,8 @@ func TestEveryOptionIsInTheManual(t *testing.T) {
 	for page, command := range map[string][]string{
 		"man/ringcat.1":      {rig.Bin("ringcat")},
 		"man/homework4.sh.1": {rig.Homework},
-		"docs/sim.md":        {rig.Bin("ringctl"), "sim"},
-		"docs/draw.md":       {rig.Bin("ringctl"), "draw"},
+		"man/ringctl.1":      {rig.Bin("ringctl"), "sim"},
+		"./man/ringctl.1":    {rig.Bin("ringctl"), "draw"},
 	} {
 		help, err := exec.Command(command[0], append(command[1:], "--help")...).CombinedOutput()
 		rig.Check(t, err)
