@@ -40,7 +40,7 @@ var conflicts = [...]struct{ flag, others string }{
 	{"z", "e c ready-fd"},
 	{"e", "c d q until-close"},
 	{"c", "d q until-close"},
-	{"F", "e c " + tlsFlags},
+	{"F", "e c strict send-only " + tlsFlags},
 	{"send-only", "d until-close"},
 	{"no-shutdown", "N"},
 	{"key", notKeyed},
@@ -53,7 +53,7 @@ var conflicts = [...]struct{ flag, others string }{
 // check completes the Command. It refuses a bad one before any socket opens.
 func (o *options) check() error {
 	o.Mode = o.mode()
-	for _, step := range []func() error{o.checkCombination, o.readOperands, o.checkProxy, o.checkProgram, o.checkTLS} {
+	for _, step := range []func() error{o.checkCombination, o.checkPromises, o.readOperands, o.checkProxy, o.checkProgram, o.checkTLS} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -106,6 +106,22 @@ func (o *options) checkCombination() error {
 	return nil
 }
 
+// checkPromises refuses --strict and --send-only where only a key could tell what they promise.
+func (o *options) checkPromises() error {
+	const hint = "\nhint: --key FILE or --job NAME on both ends checks a transfer there"
+	promise, proxy := o.firstGiven("strict send-only"), o.firstGiven("x proxy")
+	switch {
+	case promise == "" || o.keyed():
+	case o.Socket.Datagrams:
+		return errors.New("cannot use --send-only and -u, since nobody acknowledges a datagram\nhint: -u -q0 sends the input and ends")
+	case o.Unix && promise == "strict":
+		return errors.New("cannot use --strict and -U, since a Unix socket does not show that its peer has failed" + hint)
+	case proxy != "":
+		return fmt.Errorf("cannot use --%s and %s, since a proxy hides what became of the bytes%s", promise, dashed(proxy), hint)
+	}
+	return nil
+}
+
 func (o *options) checkProxy() error {
 	if o.firstGiven("x proxy") == "" {
 		return nil
@@ -145,9 +161,7 @@ func (o *options) checkProgram() error {
 		return nil
 	}
 	o.Keep = o.Keep || o.listens > 1 // BusyBox's -ll
-	if o.Keep && o.Socket.Datagrams {
-		return errors.New("cannot run a program with -u and -k, since datagrams have no caller to tell apart")
-	}
+	o.Environment = os.Environ()
 	return nil
 }
 
@@ -167,6 +181,10 @@ func splitProgram(command string) ([]string, error) {
 
 func (o *options) checkTLS() error {
 	verifies := o.firstGiven("tls ssl-verify ssl-trustfile")
+	if verifies == "" && o.listens == 0 && !o.given("ssl") {
+		verifies = o.firstGiven("ssl-servername")
+	}
+	o.tls.NeedsGoodbye = o.given("tls") || o.Rules.Strict
 	switch {
 	case verifies != "" && o.listens > 0:
 		return fmt.Errorf("%s with -l (verifying callers) is not supported\nhint: -l --ssl serves TLS to anybody, and -l --key FILE hears only callers with the key", dashed(verifies))
@@ -206,6 +224,6 @@ func (o *options) setRules() {
 	quitsAtOnce := quits && (r.Listener || r.Datagrams) && !o.keyed()
 	r.HalfClose = oneWay || wantsHalfClose && !o.given("no-shutdown")
 	r.EndWithInput = oneWay || quitsAtOnce
-	r.Settle = oneWay
+	r.InputStays = o.Keep && o.Program == nil
 	r.EndWithPeer = !oneWay && (r.Listener || o.given("until-close"))
 }

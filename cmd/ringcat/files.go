@@ -108,11 +108,22 @@ func (o *options) openRecord() error {
 	if !o.given("output") {
 		return nil
 	}
+	mode := os.FileMode(0o666)
+	isSecret := o.Key != nil || o.TLS != nil
+	if isSecret {
+		mode = 0o600
+	}
 	start := os.O_TRUNC
 	if o.given("append-output") {
 		start = os.O_APPEND
 	}
-	record, err := os.OpenFile(o.record, os.O_WRONLY|os.O_CREATE|start, 0o666)
+	// A file that cannot be made private must be left as it is.
+	if info, err := os.Stat(o.record); isSecret && err == nil && info.Mode().IsRegular() {
+		if err := os.Chmod(o.record, info.Mode()&mode); err != nil {
+			return fmt.Errorf("cannot keep the record from other users: %w", err)
+		}
+	}
+	record, err := os.OpenFile(o.record, os.O_WRONLY|os.O_CREATE|start, mode)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package netcat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -65,6 +66,7 @@ func (c *Command) connect() error {
 	}
 	client := c.newClient()
 	result := ErrQuiet
+	var incomplete error // the failure of an earlier port
 	for _, port := range c.Ports {
 		call := client.callWithRetry(port, time.Now().Add(c.Retry))
 		call.printReport()
@@ -79,11 +81,16 @@ func (c *Command) connect() error {
 			return err
 		}
 		more, err := c.converse(call.connection)
+		if _, isIncomplete := errors.AsType[*stream.IncompleteError](err); isIncomplete {
+			c.Note("%v", err)
+			incomplete = ErrQuiet
+			continue
+		}
 		if !more || err != nil {
-			return err
+			return cmp.Or(err, incomplete)
 		}
 	}
-	return result
+	return cmp.Or(result, incomplete)
 }
 
 func (c *Command) connectUnix() error {

@@ -19,13 +19,12 @@ type connection struct {
 // converse holds a conversation, closes conn, and says whether another may follow.
 func (c *Command) converse(conn connection) (more bool, err error) {
 	defer conn.Close()
-	variables := c.environment(conn.LocalAddr(), conn.RemoteAddr())
 	socket, err := sock.Detach(conn)
 	if err != nil {
 		return false, err
 	}
 	if c.Program != nil {
-		return true, c.runProgram(socket, conn.layer, variables)
+		return true, c.runProgram(socket, conn.layer, conn.LocalAddr(), conn.RemoteAddr())
 	}
 	defer unix.Close(socket)
 	if c.PassSocket {

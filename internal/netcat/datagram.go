@@ -10,6 +10,9 @@ import (
 
 // serveDatagrams talks to the first sender or, under Keep, hears them all.
 func (c *Command) serveDatagrams(bound sock.Socket, local net.Addr) error {
+	if c.Keep && c.Program != nil {
+		return c.serveSenders(bound.(net.PacketConn))
+	}
 	socket, err := sock.Detach(bound)
 	if err != nil {
 		return err
@@ -24,7 +27,7 @@ func (c *Command) serveDatagrams(bound sock.Socket, local net.Addr) error {
 		}
 		c.reportEvent("Connection received on", sender)
 		if c.Program != nil {
-			return c.runProgram(socket, nil, c.environment(local, sender))
+			return c.runProgram(socket, nil, local, sender)
 		}
 	}
 	for {

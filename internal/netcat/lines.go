@@ -10,6 +10,7 @@ import (
 
 	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/sock"
+	"ringcat/internal/netcat/stream"
 )
 
 func (c *Command) sender() *lines.Sender {
@@ -25,6 +26,9 @@ func (c *Command) send() error { return c.sender().Send(os.Stdin, c.Targets, c.R
 
 // collect serves --lines and --route.
 func (c *Command) collect() error {
+	if (c.Key != nil || c.Rules.Strict) && stream.WasClosed(unix.Stdout) {
+		return stream.ErrOutputClosed
+	}
 	socket, local, err := c.bind()
 	if err != nil {
 		return err

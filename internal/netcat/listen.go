@@ -115,6 +115,12 @@ func (c *Command) listen() error {
 	case c.Program != nil:
 		return c.servePrograms(callers)
 	}
+	if c.Key != nil || c.Rules.Strict {
+		file := stream.Share(unix.Stdin, unix.Stdout)
+		if file != nil && !c.Rules.NoInput && c.Quit == stream.Never {
+			return c.serveFile(callers, file)
+		}
+	}
 	return c.serveInTurn(callers)
 }
 

@@ -61,10 +61,11 @@ type Command struct {
 	Allow      *sock.HostList // nil hears everyone
 	Deny       *sock.HostList // nil denies nobody; its names must have been looked up
 
-	Rules      stream.Rules
-	Quit       time.Duration // -q: the wait after a conversation, or stream.Never
-	Program    []string      // takes the place of standard input and output
-	PassSocket bool          // -F: hand the socket to the reader of standard output
+	Rules       stream.Rules
+	Quit        time.Duration // -q: the wait after a conversation, or stream.Never
+	Program     []string      // takes the place of standard input and output
+	Environment []string      // the program's, taken before TLS can change our own
+	PassSocket  bool          // -F: hand the socket to the reader of standard output
 
 	session *stream.Session
 	output  atomic.Pointer[lines.Output]
@@ -75,6 +76,7 @@ var ErrQuiet = errors.New("no connection was made")
 
 // Run carries the command out.
 func (c *Command) Run() error {
+	c.Rules.Note = c.Note
 	switch c.Mode {
 	case Scan:
 		return c.scan()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,22 +19,28 @@ import (
 const (
 	// maxPrograms is how many callers a kept listener runs a program for at once, by default.
 	maxPrograms = 100
-	// A program keeps five descriptors open, and needs more to start and to be ended.
-	descriptorsPerProgram = 8
+	// A program keeps up to six descriptors open, and needs more to start and to be ended.
+	descriptorsPerProgram = 9
 	spareDescriptors      = 16
 	// programGrace is how long a program may go on after its caller has gone.
 	programGrace = time.Second
 )
 
-// environment tells a program who is at each end, under ncat's names.
-func (c *Command) environment(local, remote net.Addr) []string {
+// startProgram tells the program who is at each end, under ncat's names.
+func (c *Command) startProgram(local, remote net.Addr) (*child.Program, error) {
 	localHost, localPort := hostAndPort(local)
 	remoteHost, remotePort := hostAndPort(remote)
-	return []string{
-		"NCAT_LOCAL_ADDR=" + localHost, "NCAT_LOCAL_PORT=" + localPort,
-		"NCAT_REMOTE_ADDR=" + remoteHost, "NCAT_REMOTE_PORT=" + remotePort,
-		"NCAT_PROTO=" + strings.ToUpper(c.Socket.Protocol()),
-	}
+	environment := append(slices.Clone(c.Environment),
+		"NCAT_LOCAL_ADDR="+localHost, "NCAT_LOCAL_PORT="+localPort,
+		"NCAT_REMOTE_ADDR="+remoteHost, "NCAT_REMOTE_PORT="+remotePort,
+		"NCAT_PROTO="+strings.ToUpper(c.Socket.Protocol()))
+	return child.Start(c.Program, environment, c.Key != nil)
+}
+
+// programLimit is how many programs may run at once.
+func (c *Command) programLimit() int {
+	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/descriptorsPerProgram)
+	return min(cmp.Or(c.MaxCallers, maxPrograms), affordable)
 }
 
 // hostAndPort follows ncat, which calls either end of a Unix socket localhost.
@@ -46,8 +53,8 @@ func hostAndPort(address net.Addr) (host, port string) {
 }
 
 // runProgram joins a socket to a new process, closes it, and waits for the process.
-func (c *Command) runProgram(socket int, layer stream.Layer, variables []string) error {
-	program, err := child.Start(c.Program, variables)
+func (c *Command) runProgram(socket int, layer stream.Layer, local, remote net.Addr) error {
+	program, err := c.startProgram(local, remote)
 	if err != nil {
 		unix.Close(socket)
 		return err
@@ -63,8 +70,7 @@ func (c *Command) relayProgram(program *child.Program, socket int, layer stream.
 		sock.KeepAlive(socket, sock.ProgramSilence)
 		rules.OutputGrace = programGrace
 	}
-	session := stream.ForProgram(rules, program.Output, program.Input, program.CloseInput)
-	ending, err := session.Converse(socket, layer)
+	ending, err := stream.ForProgram(rules, program).Converse(socket, layer)
 	unix.Close(socket)
 	if err != nil && layer != nil {
 		program.EndAfter(0) // before it can take what it has read for the whole
@@ -84,8 +90,7 @@ func (c *Command) relayProgram(program *child.Program, socket int, layer stream.
 
 // servePrograms outlives any one caller's trouble. Callers past the limits wait their turn.
 func (c *Command) servePrograms(callers *gate) error {
-	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/descriptorsPerProgram)
-	running := make(chan struct{}, min(cmp.Or(c.MaxCallers, maxPrograms), affordable))
+	running := make(chan struct{}, c.programLimit())
 	for {
 		running <- struct{}{}
 		conn, err := callers.next()
@@ -100,7 +105,10 @@ func (c *Command) servePrograms(callers *gate) error {
 			continue
 		}
 		go func() {
-			if err := c.relayProgram(program, socket, conn.layer); err != nil {
+			err := c.relayProgram(program, socket, conn.layer)
+			// A plain server's callers hang up early all the time, as every probe does.
+			_, hungUp := errors.AsType[*stream.IncompleteError](err)
+			if err != nil && (!hungUp || c.Verbose || c.Rules.Strict || conn.layer != nil) {
 				c.Note("%v", err)
 			}
 			<-running
@@ -112,7 +120,6 @@ func (c *Command) servePrograms(callers *gate) error {
 // is out of descriptors or processes, it waits for other programs to end.
 func (c *Command) startInTurn(conn connection, othersRun func() bool) (*child.Program, int, error) {
 	defer conn.Close()
-	variables := c.environment(conn.LocalAddr(), conn.RemoteAddr())
 	socket := -1
 	for {
 		mayWait := othersRun()
@@ -122,7 +129,7 @@ func (c *Command) startInTurn(conn connection, othersRun func() bool) (*child.Pr
 			socket, err = sock.Detach(conn)
 		}
 		if err == nil {
-			program, err = child.Start(c.Program, variables)
+			program, err = c.startProgram(conn.LocalAddr(), conn.RemoteAddr())
 		}
 		if err == nil {
 			return program, socket, nil

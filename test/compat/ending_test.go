@@ -123,7 +123,7 @@ func clientEnd(over transport) scenarios {
 			p.client(over, "").greet().Close()
 			if over == tcp {
 				p.stays()
-				p.input("into the void\n")
+				p.endInput()
 			}
 			p.ends(0)
 		},

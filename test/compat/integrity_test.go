@@ -84,7 +84,7 @@ func TestLargeTransfersSkipCopies(t *testing.T) {
 
 func TestIncompleteTransfers(t *testing.T) {
 	t.Parallel()
-	// Each fault is a failure under some flags, and nc's status 0 without them.
+	// nc has status 0 after each of these.
 	faults := map[string]func(p *play, flags string){
 		"a reset with input unsent": func(p *play, flags string) {
 			c := p.client(tcp, flags+" </dev/zero")
@@ -106,18 +106,59 @@ func TestIncompleteTransfers(t *testing.T) {
 	}
 	all := scenarios{}
 	for name, cause := range faults {
-		for flags, status := range map[string]int{"-N": 0, "--send-only": 1, "-N --strict": 1} {
+		for _, flags := range []string{"", "-N", "--send-only", "-N --strict"} {
 			all[name+" "+flags] = func(p *play) {
 				cause(p, flags)
-				p.ends(status)
-				if status != 0 {
-					p.said(incomplete)
-				}
+				p.ends(1)
+				p.said(incomplete)
 			}
 		}
 	}
 	own(t, all)
 	own(t, scenarios{
+		"a last line to a peer that has closed": func(p *play) {
+			p.client(tcp, "").greet().Close()
+			p.stays()
+			p.input("into the void\n")
+			p.endInput()
+			p.ends(1)
+		},
+		"a Unix peer that closes without reading": func(p *play) {
+			c := p.client(unixConn, "")
+			p.input("read, unread")
+			c.expect("read")
+			c.Close()
+			p.ends(1)
+		},
+		"a caller that half-closes while the listener's pipe has more": func(p *play) {
+			p.listener("127.0.0.1 $P")
+			go io.WriteString(p.stdin, noise(8<<20)) //nolint:errcheck // the listener ends first
+			c := p.call(tcp)
+			c.halfClose()
+			got, _ := io.Copy(io.Discard, c)
+			if got < 8<<20 {
+				p.ends(1)
+			}
+		},
+		"what -w gives up on arrives whole, or with a reset": func(p *play) {
+			p.file("data", noise(1<<20))
+			c := p.client(tcp, "-w0 <data")
+			p.ends(1)
+			got, err := io.ReadAll(c)
+			if err == nil && string(got) != noise(1<<20) {
+				p.fail("%d bytes ended with a clean close", len(got))
+			}
+		},
+		"a lost port does not keep the next from its turn": func(p *play) {
+			first, second := p.serve("tcp", loopback(p.port)), p.serve("tcp", loopback(p.port+1))
+			p.nc("127.0.0.1 $P $P1 </dev/zero")
+			for _, accept := range []func() *peer{first, second} {
+				c := accept()
+				c.expect("\x00")
+				c.reset()
+			}
+			p.ends(1)
+		},
 		"--strict and a whole conversation": func(p *play) {
 			c := p.client(tcp, "-N --strict").greet()
 			p.endInput()

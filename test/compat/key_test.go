@@ -24,6 +24,7 @@ func (p *play) keyedListener(args string) {
 // stillServes wants a listener that has printed nothing to take one more caller.
 func (p *play) stillServes() {
 	p.Helper()
+	p.endInput()
 	p.another("echo friend | " + keyedClient).ends(0)
 	p.ends(0)
 	p.printed("friend\n")
@@ -97,13 +98,13 @@ func TestKeyedTransfers(t *testing.T) {
 		},
 		"a Unix socket": func(p *play) {
 			p.keys()
-			p.listener("--key key -U socket")
+			p.listener("-d --key key -U socket")
 			p.another("echo hello | nc --key key -U socket").ends(0)
 			p.ends(0)
 			p.printed("hello\n")
 		},
 		"through a proxy": func(p *play) {
-			p.keyedListener("")
+			p.keyedListener("-d")
 			p.another("echo hello | " + keyedClient + p.socksProxy()).ends(0)
 			p.ends(0)
 			p.printed("hello\n")
@@ -112,6 +113,12 @@ func TestKeyedTransfers(t *testing.T) {
 			p.keyedListener("-k --lines")
 			p.another("seq 3000 | " + keyedClient).ends(0)
 			p.until("3000 lines", func() bool { return strings.Count(p.stdout.String(), "\n") == 3000 })
+		},
+		"--send-only frees a listener whose input is open": func(p *play) {
+			p.keyedListener("")
+			p.another("echo hello | " + keyedClient + "--send-only").ends(0)
+			p.ends(0)
+			p.printed("hello\n")
 		},
 		"--send to a stream": func(p *play) {
 			p.keyedListener("")
@@ -123,7 +130,7 @@ func TestKeyedTransfers(t *testing.T) {
 	for _, flags := range []string{"", "-N", "--send-only", "-q0", "--strict -w 60"} {
 		all["an upload with "+flags] = func(p *play) {
 			p.file("data", big)
-			p.keyedListener("")
+			p.keyedListener("-d")
 			p.another("cat data | " + keyedClient + flags).ends(0)
 			p.ends(0)
 			p.printed(big)

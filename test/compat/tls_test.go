@@ -212,6 +212,16 @@ func TestTLSListener(t *testing.T) {
 			p.ends(status)
 		}
 	}
+	for flags, status := range map[string]int{"--ssl": 0, "--ssl-verify --ssl-trustfile ca.pem": 0, "--tls --ssl-trustfile ca.pem": 1} {
+		all["a server's close without TLS's own goodbye "+flags] = func(p *play) {
+			listener(p, "good", "")
+			client := p.another("exec nc -4d localhost $P " + flags)
+			p.input("start")
+			client.printed("start")
+			p.signal(syscall.SIGKILL)
+			client.ends(status)
+		}
+	}
 	for name, command := range clients {
 		for _, certificate := range []string{"good", "expired", "untrusted", "misnamed"} {
 			all[name+" and "+certificate] = func(p *play) {

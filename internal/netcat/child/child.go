@@ -6,10 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/common/proc"
 	"ringcat/internal/netcat/sock"
 )
 
@@ -23,21 +25,22 @@ type Program struct {
 
 	CloseInput, CloseOutput func() // each may be called more than once
 
-	process *os.Process
-	exited  chan struct{}
+	process        *os.Process
+	exited         chan struct{}
+	status, unread int // set before exited is closed
 }
 
-// Start runs a command with more variables in its environment. If that fails,
-// nothing is left open.
-func Start(command, variables []string) (*Program, error) {
+// Start runs a command in an environment. If that fails, nothing is left open.
+// With countUnread, writing to Input does not fail before the program has exited.
+func Start(command, environment []string, countUnread bool) (*Program, error) {
 	stdin, input, err := pipeTo()
 	if err != nil {
 		return nil, err
 	}
-	defer stdin.Close()
 	output, stdout, err := pipeFrom()
 	if err != nil {
 		unix.Close(input)
+		stdin.Close()
 		return nil, err
 	}
 	p := &Program{
@@ -49,17 +52,24 @@ func Start(command, variables []string) (*Program, error) {
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = os.Stderr
-	cmd.Env = append(os.Environ(), variables...)
+	cmd.Env = environment
 	cmd.SysProcAttr = sock.EndsWithUs()
 	if err := cmd.Start(); err != nil {
 		p.CloseInput()
 		p.CloseOutput()
+		stdin.Close()
 		stdout.Close()
 		return nil, err
 	}
 	p.process = cmd.Process
+	if !countUnread {
+		stdin.Close()
+	}
 	go func() {
-		_ = cmd.Wait() // ringcat's status is about the connection, as in nc
+		_ = cmd.Wait() // the state has all that the error would say
+		p.status = shellStatus(cmd.ProcessState)
+		p.unread = sock.Unread(stdin)
+		stdin.Close()
 		stdout.Close() // only now, or `cat >file` would look finished at once
 		close(p.exited)
 	}()
@@ -94,8 +104,25 @@ func detach(ours, theirs *os.File) (int, error) {
 	return fd, err
 }
 
-// Wait returns when the program has exited.
-func (p *Program) Wait() { <-p.exited }
+// shellStatus counts a signal as sh does.
+func shellStatus(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+// Wait returns the program's status, once it has exited.
+func (p *Program) Wait() int {
+	<-p.exited
+	return p.status
+}
+
+// Unread is how many bytes of its input the program left in the pipe when it exited.
+func (p *Program) Unread() int {
+	<-p.exited
+	return p.unread
+}
 
 // EndAfter gives the program a time to exit by itself. Then it sends TERM to the
 // program and its descendants, and later KILL to those that are left.
@@ -128,4 +155,29 @@ func signalAll(processes []*os.Process, signal unix.Signal) bool {
 		}
 	}
 	return alive
+}
+
+// scanning lets one scan of /proc run at a time, since each takes descriptors.
+var scanning sync.Mutex
+
+// descendants finds none on a system without Linux's /proc. A process group
+// would be simpler, but Ctrl-C would then miss the program.
+func descendants(pid int) []*os.Process {
+	scanning.Lock()
+	defer scanning.Unlock()
+	var table proc.Table
+	_ = sock.Retry(time.Second, sock.RoomPause, func() (err error) {
+		if table, err = proc.List(); sock.OutOfDescriptors(err) {
+			return err
+		}
+		return nil
+	})
+	var found []*os.Process
+	for _, descendant := range table.Descendants(pid) {
+		// On Linux this holds on to the process itself, even if its number is reused.
+		if process, err := os.FindProcess(descendant.PID); err == nil {
+			found = append(found, process)
+		}
+	}
+	return found
 }

@@ -155,6 +155,10 @@ func (s *Sender) exchangeKeyed(conn sock.Conn, line string, heard io.Writer) err
 	if err := keyed.CloseWrite(); err != nil {
 		return err
 	}
+	// We write nothing out, which a listener whose input is silent needs to know.
+	if err := keyed.Confirm(0); err != nil {
+		return err
+	}
 	if err := keyed.Flush(); err != nil {
 		return err
 	}

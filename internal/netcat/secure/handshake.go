@@ -43,7 +43,7 @@ func (k *Key) Probe(conn net.Conn) error {
 }
 
 func (k *Key) call(conn net.Conn, greeting frameKind) (*KeyedConn, error) {
-	wire := &transport{Conn: conn, allowance: maxKeyedHandshake}
+	wire := newTransport(conn, maxKeyedHandshake)
 	keyed, _, err := k.handshake(tls.Client(wire, k.config), wire, greeting)
 	if wire.ended && !wire.heard {
 		return nil, ErrHungUp
@@ -53,7 +53,7 @@ func (k *Key) call(conn net.Conn, greeting frameKind) (*KeyedConn, error) {
 
 // Answer does the listener's half of the handshake, within conn's deadline.
 func (k *Key) Answer(conn net.Conn) (*KeyedConn, error) {
-	wire := &transport{Conn: conn, allowance: maxKeyedHandshake}
+	wire := newTransport(conn, maxKeyedHandshake)
 	keyed, greeting, err := k.handshake(tls.Server(wire, k.config), wire, frameHello)
 	if err == nil && greeting == frameProbe {
 		return nil, ErrProbe
@@ -72,7 +72,7 @@ func (k *Key) handshake(session *tls.Conn, wire *transport, greeting frameKind) 
 		return nil, 0, err
 	}
 	wire.allowance = unlimited
-	conn := &KeyedConn{tls: Conn{session, wire}}
+	conn := &KeyedConn{transport: wire, key: k, in: session, out: session}
 	theirGreeting, theirJob, err := conn.greet(greeting, k.job)
 	if err != nil {
 		return nil, 0, classify(err)

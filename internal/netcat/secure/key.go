@@ -40,6 +40,8 @@ type Key struct {
 	job    string
 	public ed25519.PublicKey
 	config *tls.Config
+
+	renewAfter, maxRecords int
 }
 
 // NewKey derives a TLS identity from a secret. Everybody with the same secret
@@ -67,7 +69,7 @@ func NewKey(secret []byte, job string) (*Key, error) {
 		ClientAuth:         tls.RequestClientCert,
 		InsecureSkipVerify: true,
 	}
-	return &Key{job: job, public: private.Public().(ed25519.PublicKey), config: config}, nil
+	return &Key{job: job, public: private.Public().(ed25519.PublicKey), config: config, renewAfter: renewAfter, maxRecords: maxRecords}, nil
 }
 
 func identity(secret []byte) (ed25519.PrivateKey, error) {

@@ -1,8 +1,10 @@
 package secure
 
 import (
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 )
 
@@ -16,21 +18,38 @@ const (
 	frameData    frameKind = 'D' // bytes of the stream follow
 	frameEnd     frameKind = 'E' // the stream is complete
 	frameReceipt frameKind = 'R' // this many bytes of your stream have been written out
+	frameFailed  frameKind = 'F' // my program has failed with this status
+	frameSpent   frameKind = 'S' // my input has gone to an earlier peer
+	frameOffer   frameKind = 'O' // bytes of a handshake that renews my key follow
+	frameAccept  frameKind = 'A' // bytes of a handshake that renews your key follow
+	frameSwitch  frameKind = 'N' // my next frame is under the new key
 
 	headerSize = 1 + 8
 )
 
 var errBadFrame = errors.New("the peer does not follow the keyed protocol")
 
+// A PeerError is the peer's own reason for giving a transfer up.
+type PeerError string
+
+func (e PeerError) Error() string { return string(e) }
+
 // A KeyedConn is a connection to an end that has the same key and job. What is
 // written to it waits for Flush. The socket stays the caller's to close.
 type KeyedConn struct {
-	tls Conn
+	*transport
+	key *Key
+	// Both directions share one session at first. See renew.go.
+	in, out         *tls.Conn
+	nextIn, nextOut *renewal
+	records         int // sent through out
 
-	header     [headerSize]byte
-	headerRead int    // a read that would block can leave a header unfinished
-	dataLeft   uint64 // of the frame being read
-	peerEnded  bool
+	header        [headerSize]byte
+	headerRead    int    // a read that would block can leave a header unfinished
+	handshake     []byte // the body of an offer or an acceptance that is being read
+	handshakeRead int
+	dataLeft      uint64 // of the frame being read
+	peerEnded     bool
 
 	sent        uint64
 	ended       bool
@@ -39,11 +58,23 @@ type KeyedConn struct {
 }
 
 func (c *KeyedConn) writeFrame(kind frameKind, number uint64, body []byte) error {
-	header := binary.BigEndian.AppendUint64([]byte{byte(kind)}, number)
-	if _, err := c.tls.Write(header); err != nil {
+	if err := c.renewIfDue(); err != nil {
 		return err
 	}
-	_, err := c.tls.Write(body)
+	return c.seal(kind, number, body)
+}
+
+// seal queues a frame under the present key.
+func (c *KeyedConn) seal(kind frameKind, number uint64, body []byte) error {
+	c.records += 1 + (len(body)+recordSize-1)/recordSize
+	if c.records > c.key.maxRecords {
+		return errKeyWornOut
+	}
+	header := binary.BigEndian.AppendUint64([]byte{byte(kind)}, number)
+	if _, err := c.out.Write(header); err != nil {
+		return err
+	}
+	_, err := c.out.Write(body)
 	return err
 }
 
@@ -61,11 +92,14 @@ func (c *KeyedConn) readFull(p []byte, done *int) error {
 
 // readSome never returns io.EOF, because only a frame can end the stream.
 func (c *KeyedConn) readSome(p []byte) (int, error) {
-	n, err := c.tls.Read(p)
-	if err == io.EOF {
+	n, err := c.in.Read(p)
+	switch {
+	case n > 0:
+		return n, nil // TLS repeats any error at the next read
+	case err == io.EOF, err == io.ErrUnexpectedEOF:
 		return 0, ErrCut
 	}
-	return n, err
+	return 0, err
 }
 
 func (c *KeyedConn) readHeader() (frameKind, uint64, error) {
@@ -100,6 +134,9 @@ func (c *KeyedConn) greet(kind frameKind, job string) (frameKind, string, error)
 
 // nextFrame reads a header and notes what it says.
 func (c *KeyedConn) nextFrame() error {
+	if c.handshake != nil {
+		return c.readHandshake()
+	}
 	kind, number, err := c.readHeader()
 	switch {
 	case err != nil:
@@ -111,10 +148,32 @@ func (c *KeyedConn) nextFrame() error {
 	case kind == frameReceipt && number <= c.sent:
 		c.receipt = number
 		c.haveReceipt = true
+	case kind == frameFailed:
+		return PeerError(fmt.Sprintf("the peer's program failed with status %d", number))
+	case kind == frameSpent:
+		return PeerError("the peer's input has gone to an earlier caller")
+	case (kind == frameOffer || kind == frameAccept) && number <= maxKeyedHandshake:
+		c.handshake = make([]byte, number)
+		c.handshakeRead = 0
+	case kind == frameSwitch:
+		return c.switched()
 	default:
 		return errBadFrame
 	}
 	return nil
+}
+
+// readHandshake reads the body of an offer or an acceptance, and acts on it.
+func (c *KeyedConn) readHandshake() error {
+	if err := c.readFull(c.handshake, &c.handshakeRead); err != nil {
+		return err
+	}
+	handshake := c.handshake
+	c.handshake = nil
+	if frameKind(c.header[0]) == frameOffer {
+		return c.offered(handshake)
+	}
+	return c.accepted(handshake)
 }
 
 // Read returns io.EOF only if the peer has said that its stream is complete.
@@ -154,6 +213,14 @@ func (c *KeyedConn) Confirm(written uint64) error {
 	return c.writeFrame(frameReceipt, written, nil)
 }
 
+// ProgramFailed takes the place of both the stream's end and the receipt.
+func (c *KeyedConn) ProgramFailed(status int) error {
+	return c.writeFrame(frameFailed, uint64(status), nil)
+}
+
+// InputSpent takes the place of the whole stream.
+func (c *KeyedConn) InputSpent() error { return c.writeFrame(frameSpent, 0, nil) }
+
 // Confirmed reports whether the peer has given a receipt for all that we have sent.
 func (c *KeyedConn) Confirmed() bool { return c.haveReceipt && c.receipt == c.sent }
 
@@ -167,12 +234,3 @@ func (c *KeyedConn) Skip() ([]byte, error) {
 	n, err := c.Read(data)
 	return data[:n], err
 }
-
-// Flush sends what has been written.
-func (c *KeyedConn) Flush() error { return c.tls.Flush() }
-
-// Unflushed reports whether bytes are waiting for Flush.
-func (c *KeyedConn) Unflushed() bool { return c.tls.Unflushed() }
-
-// UseDescriptor is as for Conn.
-func (c *KeyedConn) UseDescriptor(socket int) { c.tls.UseDescriptor(socket) }

@@ -21,7 +21,8 @@ const (
 	maxClientHandshake = 32 << 10
 )
 
-// A Check is how much a client verifies of its server's certificate.
+// A Check is how much a client verifies of its server's certificate. Short of
+// CheckAll, it also takes the older kinds of TLS that ncat takes.
 type Check int
 
 // The checks.
@@ -41,10 +42,15 @@ type TLSOptions struct {
 	KeyFile    string // by default, the key is in CertFile
 	ServerName string // by default, the host that is called
 	Protocols  []string
+	// NeedsGoodbye makes it a failure if the socket closes before the TLS stream has ended.
+	NeedsGoodbye bool
 }
 
 // TLS is one end's side of ordinary TLS.
-type TLS struct{ config *tls.Config }
+type TLS struct {
+	config       *tls.Config
+	needsGoodbye bool
+}
 
 func (o *TLSOptions) config() (*tls.Config, error) {
 	config := &tls.Config{NextProtos: o.Protocols}
@@ -71,7 +77,7 @@ func (o *TLSOptions) Server() (*TLS, error) {
 		}
 		config.Certificates = []tls.Certificate{certificate}
 	}
-	return &TLS{config}, nil
+	return &TLS{config, o.NeedsGoodbye}, nil
 }
 
 // Client reads the files that a client of host needs.
@@ -87,51 +93,39 @@ func (o *TLSOptions) Client(host string) (*TLS, error) {
 		}
 	}
 	config.ServerName = cmp.Or(o.ServerName, host)
-	config.InsecureSkipVerify = o.Check != CheckAll
+	if o.Check == CheckAll {
+		return &TLS{config, o.NeedsGoodbye}, nil
+	}
+	config.InsecureSkipVerify = true
 	if o.Check == CheckLikeNcat {
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			return verifyLikeNcat(state.PeerCertificates, config.ServerName, config.RootCAs)
 		}
 	}
-	return &TLS{config}, nil
-}
-
-func verifyLikeNcat(chain []*x509.Certificate, name string, trusted *x509.CertPool) error {
-	leaf := chain[0]
-	options := x509.VerifyOptions{DNSName: name, Roots: trusted, Intermediates: x509.NewCertPool()}
-	for _, certificate := range chain[1:] {
-		options.Intermediates.AddCert(certificate)
-	}
-	listsNames := len(leaf.DNSNames) > 0 || len(leaf.IPAddresses) > 0
-	if !listsNames && strings.EqualFold(leaf.Subject.CommonName, name) {
-		options.DNSName = ""
-	}
-	if _, err := leaf.Verify(options); err != nil {
-		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
-	}
-	return nil
+	return &TLS{config, o.NeedsGoodbye}, reachLikeNcat(config)
 }
 
 // Call does the client's half of the handshake, within conn's deadline.
 func (t *TLS) Call(conn net.Conn) (*Conn, error) {
-	wire := &transport{Conn: conn, allowance: maxServerHandshake}
-	return handshake(tls.Client(wire, t.config), wire)
+	wire := newTransport(conn, maxServerHandshake)
+	return t.handshake(tls.Client(wire, t.config), wire)
 }
 
 // Answer does the server's half of the handshake, within conn's deadline.
 func (t *TLS) Answer(conn net.Conn) (*Conn, error) {
-	wire := &transport{Conn: conn, allowance: maxClientHandshake}
-	return handshake(tls.Server(wire, t.config), wire)
+	wire := newTransport(conn, maxClientHandshake)
+	return t.handshake(tls.Server(wire, t.config), wire)
 }
 
-func handshake(session *tls.Conn, wire *transport) (*Conn, error) {
+func (t *TLS) handshake(session *tls.Conn, wire *transport) (*Conn, error) {
 	err := session.Handshake()
 	_ = wire.Flush() // our last message, or an alert; if the peer has gone, the next read says so
 	if err != nil {
 		return nil, explain(err)
 	}
 	wire.allowance = unlimited
-	return &Conn{session, wire}, nil
+	wire.mayRenegotiate = t.config.Renegotiation != tls.RenegotiateNever
+	return &Conn{wire, session, t.needsGoodbye}, nil
 }
 
 // explain words a failed handshake. Text from a certificate is made safe to print.
@@ -168,7 +162,3 @@ func (c *Conn) Describe() string {
 	}
 	return description
 }
-
-// SocketEnded reports whether the peer's side of the socket has closed. If that
-// is what ended its stream, the stream may have been cut short.
-func (c *Conn) SocketEnded() bool { return c.wire.ended }

@@ -70,8 +70,12 @@ func AllAcknowledged(conn syscall.Conn) bool {
 	return left <= FIN
 }
 
-// FIN is what a half-close adds to Unacknowledged. Its acknowledgement is often delayed.
-const FIN = 1
+// Unread is how many bytes wait in a pipe.
+func Unread(pipe syscall.Conn) int {
+	n := 0
+	withDescriptor(pipe, func(fd int) { n, _ = unix.IoctlGetInt(fd, ioctlUnread) })
+	return n
+}
 
 // withDescriptor does nothing if conn is closed.
 func withDescriptor(conn syscall.Conn, use func(fd int)) {

@@ -13,6 +13,10 @@ const (
 	dualStackOptions = true
 	// The getent database that lists the addresses of both families.
 	hostsDatabase = "ahosts"
+	tcpKeepIdle   = unix.TCP_KEEPIDLE
+	ioctlUnread   = unix.TIOCINQ
+	// FIN is what a half-close adds to Unacknowledged. Its acknowledgement is often delayed.
+	FIN = 1
 )
 
 // scratchPath makes a socket's address from a unique name. An abstract address

@@ -14,13 +14,13 @@ const (
 	ipv6MinHops      = -1 // refused
 	dualStackOptions = false
 	hostsDatabase    = "hosts"
+	ioctlUnread      = 0x4004667f // FIONREAD
+	// FIN is what a half-close adds to Unacknowledged.
+	FIN = 0
 )
 
 // scratchPath makes a socket's address from a unique name.
 func scratchPath(name string) string { return filepath.Join(os.TempDir(), name) }
-
-// Unacknowledged is always 0 here, where the kernel is not asked.
-func Unacknowledged(int) int { return 0 }
 
 func delayPortChoice(int) {}
 

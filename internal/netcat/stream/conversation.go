@@ -1,10 +1,12 @@
 package stream
 
 import (
+	"errors"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 )
 
@@ -16,24 +18,27 @@ const (
 
 type conversation struct {
 	*Session
-	link     link
-	receipts ReceiptLayer // the link's layer, if it is one
+	link  link
+	keyed *secure.KeyedConn // the link's layer, if it has receipts
 
 	// Which of the four ends are still in use.
 	reading, sending, receiving, writing bool
 
-	ending     Ending
-	inputEnded bool  // its end was read, or there is none to read
-	peerEnded  bool  // the end of its stream was read
-	peerLeft   bool  // it closed after giving its receipt
-	peerGone   bool  // the socket can take nothing more
-	confirmed  bool  // it has been given our receipt
-	broken     error // the first failure of the connection
+	ending          Ending
+	inputEnded      bool  // its end was read, or there is none to read
+	receivedAll     bool  // the end of the peer's stream was read
+	leftWithReceipt bool  // the peer closed after giving its receipt
+	socketIsDead    bool  // it can take nothing more
+	confirmed       bool  // the peer has been given our receipt
+	closesCleanly   bool  // even after a failure
+	explained       bool  // the user has been told what is being waited for
+	broken          error // the first failure of the connection
 
 	sent, received, written uint64
 	reads                   int
 
 	active   time.Time // when bytes last moved
+	lastSent time.Time
 	nextLine time.Time // Interval holds the input back until then
 	batch    batch
 	telnet   telnet
@@ -45,34 +50,37 @@ type conversation struct {
 // input or the output. After an error, closing the socket resets it.
 func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 	c := conversation{
-		Session: s, link: link{socket: socket, layer: layer, admitSender: s.AdmitSender},
+		Session: s, link: link{socket: socket, layer: layer, admitSender: s.AdmitSender, reply: s.Reply},
 		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.Discard,
 		active: time.Now(), batch: batch{socket: socket},
 	}
-	c.receipts, _ = layer.(ReceiptLayer)
+	c.keyed, _ = layer.(*secure.KeyedConn)
 	if layer != nil {
 		layer.UseDescriptor(socket)
 		c.link.buffered = true // data may have come with the handshake
-		c.link.finFollows = c.Listener && c.receipts == nil
+		c.link.finFollows = c.Listener && c.keyed == nil
 	}
 	if c.isStrict() && !c.Unix {
 		c.link.resetOnClose(true)
 		sock.KeepAlive(socket, sock.TransferSilence)
 	}
 	err := c.run()
-	if err == nil {
-		err = c.finish()
+	if c.isStrict() && c.sent > 0 && !c.inputIsTerminal {
+		s.inputIsSpent = true
 	}
 	if !c.Datagrams && !c.Unix {
-		c.link.resetOnClose(err != nil)
+		c.link.resetOnClose(err != nil && !c.closesCleanly)
 	}
 	return c.ending, err
 }
 
-func (c *conversation) isStrict() bool { return c.Strict || c.receipts != nil }
+func (c *conversation) isStrict() bool { return c.Strict || c.keyed != nil }
 
 func (c *conversation) run() error {
-	if c.receipts != nil {
+	if c.inputIsSpent {
+		return c.turnAway()
+	}
+	if c.keyed != nil {
 		c.passOnEnds() // without input, our stream is complete already
 	}
 	for !c.over() {
@@ -80,7 +88,15 @@ func (c *conversation) run() error {
 			return err
 		}
 	}
-	return nil
+	return c.finish()
+}
+
+// fail notes the first failure of the connection, or the peer's own reason for it.
+func (c *conversation) fail(err error) {
+	_, isPeersReason := errors.AsType[secure.PeerError](err)
+	if isPeersReason || c.broken == nil && !again(err) {
+		c.broken = err
+	}
 }
 
 func (c *conversation) over() bool {
@@ -98,16 +114,16 @@ func (c *conversation) endsWithPeer() bool {
 	if c.inputIsFile {
 		return false
 	}
-	if c.receipts == nil {
+	if c.keyed == nil {
 		return c.EndWithPeer
 	}
-	// Stopping would pass a part of the input off as the whole. So it takes a
-	// sign that nothing was meant to be sent, or that nobody is left to send it to.
-	onlyReceived := c.sent == 0 && c.received > 0
+	// Stopping would pass a part of the input off as the whole, or a slow input
+	// as an empty one. So only a terminal is given up while the peer still listens.
 	if c.inputIsTerminal {
-		return onlyReceived || c.peerLeft || c.Listener
+		onlyReceived := c.sent == 0 && c.received > 0
+		return onlyReceived || c.leftWithReceipt || c.Listener
 	}
-	return c.EndWithPeer && (c.Listener && onlyReceived || c.peerLeft)
+	return c.EndWithPeer && c.leftWithReceipt
 }
 
 // ready says which ends can be used without waiting.
@@ -152,7 +168,7 @@ func (c *conversation) linePause() time.Duration {
 
 func (c *conversation) wait(pause time.Duration) (ready, error) {
 	inputIsDue := c.sending && c.holdsInput() && pause == 0
-	toSend := inputIsDue || len(c.answers) > 0 || c.link.unflushed()
+	toSend := inputIsDue || len(c.answers) > 0 || c.link.unflushed() && !c.socketIsDead
 	hasRoom := !c.holdsOutput() && len(c.answers) < maxAnswers
 	toReceive := c.receiving && hasRoom || c.awaitsReceipt()
 	// An end with nothing to write is still watched, to learn when it goes. With
@@ -161,7 +177,7 @@ func (c *conversation) wait(pause time.Duration) (ready, error) {
 		watch(c.input, c.reading && !c.holdsInput(), unix.POLLIN),
 		watch(c.link.socket, c.sending || toSend, writable(toSend)),
 		watch(c.link.socket, toReceive, unix.POLLIN),
-		watch(c.output, c.writing && (c.holdsOutput() || c.receipts == nil), writable(c.holdsOutput())),
+		watch(c.output, c.writing && (c.holdsOutput() || c.keyed == nil), writable(c.holdsOutput())),
 	}
 	buffered := toReceive && c.link.buffered
 	limit := c.waitLimit(pause)
@@ -206,13 +222,22 @@ func (c *conversation) timePassed(pause time.Duration) {
 	case c.pathIsDead():
 		c.sendingFailed(unix.ETIMEDOUT)
 		c.receiving = false
+	case c.awaitsOnlyInput() && !c.explained && time.Since(c.active) >= pathCheckPause:
+		c.explained = true
+		c.Note("all has arrived; waiting for standard input to end\nhint: -d says that there is no input")
 	}
+}
+
+// awaitsOnlyInput reports whether a keyed listener is held up by an input that has said nothing.
+func (c *conversation) awaitsOnlyInput() bool {
+	hasReceivedAll := c.receivedAll && c.received > 0
+	return c.keyed != nil && c.Listener && c.program == nil && hasReceivedAll && c.reading && c.sent == 0
 }
 
 // graceLeft is how much longer to wait for an output that does not take the
 // last bytes of a peer that has gone.
 func (c *conversation) graceLeft() time.Duration {
-	if c.OutputGrace == 0 || !c.peerGone || !c.holdsOutput() {
+	if c.OutputGrace == 0 || !c.socketIsDead || !c.holdsOutput() {
 		return Never
 	}
 	return max(0, c.OutputGrace-time.Since(c.active))
@@ -235,7 +260,7 @@ func (c *conversation) idleLeft() time.Duration {
 // passOnEnds tells each side once the other has ended and all it said is through.
 func (c *conversation) passOnEnds() {
 	if c.sending && !c.reading && !c.holdsInput() && len(c.answers) == 0 {
-		halfClose := c.HalfClose && !c.Datagrams
+		halfClose := c.HalfClose && !c.Datagrams && c.programStatus() == 0
 		if halfClose {
 			c.link.closeWrite()
 		}
@@ -248,9 +273,9 @@ func (c *conversation) passOnEnds() {
 	}
 	// A program must not take a failure of TLS for the end of its input.
 	cutShort := c.broken != nil && c.link.layer != nil
-	if c.closeOutput != nil && c.writing && !c.receiving && !c.holdsOutput() && !cutShort {
+	if c.program != nil && c.writing && !c.receiving && !c.holdsOutput() && !cutShort {
 		c.writing = false
-		c.closeOutput()
+		c.program.CloseInput()
 	}
 }
 

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"errors"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -37,12 +38,15 @@ func (c *conversation) receive() error {
 	}
 	if n == 0 {
 		c.receiving = false
-		c.peerEnded = true
+		c.receivedAll = true
+		if c.keyed == nil || c.program != nil { // a program's receipt waits for its status
+			return nil
+		}
 		return c.confirm()
 	}
 	c.received += uint64(n)
 	c.Meter.count(0, n)
-	if !c.Datagrams && c.MaxReads == 0 && c.closeOutput == nil {
+	if !c.Datagrams && c.MaxReads == 0 && c.program == nil {
 		c.batch.received(n)
 	}
 	arrived := c.down.held
@@ -68,6 +72,9 @@ func (c *conversation) writeOutput() error {
 		c.Meter.count(0, n)
 		return nil
 	}
+	if c.outputIsClosed && c.isStrict() {
+		return ErrOutputClosed
+	}
 	var err error = unix.EPIPE // an output with nothing to write is ready only when it has gone
 	if c.down.holds() {
 		var n int
@@ -78,8 +85,8 @@ func (c *conversation) writeOutput() error {
 		return nil
 	}
 	readerGone := err == unix.EPIPE || err == unix.ECONNRESET
-	isProgram := c.closeOutput != nil
-	if !readerGone || c.receipts != nil && !isProgram {
+	isProgram := c.program != nil
+	if !readerGone || c.keyed != nil && !isProgram {
 		return outputError(err)
 	}
 	c.stopWriting()
@@ -96,6 +103,9 @@ func (c *conversation) stopWriting() {
 	c.writing = false
 	c.down.held = nil
 }
+
+// ErrOutputClosed is the failure to write to an output of which WasClosed holds.
+var ErrOutputClosed = outputError(errors.New("it is closed\nhint: >/dev/null discards what arrives"))
 
 func outputError(err error) error { return fmt.Errorf("cannot write to standard output: %w", err) }
 

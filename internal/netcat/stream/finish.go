@@ -10,21 +10,24 @@ import (
 	"ringcat/internal/netcat/sock"
 )
 
-// settlePause is how often to ask what has been acknowledged, which poll cannot tell.
-const settlePause = 2 * time.Millisecond
+const (
+	// settlePause is how often to ask what has been acknowledged, which poll cannot tell.
+	settlePause = 2 * time.Millisecond
+	// leastSettle is how long an acknowledgement may take, however short Idle is.
+	leastSettle = time.Second
+	// refillTime is how long a busy producer may take to refill the input's pipe.
+	refillTime = 100 * time.Millisecond
+)
 
 var (
-	errIdle        = errors.New("nothing moved within the time limit")
-	errUnsent      = errors.New("the peer ended before all input was sent")
-	errUnconfirmed = errors.New("the peer did not write out all that was sent")
-	errUnread      = errors.New("the program did not read all that arrived")
-	errNoEnd       = errors.New("the peer closed without ending its TLS stream")
+	errIdle   = errors.New("nothing moved within the time limit")
+	errUnsent = errors.New("the peer ended before all input was sent")
 )
 
 // finish waits for what the rules want to know, and judges the conversation.
 func (c *conversation) finish() error {
 	judge := c.finishStream
-	if c.receipts != nil {
+	if c.keyed != nil {
 		judge = c.finishWithReceipts
 	}
 	cause, err := judge()
@@ -40,56 +43,44 @@ func (c *conversation) finish() error {
 	return &IncompleteError{Cause: cause, InputLost: c.isStrict() && c.sent > 0}
 }
 
-// finishWithReceipts returns why the transfer is incomplete, or nil.
-func (c *conversation) finishWithReceipts() (cause, err error) {
-	// An end that stops with its input does not wait for the peer's stream.
-	receivedAll := c.peerEnded || c.ending == InputEnded
-	inputCutOff := !c.inputEnded && c.broken != nil && !c.peerLeft
-	inputLeft := c.holdsInput() || inputCutOff || c.inputWaits()
-	if !receivedAll || inputLeft || c.ending == WentIdle {
-		return cmp.Or(c.interruption(), errUnsent), nil
-	}
-	if err := c.exchangeReceipts(); err != nil {
-		return nil, err
-	}
-	c.lastReceipt()
-	onlyReceived := c.sent == 0 && c.received > 0 && c.peerEnded
-	if !c.receipts.Confirmed() && !onlyReceived {
-		return cmp.Or(c.interruption(), errUnconfirmed), nil
-	}
-	if c.written < c.received && !c.Discard {
-		return errUnread, nil
-	}
-	return nil, nil
-}
-
-// finishStream returns why the transfer is incomplete, or nil if the rules do not care.
+// finishStream returns why the transfer is incomplete, or nil.
 func (c *conversation) finishStream() (cause, err error) {
 	if err := c.flushLayer(); err != nil {
 		return nil, err
 	}
-	delivered := true
-	if c.Settle && c.ending == InputEnded || c.Strict || c.MustDeliver {
-		delivered = c.settle()
-	}
-	if c.link.layer != nil && c.interruption() == nil {
+	lost := c.lostInput()
+	if c.link.layer != nil && c.interruption() == nil && !lost {
 		c.link.closeWrite()
 		_ = c.link.flush() // a courtesy, since the peer may have closed already
 	}
-	c.broken = cmp.Or(c.broken, c.link.pendingError())
+	c.fail(c.link.pendingError())
 	switch {
-	case c.Strict && c.interruption() != nil:
-		return c.interruption(), nil
-	case c.Strict && c.peerEnded && c.layerWasCut():
-		return errNoEnd, nil
-	case c.link.layer != nil && c.broken != nil && !c.peerEnded && c.ending == PeerEnded:
-		return c.broken, nil // a bad record or an alert must never pass for the end
-	case !c.Strict && !c.MustDeliver:
-		return nil, nil
-	case !delivered || c.inputLeft():
+	case lost:
 		return cmp.Or(c.interruption(), errUnsent), nil
+	case c.Strict:
+		return c.interruption(), nil
+	case c.link.layer != nil && !c.receivedAll && c.ending == PeerEnded:
+		return c.broken, nil // a bad record or an alert must never pass for the end
 	}
 	return nil, nil
+}
+
+// lostInput reports whether some input is known not to have reached the peer's host.
+func (c *conversation) lostInput() bool {
+	mustDeliver := c.Strict || c.MustDeliver
+	switch {
+	case c.Datagrams, c.ending == OutputGone && !mustDeliver:
+		return false
+	case mustDeliver:
+		return c.inputIsUnfinished() || !c.settle()
+	case !c.InputStays && c.inputIsLeft():
+		return true
+	case c.sent == 0 || c.settle():
+		return false
+	}
+	// The kernel has all the input, and may yet deliver it to a peer that has only paused.
+	c.closesCleanly = !c.link.unflushed()
+	return true
 }
 
 // interruption is the failure or the time limit that cut the conversation short, if any.
@@ -100,28 +91,26 @@ func (c *conversation) interruption() error {
 	return c.broken
 }
 
-// layerWasCut reports whether the socket closed under the layer, without its own goodbye.
-func (c *conversation) layerWasCut() bool {
-	layer, ok := c.link.layer.(interface{ SocketEnded() bool })
-	return ok && layer.SocketEnded()
-}
-
-// inputLeft reports whether some input was never sent. An input that is open
-// and has never had anything to say does not count, unless it must be delivered.
-func (c *conversation) inputLeft() bool {
-	if c.holdsInput() || c.inputWaits() {
+// inputIsUnfinished is inputIsLeft for input that must arrive whole. An open input
+// then counts too, unless it has never had anything to say.
+func (c *conversation) inputIsUnfinished() bool {
+	if c.inputIsLeft() {
 		return true
 	}
 	wasInUse := c.sent > 0 && !c.inputIsTerminal
 	return !c.inputEnded && (wasInUse || c.MustDeliver)
 }
 
-// inputWaits reads the input once more if it is ready, and reports whether that gave data.
-func (c *conversation) inputWaits() bool {
+// inputIsLeft reports whether input has been read and not sent, or is there to be read.
+func (c *conversation) inputIsLeft() bool {
 	if c.inputEnded || c.holdsInput() {
-		return false
+		return c.holdsInput()
 	}
-	isReady, _ := poll([]unix.PollFd{watch(c.input, true, unix.POLLIN)}, 0)
+	var patience time.Duration
+	if c.sent > 0 && !c.inputIsTerminal {
+		patience = max(0, refillTime-time.Since(c.lastSent))
+	}
+	isReady, _ := poll([]unix.PollFd{watch(c.input, true, unix.POLLIN)}, patience)
 	return isReady && (c.readInput() != nil || c.holdsInput())
 }
 
@@ -140,38 +129,37 @@ func (c *conversation) flushLayer() error {
 // reports whether it has. Closing any sooner would answer the peer's next byte
 // with a reset, which destroys the rest.
 func (c *conversation) settle() bool {
-	if c.Datagrams || c.Unix {
-		return true
+	if c.Unix { // where a write is a delivery, and a reset means that some of it was never read
+		c.fail(c.link.pendingError())
+		return c.broken != unix.ECONNRESET && !c.link.unflushed()
 	}
-	fin := 0
-	if c.link.sentFIN {
-		fin = sock.FIN
-	}
-	peerEnded := false
+	moreMayCome := true
+	var moved time.Time
 	for before := -1; ; {
-		if !peerEnded {
+		if moreMayCome {
 			n, err := unix.Read(c.link.socket, c.down.buffer)
-			peerEnded = n == 0
-			if err != nil && !again(err) {
-				c.broken = cmp.Or(c.broken, err)
-			}
+			moreMayCome = n != 0
+			c.fail(err)
 		}
-		left := sock.Unacknowledged(c.link.socket)
-		if left <= fin && !c.link.unflushed() {
+		left := c.link.undelivered()
+		if left == 0 {
 			return true
 		}
 		if left != before {
-			before, c.active = left, time.Now()
+			before = left
+			moved = time.Now()
 		}
-		c.broken = cmp.Or(c.broken, c.link.pendingError())
-		if c.interruption() != nil {
+		c.fail(c.link.pendingError())
+		if sock.Unanswered(c.link.socket, sock.TransferSilence) {
+			c.fail(unix.ETIMEDOUT)
+		}
+		if c.broken != nil {
+			return c.link.undelivered() == 0
+		}
+		if c.Idle != Never && time.Since(moved) > max(c.Idle, leastSettle) {
+			c.ending = WentIdle
 			return false
 		}
-		if c.idleLeft() == 0 {
-			c.ending = WentIdle
-		} else if c.pathIsDead() {
-			c.broken = unix.ETIMEDOUT
-		}
-		_, _ = poll([]unix.PollFd{watch(c.link.socket, !peerEnded, unix.POLLIN)}, settlePause)
+		_, _ = poll([]unix.PollFd{watch(c.link.socket, moreMayCome, unix.POLLIN)}, settlePause)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"io"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/netcat/sock"
 )
 
 // A Layer lies between a conversation and its socket, as TLS does. It never
@@ -17,19 +19,8 @@ type Layer interface {
 	Write(p []byte) (int, error)
 	CloseWrite() error
 	Flush() error
-	Unflushed() bool
-}
-
-// A ReceiptLayer also tells each end how much the other has written out. Over
-// such a layer, a conversation succeeds only if that is everything.
-type ReceiptLayer interface {
-	Layer
-	// Confirm queues a receipt for the peer.
-	Confirm(written uint64) error
-	// Confirmed reports whether the peer has given a receipt for all that we sent.
-	Confirmed() bool
-	// Skip reads a little further in search of a receipt, and returns any data that it met.
-	Skip() ([]byte, error)
+	// Unflushed is how many bytes are queued.
+	Unflushed() int
 }
 
 // A link is a non-blocking socket, and the layer on it if there is one. Like the
@@ -38,6 +29,7 @@ type link struct {
 	socket      int
 	layer       Layer
 	admitSender func(unix.Sockaddr) bool
+	reply       func([]byte)
 
 	buffered bool  // the layer may have more to read, although the socket is not ready
 	deferred error // what ended the layer's last read, which also returned bytes
@@ -45,6 +37,7 @@ type link struct {
 	// client, which overlooks the end of a TLS stream if data came with it.
 	finFollows       bool
 	owesFIN, sentFIN bool
+	goodbye          int // the size of the layer's own end of the stream, once that is written
 }
 
 func (l *link) read(p []byte) (int, error) {
@@ -80,6 +73,10 @@ func (l *link) readLayer(p []byte) (int, error) {
 }
 
 func (l *link) write(p []byte) (int, error) {
+	if l.reply != nil {
+		l.reply(p)
+		return len(p), nil
+	}
 	if l.layer == nil {
 		return unix.Write(l.socket, p)
 	}
@@ -92,7 +89,20 @@ func (l *link) write(p []byte) (int, error) {
 	return len(p), l.flush()
 }
 
-func (l *link) unflushed() bool { return l.layer != nil && l.layer.Unflushed() }
+func (l *link) unflushed() bool { return l.layer != nil && l.layer.Unflushed() > 0 }
+
+// undelivered is how many bytes of our stream the peer's host does not have yet.
+// The stream's end does not count: a peer that has closed never acknowledges it.
+func (l *link) undelivered() int {
+	left := sock.Unacknowledged(l.socket) - l.goodbye
+	if l.layer != nil {
+		left += l.layer.Unflushed()
+	}
+	if l.sentFIN {
+		left -= sock.FIN
+	}
+	return max(0, left)
+}
 
 // flush sends as much of the layer's queue as the socket takes.
 func (l *link) flush() error {
@@ -113,7 +123,9 @@ func (l *link) closeWrite() {
 		l.sendFIN()
 		return
 	}
+	before := l.layer.Unflushed()
 	_ = l.layer.CloseWrite()
+	l.goodbye += l.layer.Unflushed() - before
 	l.owesFIN = l.finFollows && !l.sentFIN
 }
 

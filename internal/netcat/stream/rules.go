@@ -27,23 +27,26 @@ type Rules struct {
 
 	HalfClose    bool          // tell the peer when the input has ended
 	EndWithInput bool          // do not wait for the peer then
-	Settle       bool          // but do wait until its host has every byte
 	EndWithPeer  bool          // do not wait for more input after the peer's end, unless it is a file
 	MaxReads     int           // end after this many reads from the socket; 0 for no limit
 	Idle         time.Duration // end after this long without traffic, or Never
 	AwaitInput   bool          // Idle counts only once the input has ended
 	OutputGrace  time.Duration // once the peer has gone, end if the output takes nothing for this long; 0 to wait
 
-	MustDeliver bool // it is a failure if some input did not reach the peer's host
+	// It is always a failure if input is known not to have reached the peer's host.
+	InputStays  bool // but what was not sent is not lost, since the next peer gets it
+	MustDeliver bool // it is also one if the input has not ended
 	Strict      bool // so is a reset, or an end by Idle
 
 	Interval time.Duration // between lines sent
 	CRLF     bool          // send a bare LF as CRLF
 	Telnet   bool          // refuse the peer's telnet options
 
-	Record      io.Writer                // if set, gets a copy of both directions
-	Meter       *Meter                   // if set, counts both directions
-	AdmitSender func(unix.Sockaddr) bool // if set, picks datagrams by their sender
+	Record      io.Writer                        // if set, gets a copy of both directions
+	Meter       *Meter                           // if set, counts both directions
+	AdmitSender func(unix.Sockaddr) bool         // if set, picks datagrams by their sender
+	Reply       func(datagram []byte)            // if set, sends in the socket's place
+	Note        func(format string, args ...any) // explains a wait to the user
 }
 
 // An Ending is why a conversation ended.

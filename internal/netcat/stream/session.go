@@ -1,8 +1,12 @@
 package stream
 
 import (
+	"os"
+
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"ringcat/internal/netcat/child"
 )
 
 // ncRead is the most that nc reads at once, which shows in -u and -W.
@@ -16,12 +20,14 @@ type Session struct {
 	up, down      flow // input to socket, socket to output
 	file          *fileSender
 	splicer       *splicer
+	read          func(fd int, p []byte) (int, error) // the way to read the input
 	write         func(fd int, p []byte) (int, error) // the way to write to the output without blocking
 
-	inputIsFile, inputIsTerminal, outputIsFile bool
+	inputIsFile, inputIsTerminal, outputIsFile, outputIsClosed bool
 
-	afterCR     bool   // the input so far ends in CR
-	closeOutput func() // set when the output is a program's
+	afterCR      bool           // the input so far ends in CR
+	inputIsSpent bool           // it was to arrive whole, and an earlier peer has had some
+	program      *child.Program // set when the input and the output are its
 }
 
 // New makes a session on two descriptors, which stay the caller's.
@@ -44,17 +50,17 @@ func New(rules Rules, input, output int) *Session {
 	return s
 }
 
-// ForProgram makes a session on a program's pipes. It calls closeOutput, at
-// most once, when the peer has no more to say. Many such sessions may run at
-// once, so their buffers and pipes stay small.
-func ForProgram(rules Rules, input, output int, closeOutput func()) *Session {
-	s := newSession(rules, input, output)
-	s.closeOutput = closeOutput
+// ForProgram makes a session on a program's pipes. It closes the program's input
+// when the peer has no more to say. Many such sessions may run at once, so their
+// buffers and pipes stay small.
+func ForProgram(rules Rules, program *child.Program) *Session {
+	s := newSession(rules, program.Output, program.Input)
+	s.program = program
 	return s
 }
 
 func newSession(rules Rules, input, output int) *Session {
-	s := &Session{Rules: rules, input: input, output: output, write: unix.Write}
+	s := &Session{Rules: rules, input: input, output: output, read: unix.Read, write: unix.Write}
 	s.up = newFlow(bufferSize)
 	s.down = newFlow(bufferSize)
 	if rules.Datagrams {
@@ -76,8 +82,22 @@ func newSession(rules Rules, input, output int) *Session {
 		s.write = writeSocket
 	case unix.S_IFREG:
 		s.outputIsFile = true
+	case unix.S_IFCHR:
+		s.outputIsClosed = WasClosed(output)
 	}
 	return s
+}
+
+// WasClosed reports whether the program was started without one of its standard
+// descriptors. Go then opens /dev/null in its place, for reading and writing,
+// where a shell's >/dev/null opens it only for writing.
+func WasClosed(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+	if err != nil || flags&unix.O_ACCMODE != unix.O_RDWR {
+		return false
+	}
+	var ours, null unix.Stat_t
+	return unix.Fstat(fd, &ours) == nil && unix.Stat(os.DevNull, &null) == nil && ours.Dev == null.Dev && ours.Ino == null.Ino
 }
 
 func fileType(fd int) uint32 {

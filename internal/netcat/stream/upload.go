@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 // upload serves the direction from the input to the peer.
 func (c *conversation) upload(r ready, pause time.Duration) error {
 	if r.hungUp {
-		c.peerGone = true
+		c.socketIsDead = true
 		c.stopSending()
 		return nil
 	}
@@ -31,7 +30,7 @@ func (c *conversation) readInput() error {
 	if c.link.layer == nil && c.up.isBulk() && c.file.take() {
 		return nil
 	}
-	return c.copyInput(func(p []byte) (int, error) { return unix.Read(c.input, p) })
+	return c.copyInput(func(p []byte) (int, error) { return c.read(c.input, p) })
 }
 
 func (c *conversation) copyInput(read func([]byte) (int, error)) error {
@@ -108,6 +107,7 @@ func firstLine(p []byte) []byte {
 
 func (c *conversation) countSent(n int) {
 	c.sent += uint64(n)
+	c.lastSent = time.Now()
 	c.Meter.count(n, 0)
 	c.batch.stop()
 }
@@ -119,8 +119,8 @@ func (c *conversation) stopSending() {
 }
 
 func (c *conversation) sendingFailed(err error) {
-	c.broken = cmp.Or(c.broken, err)
-	c.peerGone = true
+	c.fail(err)
+	c.socketIsDead = true
 	c.stopSending()
 }
 
