@@ -69,13 +69,13 @@ measure() {
 	echo "$label $(((ended - began) / 1000)) $(($(accepted) - before))" >>results
 }
 
-algorithms=${ALGORITHMS-ring bully all-the-way as-far controlled-distance}
+algorithms=${ALGORITHMS-bully all-the-way as-far controlled-distance}
 for _ in $(seq "$rounds"); do
 	measure nc sh "$root/docs/tutorial/1-plain.sh"
 	measure homework4.sh "$root/homework4.sh"
 	measure keyed "$root/homework4.sh" --key key --job bench
 	for algorithm in $algorithms; do
-		measure "$algorithm" "$root/scripts/elect.sh" --algorithm "$algorithm"
+		measure "$algorithm" "$root/homework4.sh" --algorithm "$algorithm"
 	done
 done
 

@@ -33,7 +33,7 @@ func (c *call) checkConfiguration(operands []string) error {
 	} else if err != nil {
 		return err
 	}
-	for _, warning := range c.config.Warnings(r) {
+	for _, warning := range c.config.Warnings() {
 		c.Note(warning)
 	}
 	return c.Print(drawRing(r, self)...)
@@ -70,6 +70,9 @@ func remarksOn(r *cluster.Ring, id, self cluster.ID) []string {
 	}
 	if int(r.Rank[id]) == r.Size()-1 {
 		remarks = append(remarks, "expected winner")
+	}
+	if r.Nodes[id].Witness {
+		remarks = append(remarks, "witness")
 	}
 	if r.Nodes[id].Priority != 0 {
 		remarks = append(remarks, fmt.Sprint("priority ", r.Nodes[id].Priority))

@@ -139,6 +139,8 @@ func (c *call) line(operands []string) (*cluster.Ring, ring.Line, error) {
 	for {
 		line, err := text.ReadLine(in, text.MaxLine, nil)
 		switch {
+		case err == io.EOF && c.config.RunDir != "":
+			return nil, ring.Line{}, cli.ErrNo // the node has said why no line came
 		case err == io.EOF:
 			return nil, ring.Line{}, errors.New("no line: give one as an operand or on stdin")
 		case err != nil:

@@ -17,7 +17,7 @@ var ringctl = cli.Program{
 	Verbs: []*cli.Verb{
 		selfVerb, portVerb, numberVerb, nextVerb, isVerb, joinVerb, announceVerb, coordinatorVerb, snapshotVerb, checkVerb, keygenVerb,
 		simVerb, drawVerb,
-		setupVerb, nodeVerb, loopbackVerb,
+		setupVerb, nodeVerb, execVerb, localVerb,
 	},
 }
 

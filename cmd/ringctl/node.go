@@ -4,116 +4,116 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
-	"strings"
+	"runtime/debug"
+	"slices"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
-	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/cluster/local"
 	"ringcat/internal/common/cli"
-	"ringcat/internal/election/elect"
+	"ringcat/internal/common/files"
 	"ringcat/internal/election/live"
 )
 
-var nodeVerb = &cli.Verb{
-	Name: "node", Summary: "Run one node of any algorithm, from stdin to stdout",
-	Details: `It writes the orders of ringcat -l --route and reads its reports. Once it has
-saved, it names the coordinator on descriptor 3, or on stderr if that is closed.
+// The verbs that homework4.sh runs once ringctl setup has written the run directory.
 
-With --steps it writes "WINNER LINE" on descriptor 3 for each line that the ring
-waits for, and reads the script's "save" and "send LINE" from descriptor 4. It
-answers "save" with "saved" or "unsaved".`,
-	Example: `mkfifo loop
-ringcat -l --route "$(ringctl port)" <loop | ringctl node --algorithm bully 3>&1 >loop`,
+var nodeVerb = &cli.Verb{
+	Name:     "node",
+	Operands: "DIR",
+	Summary:  "Run one node of any algorithm, between ringcat and the script",
+	Details: `It reads the reports of ringcat -l --route, and writes its orders. It answers the
+script on descriptor 3, and reads the script's requests from descriptor 4.`,
 	Plumbing: true,
-	Define: func(base *cli.Call) cli.Action {
-		c := configure(base, config.Job)
-		// ringcat holds the key, and the script keeps quiet.
-		_ = c.Flags.MarkHidden("key")
-		_ = c.Flags.MarkHidden("quiet")
-		script := c.Flags.Bool("script", false, "end when descriptor 4 does, and keep NAME.joined for a restart")
-		steps := c.Flags.Bool("steps", false, "let the script take the ring's steps; implies --script")
-		outcome := c.Flags.String("outcome", "", "write a command's RING_* variables to `FILE`, as sh")
+	Define:   withRunDir(1, (*call).runNode),
+}
+
+var execVerb = &cli.Verb{
+	Name:     "exec",
+	Operands: "DIR -- COMMAND...",
+	Summary:  "Remove the run directory, and become the command",
+	Plumbing: true,
+	Define:   withRunDir(2, (*call).runCommand),
+}
+
+var localVerb = &cli.Verb{
+	Name:     "local",
+	Operands: "DIR SCRIPT [-- COMMAND...]",
+	Summary:  "Run the script once for each node, on this machine",
+	Plumbing: true,
+	Define:   withRunDir(2, (*call).runTrial),
+}
+
+// withRunDir defines a verb whose first operand is the run directory.
+func withRunDir(leastOperands int, run func(c *call, rest []string) error) func(*cli.Call) cli.Action {
+	return func(c *cli.Call) cli.Action {
 		return func(operands []string) error {
-			if c.Flags.Changed("key") || c.Flags.Changed("quiet") {
-				return cli.Usagef("node takes neither --key, which is for ringcat, nor --quiet")
+			if len(operands) < leastOperands {
+				return cli.Usagef("too few operands\nhint: this verb is for homework4.sh, and --help says what it takes")
 			}
-			streams, err := c.nodeStreams(*script, *steps)
-			if err = cmp.Or(cli.AtMost(0, operands), err); err != nil {
+			cfg, err := config.Load(operands[0])
+			if err != nil {
 				return err
 			}
-			err = c.runNode(streams, *outcome)
-			if errors.Is(err, context.Canceled) {
-				return cli.ErrNo
-			}
-			return err
-		}
-	},
-}
-
-func (c *call) nodeStreams(script, steps bool) (live.Streams, error) {
-	streams := live.Streams{Reports: c.Stdin, Orders: os.Stdout, Answers: c.Stderr, Steps: steps}
-	if answers := inherited(3); answers != nil {
-		streams.Answers = answers
-	}
-	if steps && !elect.IsAssignment(c.config.Algorithm, c.config.Mode) {
-		return streams, cli.Usagef("--steps goes only with the default algorithm and snapshot mode")
-	}
-	if script || steps {
-		streams.Script = inherited(4)
-		if streams.Script == nil {
-			return streams, cli.Usagef("--script and --steps need descriptor 4 to be open")
+			c.Name = cmp.Or(cfg.Program, c.Name)
+			return run(&call{c, cfg}, operands[1:])
 		}
 	}
-	return streams, nil
 }
 
-// inherited is a descriptor that the caller opened for us, or nil. One that Go
-// has opened for itself is close-on-exec.
-func inherited(descriptor uintptr) io.ReadWriter {
-	flags, err := unix.FcntlInt(descriptor, unix.F_GETFD, 0)
-	if err != nil || flags&unix.FD_CLOEXEC != 0 {
-		return nil
+func (c *call) runNode([]string) error {
+	answers, requests := files.Inherited(3), files.Inherited(4)
+	if answers == nil || requests == nil {
+		return cli.Usagef("node needs descriptors 3 and 4 to be open")
 	}
-	return os.NewFile(descriptor, "the script")
+	// This makes the collector keep up with lines of 4 MiB.
+	debug.SetMemoryLimit(36 << 20)
+	// The other nodes need this one even if nobody reads its stderr any more.
+	signal.Ignore(syscall.SIGPIPE)
+	// TERM lets the node end in good order, with its trace whole. A second one is fatal.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+
+	err := live.Serve(ctx, c.config, c.Note, live.Streams{Reports: c.Stdin, Orders: os.Stdout, Answers: answers, Script: requests})
+	if errors.Is(err, context.Canceled) {
+		return cli.ErrNo
+	}
+	return err
 }
 
-func (c *call) runNode(streams live.Streams, outcomeFile string) error {
-	r, self, err := c.participant()
+func (c *call) runCommand(words []string) error {
+	outcome, err := c.config.LoadOutcome()
 	if err != nil {
 		return err
 	}
-	// The other nodes need this one even if nobody reads its stderr any more.
-	signal.Ignore(syscall.SIGPIPE)
-	result, err := c.newRun(r, self).Drive(untilTERM(), streams)
-	if err != nil || outcomeFile == "" {
-		return err
+	os.RemoveAll(c.config.RunDir)
+	if c.config.CoordinatorOnly && slices.Contains(outcome, config.Variable{Name: "RING_ROLE", Value: "follower"}) {
+		return nil
 	}
-	statements := export(config.Outcome(r, self, result.Coordinator, result.Members))
-	return os.WriteFile(outcomeFile, []byte(strings.Join(statements, "\n")+"\n"), 0o666)
+	return command.Become(words, config.Environment(c.config.CommandEnvironment(), outcome))
 }
 
-func (c *call) newRun(r *cluster.Ring, self cluster.ID) *live.Run {
-	cfg := c.config
-	return &live.Run{
-		Wire:     elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},
-		Env:      cfg.Env(r),
-		Self:     self,
-		Job:      cfg.Job,
-		Identity: cfg.Identity(r),
-		Note:     c.Note,
-		Verbose:  cfg.Verbose,
-		Trace:    cfg.Trace,
+func (c *call) runTrial(operands []string) error {
+	signals := make(chan os.Signal, 1)
+	for _, each := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		if !signal.Ignored(each) { // as nohup ignores HUP
+			signal.Notify(signals, each)
+		}
 	}
-}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the nodes would inherit Ignore
+	ctx, stop := context.WithCancelCause(context.Background())
+	go func() { stop(cli.Interrupted{Signal: (<-signals).(syscall.Signal)}) }()
 
-// untilTERM lets a node end in good order, with its trace whole. A second TERM is fatal.
-func untilTERM() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx
+	trial := local.Trial{Config: c.config, Script: operands[0], Command: operands[1:], Stdout: c.Stdout, Stderr: c.Stderr}
+	err := trial.Run(ctx)
+	os.RemoveAll(c.config.RunDir)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if !c.config.Quiet {
+		c.Note("the snapshots are in " + trial.Snapshots())
+	}
+	return err
 }

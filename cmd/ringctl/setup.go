@@ -1,179 +1,107 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
+	"os/signal"
+	"syscall"
 
-	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
-	"ringcat/internal/election/elect"
-	"ringcat/internal/election/snapshot"
+	"ringcat/internal/common/text"
 )
 
 var setupVerb = &cli.Verb{
-	Name: "setup", Operands: "[-- COMMAND...]", Summary: "Check the options of homework4.sh, and print its variables as sh",
-	Details:  "scripts/start.sh says what each variable holds.",
-	Example:  `eval "$(ringctl setup --wait 10)"`,
+	Name:     "setup",
+	Operands: "DIR [-- COMMAND...]",
+	Summary:  "Check the options of homework4.sh, and write its run directory",
+	Details:  "It makes DIR and prints its name. As with mktemp, XXXXXX at the end is replaced.",
+	Example:  "ringctl setup run --self ukko411 --wait 10 && cat run/ringcat",
 	Plumbing: true,
 	Define: func(base *cli.Call) cli.Action {
-		c := &call{Call: base}
-		return c.forScript(config.Failover, c.setup)
+		c := configure(base, config.Script)
+		version := c.Flags.Bool("version", false, "print the version")
+		help := c.Flags.BoolP("help", "h", false, "print this")
+		c.Flags.Lookup("program").Value = programName{c}
+		inherit := c.Parsed
+		c.Parsed = func() error {
+			switch {
+			case *help:
+				return c.answer(fmt.Sprintf(scriptUsage, cli.Options(c.Flags)))
+			case *version:
+				return c.answer("homework4.sh " + arg.Version)
+			}
+			return inherit()
+		}
+		return c.setUp
 	},
 }
 
-func (c *call) setup(o scriptOptions) ([]string, error) {
-	cfg := c.config
-	if err := c.checkFailover(o); err != nil {
-		return nil, err
-	}
-	if err := c.locateKey(); err != nil {
-		return nil, err
-	}
-	scratch, err := scratchName()
-	if err != nil {
-		return nil, err
-	}
-	outcome := ""
-	if len(o.command) > 0 {
-		outcome = filepath.Join(scratch, "outcome")
-	}
-	options := append(cfg.Given(), config.Variable{Name: "PATH", Value: os.Getenv("PATH")})
-	useNodes := []config.Variable{{Name: "RING_NODES", Value: filepath.Join(scratch, "nodes")}, {Name: "RING_HOSTFILE"}}
-	sh := []string{
-		setOperands(o.command),
-		assignExports("options", options),
-		assign("scratch", scratch),
-		assign("outcome", outcome),
-		boolean("all_here", o.local),
-		boolean("allow_any", o.allowAny),
-		boolean("coordinator_only", o.coordinatorOnly),
-		boolean("quiet", cfg.Quiet),
-		boolean("failover", cfg.Failover),
-		boolean("by_steps", elect.IsAssignment(cfg.Algorithm, cfg.Mode) && !cfg.Failover),
-	}
-	if o.local {
-		r, err := cfg.Ring()
-		if err != nil {
-			return nil, err
-		}
-		return append(sh, assign("nodes", nodesFile(r)), assignExports("use_nodes", useNodes)), nil
-	}
+const scriptUsage = `usage: homework4.sh [OPTION...] [-- COMMAND...]
 
-	r, self, err := c.participant()
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range cfg.Warnings(r) {
-		c.Note(warning)
-	}
-	useNodes = append(useNodes, config.Variable{Name: "RING_SELF", Value: r.Name(self)})
-	sh = append(sh, assign("nodes", nodesFile(r)), assignExports("use_nodes", useNodes))
-	return append(sh, c.ringcatOptions(r, self, o)...), nil
-}
+Type it on each host in the file "nodes", in any order. The hosts elect a
+coordinator; each saves NAME.snapshot, names the coordinator, and runs COMMAND.
 
-// ringcatOptions are the variables from which the script starts ringcat.
-func (c *call) ringcatOptions(r *cluster.Ring, self cluster.ID, o scriptOptions) []string {
-	cfg := c.config
-	node := r.Nodes[self]
-	var job, callers, callFrom string
-	if cfg.Private() {
-		job = cfg.Identity(r)
-	} else if !o.allowAny {
-		callers = strings.Join(config.Callers(r, self), "\n")
-	}
-	if !o.allowAny {
-		callFrom = config.CallFrom(node)
-	}
-	// One call that hangs must not hold up the renewal of a lease.
-	hop := cfg.Hop
-	if cfg.Failover && !cfg.Differs("hop") {
-		hop = cfg.Lease / 10
-	}
-	return []string{
-		assign("address", config.ListenAddress(node)),
-		assign("port", strconv.Itoa(int(node.Port))),
-		assign("hop", hop.String()),
-		assign("callers", callers),
-		assign("call_from", callFrom),
-		assign("key", cfg.KeyFile),
-		assign("job", job),
-	}
-}
+Options:
+%s
 
-// participant is the ring with its ports, and this node in it, once it is
-// known that the node will be able to save.
-func (c *call) participant() (*cluster.Ring, cluster.ID, error) {
-	if _, err := c.config.Endpoints(); err != nil {
-		return nil, cluster.Nobody, err
-	}
-	r, self, err := c.config.Self()
-	if err != nil {
-		return nil, cluster.Nobody, err
-	}
-	return r, self, snapshot.CanSave(r.Name(self) + snapshot.Suffix)
-}
+Status: 0 decided and saved, 1 no decision or no snapshot, 2 bad usage or
+configuration; after an election, COMMAND's own.
 
-// checkFailover refuses the options that go only with --failover, or only without it.
-func (c *call) checkFailover(o scriptOptions) error {
-	cfg := c.config
-	if !cfg.Failover {
-		for _, option := range []string{"lease", "restart"} {
-			if c.Flags.Changed(option) {
-				return cli.Usagef("--%s needs --failover", option)
-			}
-		}
-		return nil
-	}
-	if len(o.command) == 0 {
-		return cli.Usagef("--failover needs a command, after --")
-	}
-	for _, refused := range []struct{ option, why string }{
-		{"algorithm", "it always elects with Raft"},
-		{"snapshot", "a node saves whenever the coordinator changes"},
-		{"require-all", "its purpose is to go on without a node"},
-		{"wait", "nodes may start at any time"},
-		{"trace", "only an election that ends can be drawn"},
-		{"coordinator-only", "the command runs only on the coordinator as it is"},
-	} {
-		if c.Flags.Changed(refused.option) {
-			return cli.Usagef("--%s does not go with --failover: %s", refused.option, refused.why)
-		}
-	}
+Example:
+  ./homework4.sh --local --algorithm bully -v`
+
+// answer prints something other than a folder's name. The status tells the script so.
+func (c *call) answer(text string) error { return cmp.Or[error](c.Print(text), cli.Exit{Status: 3}) }
+
+// programName is the value of --program. It takes effect at once, so that an
+// error in a later option is reported under that name.
+type programName struct{ *call }
+
+func (p programName) Set(name string) error {
+	p.Name = name
+	p.config.Program = name
 	return nil
 }
 
-// locateKey makes the key's path absolute, since --local may change directory.
-// ringcat reads and checks the key itself.
-func (c *call) locateKey() error {
-	if c.config.KeyFile == "" {
-		return nil
+func (p programName) String() string { return p.config.Program }
+
+func (programName) Type() string { return "name" }
+
+func (c *call) setUp(operands []string) error {
+	dash := c.Flags.ArgsLenAtDash()
+	if dash < 0 {
+		dash = len(operands)
 	}
-	if _, err := os.Stat(c.config.KeyFile); err != nil {
-		return cli.Usagef("--key: %w\nhint: ringctl keygen FILE writes a key", err)
+	if dash == 0 {
+		return cli.Usagef("name a folder to make")
 	}
-	path, err := filepath.Abs(c.config.KeyFile)
+	if dash > 1 {
+		return cli.Usagef("unexpected operand %s\nhint: put -- before a command", text.Excerpt(operands[1]))
+	}
+	words := operands[dash:]
+	if err := c.config.Decide(words); err != nil {
+		return err
+	}
+	// A host that cannot start the command stays out, so that it is not elected.
+	if len(words) > 0 && !c.config.Failover {
+		if _, err := command.Find(words[0]); err != nil {
+			return err
+		}
+	}
+
+	// From here the script must learn the folder's name, or it could not remove it.
+	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	dir, err := config.MakeRunDir(operands[0])
 	if err != nil {
 		return err
 	}
-	return c.Flags.Set("key", path)
-}
-
-// nodesFile writes a ring out as a nodes file, with the ports that are known.
-func nodesFile(r *cluster.Ring) string {
-	lines := make([]string, r.Size())
-	for id, node := range r.Nodes {
-		lines[id] = node.Name
-		if node.Port != 0 {
-			lines[id] += " " + net.JoinHostPort(node.Host(), strconv.Itoa(int(node.Port)))
-		}
-		if node.Priority != 0 {
-			lines[id] += fmt.Sprint(" priority=", node.Priority)
-		}
+	if err := c.config.Save(dir, c.config.Warnings()); err != nil {
+		os.RemoveAll(dir)
+		return err
 	}
-	return strings.Join(lines, "\n")
+	return c.Print(dir)
 }

@@ -60,7 +60,7 @@ func run(args []string) (status int, err error) {
 	leave := script.leaveRequests()
 
 	flags := pflag.NewFlagSet("ringlead", pflag.ContinueOnError)
-	cfg := config.New(flags, config.Failover)
+	cfg := config.New(flags, config.Script)
 	help := flags.BoolP("help", "h", false, "")
 	version := flags.Bool("version", false, "")
 	if err := flags.Parse(args); err != nil {

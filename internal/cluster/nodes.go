@@ -15,7 +15,8 @@ import (
 // The limits of a ring.
 const (
 	MaxNodes = hostlist.MaxHosts
-	MaxName  = hostlist.MaxName
+	// MaxName leaves room for ".snapshot" in the 255 bytes of a file's name.
+	MaxName = 246
 )
 
 // A Node is one member of the ring.
@@ -24,6 +25,7 @@ type Node struct {
 	Address  string // empty if the name is the address
 	Port     uint16 // 0 for the ring's common port
 	Priority int    // the greater ranks first, whichever end of the ranking is elected
+	Witness  bool   // under --failover it votes, but never runs the command
 }
 
 // Host is what to dial.
@@ -37,8 +39,6 @@ type Ring struct {
 	Topology
 	Nodes []Node
 	Order Order // which end of the ranking Rank favours
-	// AddressErr says why the nodes have no addresses, if a scheduler was asked for them in vain.
-	AddressErr error
 
 	full  map[string]ID
 	short map[string]ID // Nobody where several names share a first label
@@ -86,8 +86,8 @@ func (r *Ring) Find(name string) (ID, error) {
 
 // Canonical gives the one spelling of a host name or address.
 func Canonical(name string) (string, error) {
-	if len(name) > MaxName {
-		return "", fmt.Errorf("%s is longer than the limit of %d bytes for a name", text.Excerpt(name), MaxName)
+	if len(name) > hostlist.MaxName {
+		return "", tooLong(name, hostlist.MaxName)
 	}
 	if address, ok := literal(name); ok {
 		return address.String(), nil
@@ -96,6 +96,10 @@ func Canonical(name string) (string, error) {
 		return "", fmt.Errorf("%s is not a host name or an IP address", text.Excerpt(name))
 	}
 	return strings.ToLower(strings.TrimSuffix(name, ".")), nil
+}
+
+func tooLong(name string, limit int) error {
+	return fmt.Errorf("%s is longer than the limit of %d bytes for a name", text.Excerpt(name), limit)
 }
 
 // literal reads an IP address. A zone could hold any text, so it is refused.
@@ -115,9 +119,10 @@ type Builder struct {
 }
 
 // Add appends a node. The endpoint is ADDRESS[:PORT], or empty.
-func (b *Builder) Add(name, endpoint string) error { return b.add(name, endpoint, 0) }
+func (b *Builder) Add(name, endpoint string) error { return b.add(name, endpoint, Node{}) }
 
-func (b *Builder) add(name, endpoint string, priority int) error {
+// add appends a node, which has its settings already.
+func (b *Builder) add(name, endpoint string, node Node) error {
 	if len(b.nodes) == MaxNodes {
 		return hostlist.ErrTooMany
 	}
@@ -132,7 +137,7 @@ func (b *Builder) add(name, endpoint string, priority int) error {
 	if err != nil {
 		return err
 	}
-	node := Node{Name: name, Address: address, Port: port, Priority: priority}
+	node.Name, node.Address, node.Port = name, address, port
 	place := Node{Address: node.Host(), Port: port}
 	if other, taken := b.taken[place]; taken {
 		return fmt.Errorf("duplicate address: %s has the same address and port as %s", name, other)
@@ -154,6 +159,9 @@ func (b *Builder) has(name string) bool {
 }
 
 func parseName(s string) (string, error) {
+	if len(s) > MaxName {
+		return "", tooLong(s, MaxName)
+	}
 	name, err := Canonical(s)
 	if err != nil && endsInColonAndNumber(s) {
 		return "", fmt.Errorf("%w: a port goes with an address, as in NAME ADDRESS:PORT", err)

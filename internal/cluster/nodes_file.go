@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"io"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,7 @@ type HostFileError struct{ error }
 
 // Read reads a nodes file, whose lines are
 //
-//	NAME [ADDRESS[:PORT]] [priority=N] [slots=N]
+//	NAME [ADDRESS[:PORT]] [priority=N] [slots=N] [witness]
 //
 // NAME may be a host list, and ADDRESS a list of the same length.
 func Read(file string, in io.Reader, order Order) (*Ring, error) {
@@ -62,7 +63,7 @@ func (b *Builder) addLine(words []string) error {
 	}
 	settings := words[1:]
 	endpoints := make([]string, len(names))
-	if len(settings) > 0 && !strings.Contains(settings[0], "=") {
+	if len(settings) > 0 && !strings.Contains(settings[0], "=") && settings[0] != "witness" {
 		endpoints, err = hostlist.Expand(settings[0])
 		if err != nil {
 			return err
@@ -73,42 +74,66 @@ func (b *Builder) addLine(words []string) error {
 		return fmt.Errorf("want an address for each name: %s has %d, but %s has %d",
 			text.Excerpt(words[0]), len(names), text.Excerpt(words[1]), len(endpoints))
 	}
-	priority, err := parseSettings(settings)
+	node, err := parseSettings(settings)
 	if err != nil {
 		return err
 	}
 	for i, name := range names {
-		if err := b.add(name, endpoints[i], priority); err != nil {
+		if err := b.add(name, endpoints[i], node); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// parseSettings reads the KEY=VALUE words of a line. Slots mean nothing to an
+// parseSettings reads the words after a line's address. Slots mean nothing to an
 // election, but are allowed so that one file can serve MPI too.
-func parseSettings(words []string) (priority int, err error) {
+func parseSettings(words []string) (node Node, err error) {
 	seen := map[string]bool{}
 	for _, word := range words {
 		key, value, _ := strings.Cut(word, "=")
 		if seen[key] {
-			return 0, fmt.Errorf("%s is given twice", key)
+			return node, fmt.Errorf("%s is given twice", key)
 		}
 		seen[key] = true
 		switch key {
 		case "priority":
 			number, err := strconv.ParseInt(value, 10, 32)
 			if err != nil {
-				return 0, fmt.Errorf("%s: want a whole number of up to nine digits, as in priority=10", text.Excerpt(word))
+				return node, fmt.Errorf("%s: want a whole number of up to nine digits, as in priority=10", text.Excerpt(word))
 			}
-			priority = int(number)
+			node.Priority = int(number)
+		case "witness":
+			if word != key {
+				return node, fmt.Errorf("%s: witness takes no value", text.Excerpt(word))
+			}
+			node.Witness = true
 		case "slots":
 			if !arg.Digits(value) {
-				return 0, fmt.Errorf("%s: want a number, as in slots=4", text.Excerpt(word))
+				return node, fmt.Errorf("%s: want a number, as in slots=4", text.Excerpt(word))
 			}
 		default:
-			return 0, fmt.Errorf("unexpected %s: want NAME [ADDRESS[:PORT]] [priority=N] [slots=N]", text.Excerpt(word))
+			return node, fmt.Errorf("unexpected %s: want NAME [ADDRESS[:PORT]] [priority=N] [slots=N] [witness]", text.Excerpt(word))
 		}
 	}
-	return priority, nil
+	return node, nil
+}
+
+// Lines writes the ring out as a nodes file, with the ports that are known.
+func (r *Ring) Lines() []string {
+	lines := make([]string, r.Size())
+	for id, node := range r.Nodes {
+		line := node.Name
+		if node.Port != 0 {
+			line += " " + net.JoinHostPort(node.Host(), strconv.Itoa(int(node.Port)))
+		}
+		if node.Priority != 0 {
+			line += fmt.Sprint(" priority=", node.Priority)
+		}
+		if node.Witness {
+			line += " witness"
+		}
+		lines[id] = line
+	}
+	return lines
 }

@@ -105,7 +105,7 @@ func TestNodesFileFaults(t *testing.T) {
 		"../a\n":                       "not a host name",
 		"10.0.0.256\n":                 "not a host name",
 		"fe80::1%$(x)\n":               "not a host name",
-		strings.Repeat("a", MaxName+1): "limit of 253 bytes",
+		strings.Repeat("a", MaxName+1): "limit of 246 bytes",
 		numbered(MaxNodes + 1):         "nodes:10001: more than the limit of 10,000 nodes",
 	} {
 		_, err := Read("nodes", strings.NewReader(file), Highest)

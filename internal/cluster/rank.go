@@ -58,7 +58,7 @@ func (r *Ring) Ranked(order Order) *Ring {
 	return &ranked
 }
 
-// ranks orders the nodes by priority, and those of equal priority by name.
+// ranks orders the nodes by priority, and those of equal priority by name. A witness comes last.
 func ranks(nodes []Node, order Order) []int32 {
 	keys := make([]sortKey, len(nodes))
 	for id, node := range nodes {
@@ -70,6 +70,12 @@ func ranks(nodes []Node, order Order) []int32 {
 		direction = -1
 	}
 	slices.SortFunc(keys, func(a, b sortKey) int {
+		if nodes[a.id].Witness != nodes[b.id].Witness {
+			if nodes[a.id].Witness {
+				return -1
+			}
+			return 1
+		}
 		return cmp.Or(cmp.Compare(nodes[a.id].Priority, nodes[b.id].Priority), direction*compareNames(a, b))
 	})
 	rank := make([]int32, len(nodes))

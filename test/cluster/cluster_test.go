@@ -160,20 +160,18 @@ func TestStrangerIsNotHeard(t *testing.T) {
 	c := up(t, "a1", "a2", "outsider")
 	rig.Write(t, c.Dir, "nodes", "a1", "a2")
 	forge := []string{"sh", "-c", "echo 'E [a1]' | ringcat --send a2 50001"}
-	for _, script := range []string{rig.Homework, rig.Elect} {
-		for _, option := range []string{"-v", "--allow-any"} {
-			node := c.Start("a2", script, "-v", option)
-			c.awaitListening("a2")
-			sender := c.Start("outsider", forge...)
-			if option == "-v" {
-				sender.Fails("cannot deliver")
-				node.AwaitNote("--allow-any")
-			} else {
-				node.AwaitNote("received E [a1]")
-			}
-			rig.Check(t, node.Process.Signal(syscall.SIGTERM))
-			node.End()
+	for _, option := range []string{"-v", "--allow-any"} {
+		node := c.Start("a2", rig.Homework, "-v", option)
+		c.awaitListening("a2")
+		sender := c.Start("outsider", forge...)
+		if option == "-v" {
+			sender.Fails("cannot deliver")
+			node.AwaitNote("--allow-any")
+		} else {
+			node.AwaitNote("received E [a1]")
 		}
+		rig.Check(t, node.Process.Signal(syscall.SIGTERM))
+		node.End()
 	}
 }
 
@@ -189,10 +187,8 @@ func TestRingLooksUpOnlyItsNeighbours(t *testing.T) {
 		c.setHosts(host, entries[(i+4)%5], entries[(i+1)%5])
 	}
 	queried := func(host string) bool { return c.counter(host, "Udp", 3) != 0 }
-	for _, script := range []string{rig.Homework, rig.Elect} {
-		for _, node := range c.startAll(five, script) {
-			node.Elects("ukko1008")
-		}
+	for _, node := range c.startAll(five, rig.Homework) {
+		node.Elects("ukko1008")
 	}
 	if slices.ContainsFunc(five, queried) {
 		t.Error("a node looked up more than its neighbours")

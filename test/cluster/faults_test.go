@@ -11,10 +11,9 @@ import (
 	"ringcat/test/rig"
 )
 
-// engines are the three ways to elect that outlive faults.
+// engines are the two ways to elect that outlive faults.
 var engines = map[string][]string{
 	"steps": {rig.Homework, "--wait", "3", "--hop", "0.5"},
-	"ring":  {rig.Elect, "--wait", "3", "--hop", "0.5"},
 	"bully": {rig.Homework, "--wait", "3", "--hop", "0.5", "--algorithm", "bully"},
 }
 

@@ -49,10 +49,10 @@ func TestScale(t *testing.T) {
 			c := up(t, hosts...)
 			c.measure("homework4.sh", hosts, rig.Homework)
 			for _, algorithm := range elect.Algorithms {
-				c.measure(algorithm.Name, hosts, rig.Elect, "--algorithm", algorithm.Name)
+				c.measure(algorithm.Name, hosts, rig.Homework, "--algorithm", algorithm.Name)
 			}
 			c.measure("homework4.sh, keyed", hosts, rig.Homework, c.key())
-			c.measure("bully, keyed", hosts, rig.Elect, "--algorithm", "bully", c.key())
+			c.measure("bully, keyed", hosts, rig.Homework, "--algorithm", "bully", c.key())
 		})
 	}
 }
@@ -70,9 +70,9 @@ func TestScaleWithAbsences(t *testing.T) {
 	c.Unplug(absent[:12]...)
 	present := without(hosts, absent...)
 	c.measure("homework4.sh", present, rig.Homework, "--wait", "20")
-	c.measure("ring", present, rig.Elect, "--wait", "20")
-	c.measure("bully", present, rig.Elect, "--wait", "20", "--algorithm", "bully")
-	c.measure("bully, keyed", present, rig.Elect, "--wait", "20", "--algorithm", "bully", c.key())
+	c.measure("ring", present, rig.Homework, "--wait", "20")
+	c.measure("bully", present, rig.Homework, "--wait", "20", "--algorithm", "bully")
+	c.measure("bully, keyed", present, rig.Homework, "--wait", "20", "--algorithm", "bully", c.key())
 }
 
 func TestSoak(t *testing.T) {

@@ -24,7 +24,7 @@ func TestJunkChangesNothing(t *testing.T) {
 		{"as-far NOTIFY from=ukko922 id=ukko922", "likely a mismatch of options"},
 		{"all-the-way ELECTION from=ukko922 id=ukko922 hops=99999999999999999999", "hops=9"},
 	}
-	commands := map[string][]string{"steps": {rig.Homework}, "machine": {rig.Elect}, "all-the-way": {rig.Elect, "--algorithm", "all-the-way"}}
+	commands := map[string][]string{"steps": {rig.Homework}, "all-the-way": {rig.Homework, "--algorithm", "all-the-way"}}
 	for name, command := range commands {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

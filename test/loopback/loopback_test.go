@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"strings"
 	"testing"
 
 	"ringcat/internal/election/elect"
@@ -17,7 +16,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 var (
 	four    = []string{"ukko922", "ukko008", "ukko1008", "ukko411"}
-	scripts = map[string]string{"steps": rig.Homework, "machine": rig.Elect}
+	scripts = map[string]string{"steps": rig.Homework}
 	shells  = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}, {"bash", "--posix"}, {"bash4.4", "--posix"}}
 )
 
@@ -58,9 +57,9 @@ func (r *ring) dial(i int) (conn net.Conn) {
 
 // A node that waited out --wait, five minutes here, would fail these tests.
 func TestSizesInAnyOrder(t *testing.T) {
-	commands := map[string][]string{"steps": {rig.Homework}}
+	commands := map[string][]string{}
 	for _, algorithm := range elect.Algorithms {
-		commands[algorithm.Name] = []string{rig.Elect, "--algorithm", algorithm.Name}
+		commands[algorithm.Name] = []string{rig.Homework, "--algorithm", algorithm.Name}
 	}
 	for name, command := range commands {
 		for _, size := range []int{1, 2, 3, 4, 64} {
@@ -79,27 +78,6 @@ func TestSizesInAnyOrder(t *testing.T) {
 					node.Elects(fmt.Sprint("ukko", 17*size))
 				}
 			})
-		}
-	}
-}
-
-func TestStepsAndMachineMix(t *testing.T) {
-	t.Parallel()
-	r := newRing(t, four...)
-	var want []string
-	for mix := range 16 {
-		var nodes []*rig.Process
-		for i := range four {
-			nodes = append(nodes, r.start(i, []string{rig.Homework, rig.Elect}[mix>>i&1]))
-		}
-		for i, node := range nodes {
-			node.Elects("ukko1008")
-			saved, _, _ := strings.Cut(rig.Read(t, r.dir, four[i]+".snapshot"), "time=")
-			if mix == 0 {
-				want = append(want, node.Out()+saved)
-			} else if got := node.Out() + saved; got != want[i] {
-				t.Errorf("mix %04b gives\n%swhere the steps alone give\n%s", mix, got, want[i])
-			}
 		}
 	}
 }

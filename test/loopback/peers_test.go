@@ -30,32 +30,30 @@ func TestPlainNetcatPeers(t *testing.T) {
 		{"ncat -l 127.0.0.1", "ncat --no-shutdown", `%s\n`},
 	}
 	list := func(n int) string { return " [" + strings.Join(four[:n], ", ") + "]\n" }
-	for name, script := range scripts {
-		for _, nc := range flavours {
-			t.Run(name+" "+nc.send, func(t *testing.T) {
-				rig.Need(t, strings.Fields(nc.send)[0])
-				t.Parallel()
-				for position := range four {
-					r := newRing(t, four...)
-					var nodes []*rig.Process
-					for i := range four {
-						if i != position {
-							nodes = append(nodes, r.start(i, script))
-							r.dial(i).Close()
-						}
-					}
-					foreign := rig.Start(t, r.dir, "env", "self="+four[position], "style="+nc.style, fmt.Sprint("listen=", nc.listen, " ", r.port+position),
-						"send="+nc.send+" "+strings.Replace(r.address(position+1), ":", " ", 1), "sh", "-c", peer)
-					for _, node := range nodes {
-						node.Elects("ukko1008")
-					}
-					foreign.End()
-					// A probe or a second copy would have used up one of the two listens.
-					if got, want := rig.Read(t, r.dir, "callE")+rig.Read(t, r.dir, "callC"), "E"+list((position+3)%4+1)+"C"+list(4); got != want {
-						t.Errorf("position %d heard %q, want %q", position, got, want)
+	for _, nc := range flavours {
+		t.Run(nc.send, func(t *testing.T) {
+			rig.Need(t, strings.Fields(nc.send)[0])
+			t.Parallel()
+			for position := range four {
+				r := newRing(t, four...)
+				var nodes []*rig.Process
+				for i := range four {
+					if i != position {
+						nodes = append(nodes, r.start(i, rig.Homework))
+						r.dial(i).Close()
 					}
 				}
-			})
-		}
+				foreign := rig.Start(t, r.dir, "env", "self="+four[position], "style="+nc.style, fmt.Sprint("listen=", nc.listen, " ", r.port+position),
+					"send="+nc.send+" "+strings.Replace(r.address(position+1), ":", " ", 1), "sh", "-c", peer)
+				for _, node := range nodes {
+					node.Elects("ukko1008")
+				}
+				foreign.End()
+				// A probe or a second copy would have used up one of the two listens.
+				if got, want := rig.Read(t, r.dir, "callE")+rig.Read(t, r.dir, "callC"), "E"+list((position+3)%4+1)+"C"+list(4); got != want {
+					t.Errorf("position %d heard %q, want %q", position, got, want)
+				}
+			}
+		})
 	}
 }

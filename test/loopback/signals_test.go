@@ -14,7 +14,7 @@ import (
 
 // The signal comes at random moments of the start, and once the node waits.
 func TestSignalsLeaveNothing(t *testing.T) {
-	commands := [][]string{{rig.Homework}, {rig.Elect}, {rig.Homework, "--algorithm", "bully"}}
+	commands := [][]string{{rig.Homework}, {rig.Homework, "--algorithm", "bully"}}
 	for _, shell := range shells {
 		t.Run(strings.Join(shell, " "), func(t *testing.T) {
 			rig.Need(t, shell[0])
@@ -23,7 +23,7 @@ func TestSignalsLeaveNothing(t *testing.T) {
 			overlooked := 0
 			for round := range 36 {
 				i := round / 6 % 2 // the first node is sending, and the second receiving
-				node := r.start(i, append(shell, commands[round%3]...)...)
+				node := r.start(i, append(shell, commands[round/2%2]...)...)
 				if round < 12 {
 					r.dial(i).Close()
 				} else {

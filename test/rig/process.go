@@ -172,8 +172,5 @@ func Write(t testing.TB, dir, name string, lines ...string) {
 	Check(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(lines, "\n")+"\n"), 0o644))
 }
 
-// The two scripts that are a node.
-var (
-	Homework = filepath.Join(Root(), "homework4.sh")
-	Elect    = filepath.Join(Root(), "scripts", "elect.sh")
-)
+// Homework is the script that is a node.
+var Homework = filepath.Join(Root(), "homework4.sh")

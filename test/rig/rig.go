@@ -49,7 +49,17 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	restoreSignals()
-	os.Exit(m.Run())
+
+	// The default key must not land in the home of whoever runs the tests.
+	settings, err := os.MkdirTemp("", "settings")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Setenv("XDG_CONFIG_HOME", settings)
+	status := m.Run()
+	os.RemoveAll(settings)
+	os.Exit(status)
 }
 
 // restoreSignals is for tests that run under nohup or in the background. A

@@ -50,6 +50,7 @@ func setup(env *testscript.Env) error {
 		env.Setenv(fmt.Sprint("P", i), strconv.Itoa(first+i))
 	}
 	env.Setenv("ROOT", rig.Root())
+	env.Setenv("XDG_CONFIG_HOME", filepath.Join(env.WorkDir, ".config"))
 	env.Setenv("PATH", strings.Join([]string{rig.Bin(""), rig.Root(), env.Getenv("PATH")}, ":"))
 	env.Values[testKey{}] = env.T()
 	env.Defer(func() {

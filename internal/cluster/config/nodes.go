@@ -26,11 +26,22 @@ func (c *Config) Ring() (*cluster.Ring, error) {
 	if err != nil {
 		return nil, Error{err}
 	}
+	c.useRing(r)
+	return r, nil
+}
+
+func (c *Config) useRing(r *cluster.Ring) {
 	if c.RequireAll {
 		r.Quorum = r.Size()
 	}
 	c.ring = r
-	return r, nil
+}
+
+// Reread is Endpoints, from the files as they are now.
+func (c *Config) Reread() (*cluster.Ring, error) {
+	fresh := *c
+	fresh.ring = nil
+	return fresh.Endpoints()
 }
 
 func (c *Config) readNodes() (*cluster.Ring, error) {
@@ -145,8 +156,8 @@ func (c *Config) Endpoints() (*cluster.Ring, error) {
 		for _, id := range withoutPort {
 			r.Nodes[id].Port = port
 		}
-		if inSlurm() && c.hasNoNodesFile() {
-			r.AddressErr = addSlurmAddresses(r)
+		if c.ringIsSlurms() {
+			c.askSlurm().addAddresses(r)
 		}
 	}
 	if err := checkDistinct(r); err != nil {

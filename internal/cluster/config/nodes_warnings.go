@@ -8,11 +8,15 @@ import (
 )
 
 // Warnings describes what is allowed, but is likely to keep the nodes from
-// meeting. The ring is the one that Endpoints gave.
-func (c *Config) Warnings(r *cluster.Ring) []string {
+// meeting. It follows Endpoints.
+func (c *Config) Warnings() []string {
+	if c.Local {
+		return nil
+	}
+	r := c.ring
 	var warnings []string
-	if r.AddressErr != nil {
-		warnings = append(warnings, fmt.Sprintf("warning: the nodes are called by their names, because %v", r.AddressErr))
+	if c.slurm != nil && c.slurm.err != nil {
+		warnings = append(warnings, fmt.Sprintf("warning: the nodes are called by their names, because %v", c.slurm.err))
 	}
 	if isExtraSlurmTask() && c.hasNoNodesFile() {
 		warnings = append(warnings, "warning: this host runs several tasks, and they are all the same node\n"+

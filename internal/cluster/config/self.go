@@ -26,8 +26,8 @@ func (e UnknownHost) Error() string {
 	return fmt.Sprintf("this host, %s, %s\n%s", e.Host, e.problem, hint)
 }
 
-// Self reads the ring and finds this node in it: by --self, by the name that
-// the scheduler gives it, or else by this host's name and addresses.
+// Self reads the ring and finds this node in it: by --self, by this host's
+// name, by the name that Slurm gives it, or else by its addresses.
 func (c *Config) Self() (*cluster.Ring, cluster.ID, error) {
 	r, err := c.Ring()
 	if err != nil {
@@ -40,14 +40,11 @@ func (c *Config) Self() (*cluster.Ring, cluster.ID, error) {
 		}
 		return r, id, nil
 	}
-	if id, err := r.Find(slurmNode()); err == nil {
-		return r, id, nil
-	}
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, cluster.Nobody, err
 	}
-	found := identify(r, strings.ToLower(host))
+	found := c.identify(r, strings.ToLower(host))
 	if len(found) == 0 {
 		return nil, cluster.Nobody, Error{UnknownHost{host, "is not one of the nodes"}}
 	}
@@ -74,12 +71,19 @@ func (c *Config) Name() (string, error) {
 }
 
 // identify gives the nodes that the best evidence points to.
-func identify(r *cluster.Ring, host string) []cluster.ID {
+func (c *Config) identify(r *cluster.Ring, host string) []cluster.ID {
 	if found := r.Where(func(id cluster.ID) bool { return r.Name(id) == host }); len(found) > 0 {
 		return found
 	}
-	if found := r.Where(func(id cluster.ID) bool { return cluster.Short(r.Name(id)) == cluster.Short(host) }); len(found) > 0 {
+	byShortName := r.Where(func(id cluster.ID) bool { return cluster.Short(r.Name(id)) == cluster.Short(host) })
+	if len(byShortName) == 1 {
+		return byShortName
+	}
+	if found := c.slurmSelf(r, host); len(found) > 0 {
 		return found
+	}
+	if len(byShortName) > 0 {
+		return byShortName
 	}
 	addresses := localAddresses()
 	var names []string

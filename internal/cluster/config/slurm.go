@@ -18,18 +18,31 @@ const slurmJobID = "SLURM_JOB_ID"
 
 func inSlurm() bool { return os.Getenv(slurmJobID) != "" }
 
-// slurmNode is Slurm's name for this host, or "".
-func slurmNode() string { return os.Getenv("SLURMD_NODENAME") }
+// ringIsSlurms reports whether the nodes are those of a Slurm job.
+func (c *Config) ringIsSlurms() bool { return inSlurm() && c.hasNoNodesFile() }
 
 // slurmNodeList is the nodes of the step if there is one, since srun may use
 // only part of a job. The last variable is the older name of the second.
+//
+// An MPI launcher's step is only that of its daemons. It may leave out the first
+// host, which then has no step, so under one the nodes are always the job's.
 func slurmNodeList() (variable, list string) {
-	for _, variable := range []string{"SLURM_STEP_NODELIST", "SLURM_JOB_NODELIST", "SLURM_NODELIST"} {
+	variables := []string{"SLURM_STEP_NODELIST", "SLURM_JOB_NODELIST", "SLURM_NODELIST"}
+	if underMPILauncher() {
+		variables = variables[1:]
+	}
+	for _, variable := range variables {
 		if os.Getenv(variable) != "" {
 			return variable, os.Getenv(variable)
 		}
 	}
 	return "", ""
+}
+
+// underMPILauncher looks for what Open MPI's mpirun sets, and what Hydra does,
+// which is the mpiexec of MPICH, MVAPICH and Intel MPI.
+func underMPILauncher() bool {
+	return os.Getenv("OMPI_COMM_WORLD_SIZE") != "" || os.Getenv("MPI_LOCALNRANKS") != ""
 }
 
 // slurmRing needs no scontrol, which a job's container often lacks.
@@ -41,26 +54,62 @@ func slurmRing(order cluster.Order) (*cluster.Ring, error) {
 	return cluster.ReadHostFile(variable, strings.NewReader(list), order)
 }
 
-// addSlurmAddresses gives each node its NodeAddr, since a NodeName need not
-// resolve. Without scontrol, or after an error, the nodes are called by name.
-func addSlurmAddresses(r *cluster.Ring) error {
+// slurmNodes is what scontrol says of the job's nodes: a record for each.
+type slurmNodes struct {
+	records string // empty without scontrol
+	err     error
+}
+
+// askSlurm costs one request to Slurm's controller, however often it is called.
+func (c *Config) askSlurm() *slurmNodes {
+	if c.slurm != nil {
+		return c.slurm
+	}
 	_, list := slurmNodeList()
 	records, err := scontrol("--all", "--oneliner", "show", "node", list)
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil
+	c.slurm = &slurmNodes{records: records}
+	if err != nil && !errors.Is(err, exec.ErrNotFound) {
+		c.slurm.err = fmt.Errorf("scontrol show node failed: %w", err)
 	}
-	if err != nil {
-		return fmt.Errorf("scontrol show node failed: %w", err)
-	}
-	for record := range strings.Lines(records) {
-		id, err := r.Find(slurmField(record, "NodeName"))
-		if err != nil {
-			continue
+	return c.slurm
+}
+
+// hosts gives, for each node that has one, the host name or address under a key.
+func (s *slurmNodes) hosts(r *cluster.Ring, key string) map[cluster.ID]string {
+	hosts := map[cluster.ID]string{}
+	for record := range strings.Lines(s.records) {
+		id, unknown := r.Find(slurmField(record, "NodeName"))
+		host, malformed := cluster.Canonical(slurmField(record, key))
+		if unknown == nil && malformed == nil {
+			hosts[id] = host
 		}
-		address, err := cluster.Canonical(slurmField(record, "NodeAddr"))
-		if err == nil && address != r.Name(id) {
+	}
+	return hosts
+}
+
+// addAddresses gives each node its NodeAddr, since a NodeName need not resolve.
+func (s *slurmNodes) addAddresses(r *cluster.Ring) {
+	for id, address := range s.hosts(r, "NodeAddr") {
+		if address != r.Name(id) {
 			r.Nodes[id].Address = address
 		}
+	}
+}
+
+// slurmSelf is the node that Slurm takes this host for, or none.
+//
+// SLURMD_NODENAME comes last, since a launcher may have copied it from another
+// host, as MPICH's does. It settles the matter where nodes share a host.
+func (c *Config) slurmSelf(r *cluster.Ring, host string) []cluster.ID {
+	if c.ringIsSlurms() {
+		hostNames := c.askSlurm().hosts(r, "NodeHostName")
+		found := r.Where(func(id cluster.ID) bool { return cluster.Short(hostNames[id]) == cluster.Short(host) })
+		if len(found) == 1 {
+			return found
+		}
+	}
+	if id, err := r.Find(os.Getenv("SLURMD_NODENAME")); err == nil {
+		return []cluster.ID{id}
 	}
 	return nil
 }

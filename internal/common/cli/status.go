@@ -2,6 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"ringcat/internal/common/text"
 )
@@ -29,6 +33,20 @@ func (e Exit) Unwrap() error { return e.Err }
 
 // ExitStatus is the status that the program ends with.
 func (e Exit) ExitStatus() int { return e.Status }
+
+// Interrupted ends the program by the signal that asked it to end, so that a
+// shell can tell, and breaks out of its loop after a Ctrl-C.
+type Interrupted struct{ Signal syscall.Signal }
+
+func (Interrupted) Error() string { return "" }
+
+// ExitStatus returns only if the signal does not end the program.
+func (i Interrupted) ExitStatus() int {
+	signal.Reset(i.Signal)
+	_ = syscall.Kill(os.Getpid(), i.Signal)
+	time.Sleep(time.Second) // it may be delivered to another thread
+	return 128 + int(i.Signal)
+}
 
 // ErrNo is status 1 with nothing more to say.
 var ErrNo error = Exit{Status: 1}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -23,7 +22,6 @@ import (
 const (
 	explainAfter = time.Second // a longer wait is explained
 	mostIgnored  = 50          // notes, so that a flood cannot fill a log
-	memoryLimit  = 36 << 20    // makes the collector keep up with lines of 4 MiB
 )
 
 const noDecision = "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
@@ -51,7 +49,6 @@ type Run struct {
 
 // begin starts the clock and the trace.
 func (r *Run) begin() (end func(), err error) {
-	debug.SetMemoryLimit(memoryLimit)
 	r.start = time.Now()
 	r.state = elect.Asleep
 	r.said = map[string]bool{}

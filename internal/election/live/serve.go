@@ -1,0 +1,74 @@
+package live
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"ringcat/internal/cluster/config"
+	"ringcat/internal/election/elect"
+)
+
+// Serve runs the node that a run directory describes, and leaves the outcome
+// there if a command is waiting for it.
+func Serve(ctx context.Context, cfg *config.Config, note func(string), streams Streams) error {
+	r, self, err := cfg.Self()
+	if err != nil {
+		return err
+	}
+	ctx, err = untilScriptEnds(ctx, filepath.Join(cfg.RunDir, config.LifelineFile))
+	if err != nil {
+		return err
+	}
+	if cfg.SnapshotDir != "" {
+		if err := os.Chdir(cfg.SnapshotDir); err != nil {
+			return err
+		}
+	}
+
+	// ringcat's first line says that it listens. If it cannot, it has said why, and
+	// this node must do nothing: the port may be that of its twin.
+	reports := bufio.NewReader(streams.Reports)
+	if _, err := reports.ReadString('\n'); err != nil {
+		return context.Canceled
+	}
+	streams.Reports = reports
+	streams.Steps = cfg.ScriptTakesSteps()
+
+	run := &Run{
+		Wire:     elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},
+		Env:      cfg.Env(r),
+		Self:     self,
+		Job:      cfg.Job,
+		Identity: cfg.Identity(r),
+		Note:     note,
+		Verbose:  cfg.Verbose,
+		Trace:    cfg.Trace,
+	}
+	result, err := run.Drive(ctx, streams)
+	if err != nil || cfg.CommandLength == 0 {
+		return err
+	}
+	return cfg.SaveOutcome(config.Outcome(r, self, result.Coordinator, result.Members))
+}
+
+// untilScriptEnds is cancelled once nobody holds the lifeline open for writing.
+func untilScriptEnds(ctx context.Context, lifeline string) (context.Context, error) {
+	// Without O_NONBLOCK, this would wait for a script that has gone already.
+	descriptor, err := syscall.Open(lifeline, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		err = syscall.SetNonblock(descriptor, false)
+	}
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: lifeline, Err: err}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.NewFile(uintptr(descriptor), lifeline)) // an error is its end too
+		cancel()
+	}()
+	return ctx, nil
+}
