@@ -12,27 +12,28 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/lab/grade"
 	"ringcat/internal/lab/grade/homework"
 )
 
-var gradeVerb = &verb{
-	name: "grade", operands: "[OPTION...] FOLDER...",
-	summary: "Try the program in each folder against an assignment",
-	define: func(flags *pflag.FlagSet) action {
-		g := newGradeFlags(flags)
-		return func(folders []string) (int, error) {
+var gradeVerb = &cli.Verb{
+	Name: "grade", Operands: "FOLDER...",
+	Summary: "Try the program in each folder against an assignment",
+	Define: func(c *cli.Call) cli.Action {
+		g := newGradeFlags(c.Flags)
+		return func(folders []string) error {
 			class, err := g.class(folders)
 			if err != nil {
-				return 0, err
+				return err
 			}
-			class.Out, class.Note = os.Stdout, note
+			class.Out, class.Note = c.Stdout, c.Note
 			if g.verbose {
-				class.Logs = os.Stderr
+				class.Logs = c.Stderr
 			}
-			return untilSignal(func(ctx context.Context) (int, error) {
+			return untilSignal(func(ctx context.Context) error {
 				worst, err := class.Grade(ctx)
-				return gradeStatus[worst], err
+				return exit(gradeStatus[worst], err)
 			})
 		}
 	},

@@ -3,122 +3,78 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/common/arg"
-	"ringcat/internal/lab"
-	"ringcat/internal/lab/network"
+	"ringcat/internal/common/cli"
+	"ringcat/internal/lab/trial"
+	"ringcat/internal/lab/wire"
 )
 
-var runVerb = &verb{
-	name: "run", operands: "[OPTION...] -- COMMAND...", takesCommand: true,
-	summary: "Run a command once on each host of the nodes file",
-	define: func(flags *pflag.FlagSet) action {
-		var r runner
-		file := nodesFlag(flags)
-		faults := newFaultFlags(flags)
-		var timeout arg.Seconds
-		flags.Var(&timeout, "timeout", "end the run after `S` seconds")
-		flags.BoolVarP(&r.verbose, "verbose", "v", false, "show every message, start and end on stderr")
-		flags.StringVar(&r.traceFile, "trace", "", "write the messages to a `FILE` for ringctl draw")
-		return func(command []string) (int, error) {
-			if len(command) == 0 {
-				return 0, errNoCommand
-			}
-			hosts, err := readHosts(*file)
+var runVerb = &cli.Verb{
+	Name: "run", Operands: "-- COMMAND...", TakesCommand: true,
+	Summary: "Run a command once on each host of the nodes file",
+	Details: "A time T is in seconds, or has a unit, as in 20ms. A chance P is 0.1 or 10%.",
+	Example: "ringlab run -v --delay 10ms-50ms --loss 0.1 --until ready -- ./server",
+	Define: func(c *cli.Call) cli.Action {
+		options := runFlags(c.Flags)
+		return func(command []string) error {
+			options.Command = command
+			t, err := trial.New(*options)
 			if err != nil {
-				return 0, err
+				return err
 			}
-			steps, err := faults.steps(hosts)
-			if err != nil {
-				return 0, err
-			}
-			r.plan = lab.Plan{Hosts: hosts, Command: command, Steps: steps, Timeout: time.Duration(timeout), Watch: r.verbose || r.traceFile != ""}
-			r.names = lab.NamesOf(hosts)
-			return untilSignal(r.run)
+			return untilSignal(func(ctx context.Context) error {
+				_, status, err := t.Run(ctx, c.Stdout, c.Stderr)
+				return exit(status, err)
+			})
 		}
 	},
 }
 
-// A runner is one call of ringlab run.
-type runner struct {
-	plan      lab.Plan
-	names     lab.Names
-	verbose   bool
-	traceFile string
-	printErr  error // the first failure to write to stdout
+func nodesFlag(flags *pflag.FlagSet, file *string) {
+	flags.StringVar(file, "nodes", "nodes", "make a host for each name in this `FILE`")
 }
 
-func (r *runner) run(ctx context.Context) (int, error) {
-	var trace *os.File
-	if r.traceFile != "" {
-		var err error
-		trace, err = os.Create(r.traceFile)
-		if err != nil {
-			return 0, err
-		}
-		defer trace.Close()
-	}
-	result, err := lab.Run(ctx, r.plan, r.print)
-	if err != nil {
-		return 0, err
-	}
-	status := r.sumUp(result)
-	if trace != nil {
-		buffer := bufio.NewWriter(trace)
-		err = cmp.Or(lab.WriteTrace(buffer, r.plan.Hosts, result), buffer.Flush(), trace.Close())
-	}
-	err = errors.Join(err, r.printErr)
-	if err != nil {
-		return 0, err
-	}
-	return status, nil
+func runFlags(flags *pflag.FlagSet) *trial.Options {
+	var o trial.Options
+	nodesFlag(flags, &o.Nodes)
+	flags.Var((*arg.Seconds)(&o.Timeout), "timeout", "end the run after `T`")
+	flags.StringVar(&o.Until, "until", "", "end it once every live host has printed a match for `REGEX`")
+
+	f := &o.Faults
+	flags.StringArrayVar(&f.Absent, "absent", nil, "never start these `NAMES`")
+	flags.StringArrayVar(&f.Late, "late", nil, "start a host late: `NAME@T`")
+	flags.StringArrayVar(&f.Crash, "crash", nil, "kill every process of a host: `NAME@T`")
+	flags.StringArrayVar(&f.Restart, "restart", nil, "start a host again, after killing what still runs there: `NAME@T`")
+	flags.StringArrayVar(&f.Hang, "hang", nil, "stop a host's processes for a time: `NAME@FROM[-TO]`")
+	flags.StringArrayVar(&f.Partition, "partition", nil, "cut hosts off from the rest, or from OTHERS: `NAMES[/OTHERS][@FROM[-TO]]`")
+	flags.StringVar(&f.Delay, "delay", "", "delay each packet by `T[-T]`; a range reorders them")
+	flags.StringVar(&f.Loss, "loss", "", "lose each packet with chance `P`")
+	flags.StringVar(&f.Duplicate, "duplicate", "", "deliver each packet twice with chance `P`")
+	flags.StringVar(&f.Seed, "seed", "", "choose the delays, losses and duplicates by this `N` (default 1)")
+
+	flags.BoolVarP(&o.Verbose, "verbose", "v", false, "show every message, start, end and fault on stderr")
+	flags.StringVar(&o.Trace, "trace", "", "write them to a `FILE` for ringctl draw")
+	flags.StringVar(&o.Frame, "frame", "", "count each `line|write|datagram` as one message")
+	cli.Offer(flags, "frame", wire.Frames...)
+	flags.StringVar(&o.Out, "out", "", "keep each host's output, status and files, and the trace, in `DIR`")
+
+	flags.BoolVar(&o.PrivateDirs, "private-dirs", false, "give each host its own copy of the working directory")
+	flags.BoolVar(&o.Sandbox, "sandbox", false, "confine the command to a copy of the working directory, with limits")
+	flags.StringArrayVar(&o.Tools, "tools", nil, "show the sandbox this `DIR`, read-only and first on PATH")
+	flags.StringArrayVar(&o.Hidden, "hide", nil, "keep this `PATH` out of the sandbox, wherever it lies")
+	return &o
 }
 
-func (r *runner) print(event lab.Event) {
-	switch {
-	case event.What == lab.Stdout:
-		_, err := fmt.Println(r.names.Event(event))
-		r.printErr = cmp.Or(r.printErr, err)
-	case event.What == lab.Stderr:
-		fmt.Fprintln(os.Stderr, r.names.Event(event))
-	case r.verbose:
-		note(r.names.Event(event))
-	}
-}
-
-// sumUp tells of each host that did not succeed, and gives the status. A host
-// that an option crashed for good has not failed.
-func (r *runner) sumUp(result *lab.Result) (status int) {
-	if result.Wire.Incomplete != "" {
-		note("some messages are missing: " + result.Wire.Incomplete)
-	}
-	var cutOff []network.Host
-	for _, host := range lab.Every(r.plan.Hosts) {
-		last, _ := result.Last(host)
-		if last.What == lab.CutOff {
-			cutOff = append(cutOff, host)
-		}
-		if last.What == lab.Ended && last.Status != 0 {
-			note(fmt.Sprintf("%s ended with status %d", r.names[host], last.Status))
-			status = 1
-		}
-	}
-	if result.Stopped == "" {
-		return status
-	}
-	running := "a host had yet to start"
-	if len(cutOff) > 0 {
-		running = "still running: " + r.names.List(cutOff)
-	}
-	note(result.Stopped + "; " + running)
-	return 1
+// parseRun reads the words that follow "ringlab run".
+func parseRun(args []string) (trial.Options, error) {
+	flags := cli.NewFlags()
+	flags.SetInterspersed(false)
+	options := runFlags(flags)
+	err := flags.Parse(args)
+	options.Command = flags.Args()
+	return *options, err
 }

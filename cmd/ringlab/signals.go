@@ -12,7 +12,7 @@ import (
 
 // untilSignal runs work with a context that HUP, INT or TERM ends. After one of
 // those, the status is a shell's for that signal.
-func untilSignal(work func(ctx context.Context) (int, error)) (int, error) {
+func untilSignal(work func(ctx context.Context) error) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	signals := make(chan os.Signal, 1)
@@ -28,9 +28,9 @@ func untilSignal(work func(ctx context.Context) (int, error)) (int, error) {
 		time.Sleep(10 * time.Second) // the work may be stuck in a write
 		os.Exit(signalStatus)
 	}()
-	status, err := work(ctx)
+	err := work(ctx)
 	if ctx.Err() != nil {
-		return signalStatus, nil
+		return exit(signalStatus, nil)
 	}
-	return status, err
+	return err
 }

@@ -3,117 +3,120 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/spf13/pflag"
-
+	"ringcat/internal/common/cli"
+	"ringcat/internal/common/fault"
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/network"
 )
 
-var errNoCommand = errors.New("name a command to run")
-
-var upVerb = &verb{
-	name: "up", operands: "[OPTION...] -- COMMAND...", takesCommand: true,
-	summary: "Keep the hosts up while one command, such as a shell, uses the verbs below",
-	define: func(flags *pflag.FlagSet) action {
-		file := nodesFlag(flags)
-		return func(command []string) (int, error) {
+var upVerb = &cli.Verb{
+	Name: "up", Operands: "-- COMMAND...", TakesCommand: true,
+	Summary: "Keep the hosts up while one command uses the verbs below",
+	Define: func(c *cli.Call) cli.Action {
+		var file string
+		nodesFlag(c.Flags, &file)
+		return func(command []string) error {
 			if len(command) == 0 {
-				return 0, errNoCommand
+				return errors.New("name a command to run")
 			}
-			hosts, err := readHosts(*file)
+			hosts, err := lab.ReadHosts(file)
 			if err != nil {
-				return 0, err
+				return err
 			}
-			return lab.Up(hosts, command)
+			return exit(lab.Up(hosts, command))
 		}
 	},
 }
 
-var onVerb = &verb{
-	name: "on", operands: "NAME COMMAND...", takesCommand: true,
-	summary: "Run a command on one host",
-	define: inCluster(func(cluster *lab.Cluster, operands []string) (int, error) {
+var onVerb = &cli.Verb{
+	Name: "on", Operands: "NAME COMMAND...", TakesCommand: true,
+	Summary: "Run a command on one host",
+	Define: inCluster(func(_ *cli.Call, cluster *lab.Cluster, operands []string) error {
 		if len(operands) > 1 && operands[1] == "--" {
-			operands = append(operands[:1], operands[2:]...)
+			operands = slices.Delete(operands, 1, 2)
 		}
 		if len(operands) < 2 {
-			return 0, errors.New("name a host and a command to run there")
+			return errors.New("name a host and a command to run there")
 		}
-		host, err := findHost(cluster.Hosts, operands[0])
+		host, err := lab.Find(cluster.Hosts, operands[0])
 		if err != nil {
-			return 0, err
+			return err
 		}
-		return cluster.Exec(host, operands[1:])
+		status, err := cluster.Exec(host, operands[1:])
+		return cli.Exit{Status: cmp.Or(status, statusTrouble), Err: err}
 	}),
 }
 
-var blockVerb = &verb{
-	name: "block", operands: "NAMES NAMES",
-	summary: "Drop the packets that the first hosts send to the second",
-	define: withGroups(2, func(_ *lab.Cluster, groups [][]network.Host) error {
+var blockVerb = &cli.Verb{
+	Name: "block", Operands: "NAMES NAMES",
+	Summary: "Drop the packets that the first hosts send to the second",
+	Define: withGroups(2, func(_ *cli.Call, _ *lab.Cluster, groups [][]network.Host) error {
 		return network.Block(network.Paths(groups[0], groups[1]))
 	}),
 }
 
-var healVerb = &verb{
-	name:    "heal",
-	summary: "Undo every block",
-	define:  withGroups(0, func(*lab.Cluster, [][]network.Host) error { return network.Heal() }),
+var healVerb = &cli.Verb{
+	Name:    "heal",
+	Summary: "Undo every block",
+	Define:  withGroups(0, func(*cli.Call, *lab.Cluster, [][]network.Host) error { return network.Heal() }),
 }
 
-var crashVerb = &verb{
-	name: "crash", operands: "NAMES",
-	summary: "Kill every process on some hosts",
-	define: withGroups(1, func(cluster *lab.Cluster, groups [][]network.Host) error {
+var crashVerb = &cli.Verb{
+	Name: "crash", Operands: "NAMES",
+	Summary: "Kill every process on some hosts",
+	Define: withGroups(1, func(_ *cli.Call, cluster *lab.Cluster, groups [][]network.Host) error {
 		return cluster.Crash(groups[0])
 	}),
 }
 
-var addAddressVerb = &verb{
-	name: "add-address", operands: "NAMES",
-	summary: "Give some hosts one more address each, and print it",
-	define: withGroups(1, func(cluster *lab.Cluster, groups [][]network.Host) error {
+var addAddressVerb = &cli.Verb{
+	Name: "add-address", Operands: "NAMES",
+	Summary: "Give some hosts one more address each, and print it",
+	Define: withGroups(1, func(c *cli.Call, cluster *lab.Cluster, groups [][]network.Host) error {
+		var addresses []string
 		for _, host := range groups[0] {
 			address, err := cluster.AddAddress(host)
 			if err != nil {
 				return err
 			}
-			fmt.Println(address)
+			addresses = append(addresses, address)
 		}
-		return nil
+		return c.Print(addresses...)
 	}),
 }
 
 // inCluster defines a verb that has no options, and acts on the hosts of ringlab up.
-func inCluster(act func(cluster *lab.Cluster, operands []string) (int, error)) func(*pflag.FlagSet) action {
-	return func(*pflag.FlagSet) action {
-		return func(operands []string) (int, error) {
+func inCluster(act func(c *cli.Call, cluster *lab.Cluster, operands []string) error) func(*cli.Call) cli.Action {
+	return func(c *cli.Call) cli.Action {
+		return func(operands []string) error {
 			cluster, err := lab.Current()
 			if err != nil {
-				return 0, err
+				return err
 			}
-			return act(cluster, operands)
+			return act(c, cluster, operands)
 		}
 	}
 }
 
 // withGroups is inCluster for a verb whose operands are count lists of hosts.
-func withGroups(count int, act func(cluster *lab.Cluster, groups [][]network.Host) error) func(*pflag.FlagSet) action {
-	return inCluster(func(cluster *lab.Cluster, operands []string) (int, error) {
+func withGroups(count int, act func(c *cli.Call, cluster *lab.Cluster, groups [][]network.Host) error) func(*cli.Call) cli.Action {
+	return inCluster(func(c *cli.Call, cluster *lab.Cluster, operands []string) error {
 		if len(operands) != count {
-			return 0, fmt.Errorf("got %d operands, but want %d\nhint: put commas between the names of a list", len(operands), count)
+			return fmt.Errorf("got %d operands, but want %d\nhint: put commas between the names of a list", len(operands), count)
 		}
 		var groups [][]network.Host
 		for _, names := range operands {
-			group, err := findHosts(cluster.Hosts, names)
+			group, err := fault.ParseList(names, func(name string) (network.Host, error) { return lab.Find(cluster.Hosts, name) })
 			if err != nil {
-				return 0, err
+				return err
 			}
 			groups = append(groups, group)
 		}
-		return 0, act(cluster, groups)
+		return act(c, cluster, groups)
 	})
 }

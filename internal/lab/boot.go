@@ -3,7 +3,6 @@
 package lab
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -24,9 +25,13 @@ import (
 type boot struct {
 	host     network.Host
 	init     *exec.Cmd // the host's process 1
-	running  bool      // the command has yet to end
+	orders   *os.File  // its input
+	outputs  []*output
+	running  bool // the command has yet to end
 	listened bool
-	down     atomic.Bool // process 1 has ended, as it does when no other process is left
+	hangs    int           // how many have begun and not ended
+	matched  atomic.Bool   // it has printed what the plan waits for
+	down     chan struct{} // closed when no process is left, and all output is read
 
 	// These are set before the boot is sent to the router's endings.
 	status  int
@@ -35,7 +40,24 @@ type boot struct {
 
 func (b *boot) isRunning() bool { return b != nil && b.running }
 
-func (b *boot) hasProcesses() bool { return b != nil && !b.down.Load() }
+func (b *boot) hasProcesses() bool {
+	if b == nil {
+		return false
+	}
+	select {
+	case <-b.down:
+		return false
+	default:
+		return true
+	}
+}
+
+// signal sends a signal to every process of the host.
+func (b *boot) signal(s syscall.Signal) {
+	if b != nil {
+		_, _ = b.orders.Write([]byte{byte(s)}) // it may have none left
+	}
+}
 
 // start boots a host and starts the command there.
 func (r *router) start(host network.Host) error {
@@ -46,37 +68,69 @@ func (r *router) start(host network.Host) error {
 	if err != nil {
 		return err
 	}
-	b := &boot{host: host, running: true, init: selfCommand(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)}
-	b.init.Env = r.layout.environment
+	b := &boot{host: host, running: true, down: make(chan struct{})}
+	b.init = selfCommand(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)
+	b.init.Env = slices.Concat(r.layout.environment, variables(r.plan.Hosts, host), []string{"TERM=dumb"})
 	b.init.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
 
-	const stdout, stderr, status = 0, 1, 2
-	var ours, theirs [3]*os.File // the two ends of those pipes
-	for i := range ours {
-		ours[i], theirs[i], err = os.Pipe()
-		if err != nil {
-			return err
-		}
-		defer theirs[i].Close()
+	theirInput, orders, inputErr := os.Pipe()
+	stdout, theirStdout, stdoutErr := openTerminal()
+	stderr, theirStderr, stderrErr := os.Pipe()
+	status, theirStatus, statusErr := os.Pipe()
+	for _, theirs := range []*os.File{theirInput, theirStdout, theirStderr, theirStatus} {
+		defer theirs.Close()
 	}
-	b.init.Stdout, b.init.Stderr = theirs[stdout], theirs[stderr]
-	b.init.ExtraFiles = []*os.File{theirs[status]}
-	err = network.Inside(r.namespaces[host], b.init.Start)
+	err = errors.Join(inputErr, stdoutErr, stderrErr, statusErr)
 	if err != nil {
 		return err
 	}
+	b.orders = orders
+	b.init.Stdin, b.init.Stdout, b.init.Stderr, b.init.ExtraFiles = theirInput, theirStdout, theirStderr, []*os.File{theirStatus}
+	b.outputs = []*output{newOutput(stdout, r.printer(b, Stdout)), newOutput(stderr, r.printer(b, Stderr))}
+
 	r.boots[host] = b
+	r.speakers[host].Store(b)
 	r.emit(Event{Host: host, What: Started})
-	r.readers.Go(func() {
-		r.relay(ours[stdout], host, Stdout)
-		b.down.Store(true) // process 1 held the pipe open
-	})
-	r.readers.Go(func() { r.relay(ours[stderr], host, Stderr) })
+	err = network.Inside(r.network.Namespaces[host], b.init.Start)
+	if err != nil {
+		return explainLimit(err)
+	}
 	go func() {
-		b.awaitStatus(ours[status])
+		var readers sync.WaitGroup
+		for _, o := range b.outputs {
+			readers.Go(o.follow)
+		}
+		readers.Wait() // process 1 holds both open
+		close(b.down)
+		r.wake()
+	}()
+	go func() {
+		b.awaitStatus(status)
+		b.catchUp()
 		r.endings <- b
 	}()
 	return nil
+}
+
+// printer is what takes the lines of one of a boot's streams.
+func (r *router) printer(b *boot, stream What) func(line string, unended bool) {
+	return func(line string, unended bool) {
+		r.emit(Event{Host: b.host, What: stream, Text: line, Unended: unended})
+		if r.until != nil && !b.matched.Load() && r.until.MatchString(strings.TrimSuffix(line, "\r")) {
+			b.matched.Store(true)
+			r.wake()
+		}
+	}
+}
+
+// catchUp takes the lines that the host has printed so far.
+func (b *boot) catchUp() {
+	if b == nil {
+		return
+	}
+	for _, o := range b.outputs {
+		o.catchUp()
+	}
 }
 
 // awaitStatus reads what process 1 says when the command ends: a status, or why there is none.
@@ -92,21 +146,6 @@ func (b *boot) awaitStatus(pipe *os.File) {
 		b.failure = errors.New("a host did not come up: " + string(said))
 	}
 	b.status = status
-}
-
-// relay emits each line of a host's output. A very long line is emitted in parts.
-func (r *router) relay(pipe *os.File, host network.Host, what What) {
-	defer pipe.Close()
-	lines := bufio.NewReaderSize(pipe, 64<<10)
-	for {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 {
-			r.emit(Event{Host: host, What: what, Text: strings.TrimSuffix(string(line), "\n")})
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return
-		}
-	}
 }
 
 // inUse matches a line of /proc/net/sockstat for a protocol that has sockets.

@@ -3,20 +3,12 @@
 package lab
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"regexp"
-	"slices"
 	"strings"
-	"time"
 
-	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
-	"ringcat/internal/election/ring"
 	"ringcat/internal/lab/network"
 	"ringcat/internal/lab/wire"
-	"ringcat/internal/study/trace"
 )
 
 // Printable makes a line of a program's safe to show. Unlike text.Printable, it keeps tabs.
@@ -49,7 +41,7 @@ func (n Names) List(hosts []network.Host) string {
 	return strings.Join(names, ", ")
 }
 
-// Event puts an event in one printable line.
+// Event puts an event in printable words.
 func (n Names) Event(event Event) string {
 	name := n[event.Host]
 	switch event.What {
@@ -63,101 +55,49 @@ func (n Names) Event(event Event) string {
 		return name + " is cut off while running " + text.Excerpt(event.Text)
 	case OnWire:
 		return n.Message(event.Message)
+	case Fault:
+		return n.fault(event.Step)
 	default:
 		return name + ": " + Printable(event.Text)
 	}
 }
 
-// Message puts a message in one printable line.
+func (n Names) fault(step Step) string {
+	side, others := step.sides()
+	switch step.Action {
+	case Block:
+		return "the network parts " + n.List(side) + " from " + n.List(others)
+	case Unblock:
+		return "the network joins " + n.List(side) + " to " + n.List(others)
+	case Hang:
+		return n.List(step.Hosts) + " hangs"
+	default:
+		return n.List(step.Hosts) + " resumes"
+	}
+}
+
+// Message puts a message in printable lines: one, or one for each line of its
+// text, with a plus before all but the first.
 func (n Names) Message(m wire.Message) string {
-	line := n[m.From] + " -> " + n[m.To]
+	heading := n[m.From] + " -> " + n[m.To]
+	if m.Group.IsValid() {
+		heading += " (to " + m.Group.String() + ")"
+	}
 	if m.Fate != wire.Delivered {
-		line += " (" + string(m.Fate) + ")"
+		heading += " (" + string(m.Fate) + ")"
+	}
+	if m.ArrivedAgain != 0 {
+		heading += " (duplicated)"
 	}
 	if m.Repeats > 0 {
-		line += fmt.Sprintf(", %d times", m.Repeats+1)
+		heading += fmt.Sprintf(", %d times", m.Repeats+1)
 	}
-	if m.IsLine() {
-		line += ": " + Printable(m.Text)
+	if !m.IsLine() {
+		return heading
 	}
-	return line
-}
-
-// WriteTrace writes a run in the format of ringctl draw.
-func WriteTrace(out io.Writer, hosts []Host, result *Result) error {
-	var header trace.Header
-	for _, host := range hosts {
-		header.Nodes = append(header.Nodes, host.Name)
+	var lines []string
+	for line := range strings.SplitSeq(m.Text, "\n") {
+		lines = append(lines, heading+": "+Printable(line))
 	}
-	events := slices.Concat(lifeEvents(hosts, result.Events), wireEvents(hosts, result.Wire.Messages))
-	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.Time, b.Time) })
-	writer := trace.NewWriter(out, header)
-	for _, event := range events {
-		writer.Write(event)
-	}
-	return writer.Err()
-}
-
-func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
-
-func lifeEvents(hosts []Host, events []Event) []trace.Event {
-	var traced []trace.Event
-	crashed := map[network.Host]bool{}
-	for _, event := range events {
-		t := trace.Event{Node: hosts[event.Host].Name, Time: seconds(event.Time), What: trace.Become}
-		switch {
-		case event.What == Started && crashed[event.Host]:
-			t.What = trace.Restart
-		case event.What == Started:
-			t.State = "starts"
-		case event.What == Crashed:
-			t.What = trace.Crash
-		case event.What == Ended:
-			t.State = fmt.Sprint("exit ", event.Status)
-		default:
-			t.State = "cut off"
-		}
-		crashed[event.Host] = event.What == Crashed
-		traced = append(traced, t)
-	}
-	return traced
-}
-
-func wireEvents(hosts []Host, messages []wire.Message) []trace.Event {
-	var traced []trace.Event
-	isMalformed := malformedAmong(hosts)
-	for _, m := range messages {
-		from, to := hosts[m.From].Name, hosts[m.To].Name
-		send := trace.Event{Node: from, Time: seconds(m.Sent), What: trace.Send, Peer: to, Line: m.Text, Malformed: isMalformed(m.Text)}
-		traced = append(traced, send)
-		switch m.Fate {
-		case wire.Delivered, wire.Empty:
-			receive := send
-			receive.Node, receive.Time, receive.What, receive.Peer = to, seconds(m.Arrived), trace.Receive, from
-			traced = append(traced, receive)
-		case wire.Lost, wire.Refused, wire.Unanswered:
-			traced = append(traced, trace.Event{Node: from, Time: send.Time, What: trace.Failed, Peer: to})
-		case wire.Unread: // a send with no receive says so
-		}
-	}
-	return traced
-}
-
-var startsLikeRingLine = regexp.MustCompile(`^\s*[EC]\s*\[`)
-
-// malformedAmong returns a test for a line that begins as an E or C line does,
-// but is not one. Any other line may belong to a protocol of the program's own.
-func malformedAmong(hosts []Host) func(line string) bool {
-	var builder cluster.Builder
-	for _, host := range hosts {
-		_ = builder.Add(host.Name, "") // the names come from a ring
-	}
-	nodes := builder.Ring(cluster.Highest)
-	return func(line string) bool {
-		if !startsLikeRingLine.MatchString(line) {
-			return false
-		}
-		_, err := ring.Parse(nodes, line)
-		return err != nil
-	}
+	return strings.Join(lines, "\n+ ")
 }

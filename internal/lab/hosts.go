@@ -10,19 +10,14 @@ package lab
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/text"
 	"ringcat/internal/lab/network"
 )
 
@@ -35,6 +30,20 @@ type Host struct {
 
 // maxHostName is the kernel's limit, in bytes.
 const maxHostName = 64
+
+// ReadHosts gives a host to each node of a nodes file.
+func ReadHosts(file string) ([]Host, error) {
+	in, err := os.Open(file)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nhint: list the hosts in a file called nodes, one name on each line", err)
+	}
+	defer in.Close()
+	nodes, err := cluster.Read(file, in, cluster.Highest)
+	if err != nil {
+		return nil, err
+	}
+	return Hosts(nodes)
+}
 
 // Hosts gives each node a host. A node that the file gives an address keeps it.
 func Hosts(nodes *cluster.Ring) ([]Host, error) {
@@ -87,68 +96,37 @@ func addresses(hosts []Host) []netip.Addr {
 	return all
 }
 
-func hostsFile(hosts []Host) string {
-	var file strings.Builder
-	file.WriteString("127.0.0.1 localhost\n")
-	for _, host := range hosts {
-		names := slices.Compact([]string{host.Name, cluster.Short(host.Name), cmp.Or(host.Alias, cluster.Short(host.Name))})
-		fmt.Fprintln(&file, host.Address, strings.Join(names, " "))
+// variables tell a host's programs who they are.
+func variables(hosts []Host, host network.Host) []string {
+	var names []string
+	for _, each := range hosts {
+		names = append(names, each.Name)
 	}
-	return file.String()
+	return []string{fmt.Sprint("RINGLAB_INDEX=", host), "RINGLAB_HOSTS=" + strings.Join(names, " ")}
 }
 
-// etcFiles are the files of /etc that each host has its own version of.
-var etcFiles = []string{"hostname", "hosts", "resolv.conf", "nsswitch.conf"}
-
-// writeEtcFiles makes a folder in dir for each host, with its etcFiles. No
-// look-up may leave the lab, so the name server is one that does not exist, and
-// services that are reached through a socket file are not asked.
-func writeEtcFiles(dir string, hosts []Host) error {
-	services, err := os.ReadFile("/etc/nsswitch.conf")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// Find looks up a full name, or a first label that only one host has.
+func Find(hosts []Host, name string) (network.Host, error) {
+	clean, err := cluster.Canonical(strings.TrimSpace(name))
+	if err != nil {
+		return 0, err
 	}
-	contents := map[string]string{
-		"hosts":         hostsFile(hosts),
-		"resolv.conf":   "nameserver 127.0.0.1\n",
-		"nsswitch.conf": "hosts: files dns\n" + regexp.MustCompile(`(?m)^\s*hosts:.*`).ReplaceAllString(string(services), ""),
-	}
+	var matches []network.Host
 	for i, host := range hosts {
-		contents["hostname"] = ownName(hosts, network.Host(i)) + "\n"
-		err := os.MkdirAll(filepath.Join(dir, host.Name), 0o755)
-		for _, name := range etcFiles {
-			err = errors.Join(err, os.WriteFile(filepath.Join(dir, host.Name, name), []byte(contents[name]), 0o644))
+		if host.Name == clean {
+			return network.Host(i), nil
 		}
-		if err != nil {
-			return err
+		if cluster.Short(host.Name) == clean {
+			matches = append(matches, network.Host(i))
 		}
 	}
-	return nil
-}
-
-// takeIdentity gives the caller the name and the etcFiles in a host's folder.
-// The caller must have mount and host-name namespaces of its own.
-func takeIdentity(folder string) error {
-	name, err := os.ReadFile(filepath.Join(folder, "hostname"))
-	if err != nil {
-		return err
+	if len(matches) == 0 {
+		return 0, fmt.Errorf("%s is not one of the hosts", text.Excerpt(name))
 	}
-	err = unix.Sethostname([]byte(strings.TrimSpace(string(name))))
-	if err != nil {
-		return fmt.Errorf("setting the host's name: %w", err)
+	if len(matches) > 1 {
+		return 0, fmt.Errorf("%s is short for more than one of the hosts", text.Excerpt(name))
 	}
-	for _, file := range etcFiles {
-		err := bind(filepath.Join(folder, file), filepath.Join("/etc", file))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	// The name cache would answer from the real machine's files and servers.
-	err = mountMemory("/var/run/nscd", "")
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return matches[0], nil
 }
 
 // Every lists the numbers of all the hosts.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -20,7 +21,7 @@ type hostSetup struct {
 	EtcFolder string
 	Binds     []binding // in order
 	Dir       string    // the command's working directory
-	Confined  bool      // the host is in a sandbox
+	Limits    *limits   // nil outside a sandbox
 	// LastPID is where the host's process ids begin. Scripts name files in the
 	// shared directory after $$, which would else be the same on every host.
 	LastPID int
@@ -30,8 +31,12 @@ type hostSetup struct {
 type binding struct{ Source, Target string }
 
 // runHost is process 1 of a host. It reports the command's status on descriptor
-// 3, and collects orphans until none can come or the router kills it.
+// 3, and collects orphans until none can come or the router kills it. Each byte
+// of its input is a signal to send to all the host's processes.
 func runHost(encodedSetup string, command []string) error {
+	if os.Getpid() != 1 {
+		return errors.New("only the lab may start a host")
+	}
 	syscall.CloseOnExec(3)
 	report := os.NewFile(3, "status")
 	// These signals are caught so that "kill 1" ends nothing.
@@ -53,6 +58,7 @@ func runHost(encodedSetup string, command []string) error {
 		_, err = fmt.Fprint(report, status)
 		return err
 	}
+	go relaySignals(os.Stdin)
 	for {
 		var ending syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &ending, 0, nil)
@@ -63,6 +69,18 @@ func runHost(encodedSetup string, command []string) error {
 			fmt.Fprint(report, shellStatus(ending))
 			report.Close()
 		}
+	}
+}
+
+func relaySignals(orders io.Reader) {
+	const everyOtherProcess = -1 // of this host, which are all that process 1 can see
+	for {
+		var number [1]byte
+		_, err := orders.Read(number[:])
+		if err != nil {
+			return
+		}
+		_ = syscall.Kill(everyOtherProcess, syscall.Signal(number[0])) // there may be none
 	}
 }
 
@@ -81,8 +99,8 @@ func prepareHost(encodedSetup string) (*syscall.ProcAttr, error) {
 	}
 	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{uintptr(input[0]), 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
 	err = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
-	if err == nil && setup.Confined {
-		err = confine(attributes)
+	if err == nil && setup.Limits != nil {
+		err = setup.Limits.confine(attributes)
 	}
 	return attributes, err
 }
@@ -103,7 +121,7 @@ func (s hostSetup) apply() error {
 // allowPing lets the command's group send echo requests, since ping gains no powers here.
 func (s hostSetup) allowPing() error {
 	group := os.Getegid()
-	if s.Confined {
+	if s.Limits != nil {
 		_, group = sandboxUser()
 	}
 	return os.WriteFile("/proc/sys/net/ipv4/ping_group_range", fmt.Append(nil, group, group), 0)

@@ -18,12 +18,16 @@ const (
 	etcFolder   = scratch + "/etc"   // NAME/ has a host's etcFiles
 	ownFolder   = scratch + "/own"   // NAME/ has a host's private folders
 	outerFolder = scratch + "/outer" // the machine's /tmp
+	ptsFolder   = scratch + "/pts"   // the hosts' terminals
 )
 
 // A layout is what the hosts see of files and of the environment.
 type layout struct {
 	environment []string
 	setupOf     func(Host) hostSetup
+	original    string   // what the hosts have copies of, or "" if they work in the caller's directory
+	leftOut     []string // paths from there that are not the hosts' work
+	isShared    bool     // they all work in one directory
 }
 
 func ownPath(host Host, name string) string { return filepath.Join(ownFolder, host.Name, name) }
@@ -35,10 +39,11 @@ func shareMachine(plan Plan) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	if realPath(dir) == scratch {
+	realDir, leftOut := realPath(dir), below(dir, plan.LeaveOut)
+	if realDir == scratch {
 		return layout{}, errors.New("cannot run in /tmp itself, because each host has a /tmp of its own\nhint: use a folder in it")
 	}
-	shared := neededFromTmp(slices.Concat([]string{dir, os.Getenv("HOME")}, filepath.SplitList(os.Getenv("PATH")), plan.Command))
+	shared := neededFromTmp(slices.Concat([]string{dir, os.Getenv("HOME"), os.Getenv("XDG_CONFIG_HOME")}, filepath.SplitList(os.Getenv("PATH")), plan.Command))
 	err = errors.Join(coverTmp(shared), writeEtcFiles(etcFolder, plan.Hosts))
 	for _, host := range plan.Hosts {
 		tmp := ownPath(host, "tmp")
@@ -47,15 +52,33 @@ func shareMachine(plan Plan) (layout, error) {
 			err = errors.Join(err, makeMountPoint(filepath.Join(outerFolder, entry), filepath.Join(tmp, entry)))
 		}
 	}
-	setupOf := func(host Host) hostSetup {
+	l := layout{environment: append(os.Environ(), "TMPDIR="+scratch), isShared: !plan.PrivateDirs}
+	if err == nil && plan.PrivateDirs {
+		l.original = scratch + "/original"
+		err = copier{folder: ".", leftOut: leftOut}.copyTo(l.original)
+	}
+	for _, host := range plan.Hosts {
+		if err == nil && plan.PrivateDirs {
+			err = mountCopy(l.original, host)
+		}
+	}
+	l.leftOut = leftOut
+	l.setupOf = func(host Host) hostSetup {
 		var binds []binding
 		for _, entry := range shared {
 			binds = append(binds, binding{filepath.Join(outerFolder, entry), ownPath(host, "tmp/"+entry)})
 		}
+		if plan.PrivateDirs {
+			target := realDir
+			if strings.HasPrefix(realDir, scratch+"/") {
+				target = ownPath(host, realDir) // which is about to become that
+			}
+			binds = append(binds, binding{ownPath(host, "work"), target})
+		}
 		binds = append(binds, binding{ownPath(host, "tmp"), scratch})
 		return hostSetup{EtcFolder: filepath.Join(etcFolder, host.Name), Binds: binds, Dir: dir}
 	}
-	return layout{environment: append(os.Environ(), "TMPDIR="+scratch), setupOf: setupOf}, err
+	return l, err
 }
 
 // coverTmp mounts the router's own /tmp, and keeps some entries of the machine's in outerFolder.

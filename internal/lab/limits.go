@@ -11,33 +11,40 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/common/proc"
 	"ringcat/internal/lab/wire"
 )
 
-// The router ends a sandbox's run that passes one of these. They count all hosts together.
+// limits bind all the hosts of a sandbox together. The router ends a run that passes one.
+type limits struct {
+	Processes    int
+	Threads      int // the kernel refuses more, between two of the router's inspections
+	CPU          time.Duration
+	PrintedMiB   int
+	PrintedLines int
+	Wire         wire.Limit
+}
+
+// These do not depend on the number of hosts.
 const (
-	maxProcesses    = 300
-	maxMemoryMiB    = 2048
-	maxCPUSeconds   = 10
-	maxPrintedMiB   = 1
-	maxPrintedLines = 50_000
-	maxWrittenMiB   = 64   // for each host
-	maxFiles        = 5000 // for each host
+	// Only memory that is in use counts. A JVM reserves a share of the machine's, and touches little.
+	maxMemoryMiB  = 2048
+	maxWrittenMiB = 64   // for each host
+	maxFiles      = 5000 // for each host
 )
 
-var sandboxWireLimit = wire.Limit{Messages: 10_000, MiB: 8}
+func limitsFor(hosts []Host) *limits {
+	tens := (len(hosts) + 9) / 10
+	return &limits{
+		Processes: 300 * tens, Threads: 1000 * tens, CPU: time.Duration(max(2, len(hosts))) * 5 * time.Second,
+		PrintedMiB: tens, PrintedLines: 50_000 * tens, Wire: wire.Limit{Messages: 10_000 * tens, MiB: 8 * tens},
+	}
+}
 
 // An amount is how much the hosts have printed.
 type amount struct{ bytes, lines int }
 
-func (a amount) isExcessive() bool { return a.bytes > maxPrintedMiB<<20 || a.lines > maxPrintedLines }
-
-// kernelLimits hold between two of the router's inspections.
-var kernelLimits = map[int]uint64{
-	unix.RLIMIT_NPROC: 1000, // threads, on all hosts together
-	unix.RLIMIT_DATA:  1 << 30,
-	unix.RLIMIT_CORE:  0,
-}
+func (a amount) exceeds(mebibytes, lines int) bool { return a.bytes > mebibytes<<20 || a.lines > lines }
 
 // sandboxUser is who the command runs as: the caller, unless that is root, whom
 // the limit on processes would not bind.
@@ -50,7 +57,7 @@ func sandboxUser() (user, group int) {
 }
 
 // confine puts the sandbox's limits on a child that the calling thread is about to start.
-func confine(child *syscall.ProcAttr) error {
+func (l *limits) confine(child *syscall.ProcAttr) error {
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
 		// When memory runs out, the kernel is to kill these processes before any other.
@@ -68,7 +75,7 @@ func confine(child *syscall.ProcAttr) error {
 	for _, pipe := range child.Files { // so that the child can open /dev/stdout, for example
 		err = errors.Join(err, syscall.Fchown(int(pipe), user, group))
 	}
-	for resource, limit := range kernelLimits {
+	for resource, limit := range map[int]uint64{unix.RLIMIT_NPROC: uint64(l.Threads), unix.RLIMIT_CORE: 0} {
 		var current unix.Rlimit
 		err = errors.Join(err, unix.Getrlimit(resource, &current))
 		limit = min(limit, current.Max)
@@ -78,31 +85,32 @@ func confine(child *syscall.ProcAttr) error {
 }
 
 // findExcess says which limit the hosts have passed, or gives "".
-func findExcess(printed amount, wireFull bool) string {
-	processes := otherProcesses()
-	if len(processes) > maxProcesses {
-		return fmt.Sprintf("it ran more than %d processes at once", maxProcesses)
-	}
-	var disk unix.Statfs_t
-	err := unix.Statfs(scratch, &disk)
-	if err == nil && (disk.Bavail == 0 || disk.Ffree == 0) {
-		return fmt.Sprintf("it wrote more than %d MiB or %d files for each host", maxWrittenMiB, maxFiles)
-	}
+func (l *limits) findExcess(processes proc.Table, printed amount, wireFull bool) string {
+	var count int
 	var memory int64
 	var cpu time.Duration
 	for _, p := range processes {
-		memory += p.memory
-		cpu += p.cpu
+		cpu += p.CPU
+		if !isHostInit(p) {
+			count++
+			memory += p.Memory
+		}
 	}
+	var disk unix.Statfs_t
+	diskErr := unix.Statfs(scratch, &disk)
 	switch {
-	case printed.isExcessive():
-		return fmt.Sprintf("it printed more than %d MiB or %d lines", maxPrintedMiB, maxPrintedLines)
+	case count > l.Processes:
+		return fmt.Sprintf("it ran more than %d processes at once", l.Processes)
+	case diskErr == nil && (disk.Bavail == 0 || disk.Ffree == 0):
+		return fmt.Sprintf("it wrote more than %d MiB or %d files for each host", maxWrittenMiB, maxFiles)
+	case printed.exceeds(l.PrintedMiB, l.PrintedLines):
+		return fmt.Sprintf("it printed more than %d MiB or %d lines", l.PrintedMiB, l.PrintedLines)
 	case wireFull:
-		return "it sent more than " + sandboxWireLimit.String()
+		return "it sent more than " + l.Wire.String()
 	case memory > maxMemoryMiB<<20:
 		return fmt.Sprintf("it used more than %d MiB of memory", maxMemoryMiB)
-	case cpu > maxCPUSeconds*time.Second:
-		return fmt.Sprintf("it used more than %d s of CPU time", maxCPUSeconds)
+	case cpu > l.CPU:
+		return fmt.Sprintf("it used more than %g s of CPU time", l.CPU.Seconds())
 	default:
 		return ""
 	}

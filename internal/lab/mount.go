@@ -24,6 +24,20 @@ func bind(source, target string) error {
 	return mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
+// cover shows one file in place of another. If that is a link, it is the link
+// that is covered, since it may lead to a folder that the host does not have.
+func cover(source, target string) error {
+	fd, err := unix.Open(target, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err == nil {
+		defer unix.Close(fd)
+		err = unix.Mount(source, fmt.Sprint("/proc/self/fd/", fd), "", unix.MS_BIND, "")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot give the host its own %s: %w", target, err)
+	}
+	return nil
+}
+
 // mountMemory covers a folder with an empty one that is kept in memory.
 func mountMemory(target, options string) error {
 	return mount("tmpfs", target, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)

@@ -3,17 +3,7 @@
 package lab
 
 import (
-	"context"
-	"encoding/gob"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"strings"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"ringcat/internal/lab/network"
 	"ringcat/internal/lab/wire"
@@ -26,14 +16,30 @@ type Plan struct {
 	Steps   []Step
 	// Timeout ends the run that long after its start. With 0 there is no limit.
 	Timeout time.Duration
-	// Patience ends the run when no host has started or ended, and no line has
-	// arrived that was not seen before, for that long. With 0 there is no limit.
+	// Patience ends the run when no host has started or ended, and no message has
+	// arrived that was not seen before, for that long. With 0 there is no limit. In
+	// a sandbox, time in which a program is computing does not count, up to as long again.
 	Patience time.Duration
 	// Linger keeps the run going for background jobs after every command has
 	// ended, until nothing new has happened for that long.
-	Linger  time.Duration
-	Watch   bool     // record the wire
+	Linger time.Duration
+	// Until is a regular expression, or empty. The run ends when each live host
+	// has printed a line that matches.
+	Until string
+	// Grace is the time from TERM to KILL when the run ends. With 0 there is no TERM.
+	Grace time.Duration
+
+	Conditions network.Conditions
+	Watch      bool // record the wire, and what is printed
+	Frame      wire.Frame
+
 	Sandbox *Sandbox // nil to run in the caller's working directory, with the caller's rights
+	// PrivateDirs gives each host a copy of that directory, if there is no Sandbox.
+	PrivateDirs bool
+	// KeepFiles asks for Result.Written.
+	KeepFiles bool
+	// LeaveOut has absolute paths that are neither copied for the hosts nor kept.
+	LeaveOut []string
 }
 
 // A Step is something that the lab does to the hosts. Steps are taken in order,
@@ -41,8 +47,8 @@ type Plan struct {
 type Step struct {
 	At     time.Duration
 	Action Action
-	Hosts  []network.Host // for Start, Crash and AwaitListening
-	Paths  []network.Path // for Block and Unblock
+	Hosts  []network.Host // for all but Block and Unblock
+	Paths  []network.Path // for those two: both ways between two sides, from the first side first
 }
 
 // An Action is the kind of a Step.
@@ -55,6 +61,8 @@ const (
 	AwaitListening               // wait until the hosts listen or have ended, for half of Patience at most
 	Block
 	Unblock // a path opens when each of its Blocks has had an Unblock
+	Hang    // stop every process of the host
+	Resume  // they go on when each Hang has had a Resume
 )
 
 // An Event is something that happened at a host.
@@ -63,8 +71,10 @@ type Event struct {
 	Host    network.Host
 	What    What
 	Text    string       // for Stdout and Stderr: one line, without its LF; for CutOff: what was running
+	Unended bool         // for Stdout and Stderr: no LF followed
 	Status  int          // for Ended
 	Message wire.Message // for OnWire
+	Step    Step         // for Fault
 }
 
 // What is the kind of an Event.
@@ -79,14 +89,25 @@ const (
 	Stdout
 	Stderr
 	OnWire
+	Fault // a Block, Unblock, Hang or Resume was taken
 )
 
 // A Result is what is known when a run is over.
 type Result struct {
-	Events []Event // of the kinds Started, Ended, Crashed and CutOff
-	Wire   wire.Record
-	Files  []File // what the command wrote, in a sandbox
-	// Stopped says why the lab ended the run, and is empty if every command ended by itself.
+	Events     []Event // of the kinds Started, Ended, Crashed and CutOff
+	Faults     []Step  // the Blocks, Unblocks, Hangs and Resumes, each At the time it was taken
+	Printed    []Event // of the kinds Stdout and Stderr, if the plan watches
+	Wire       wire.Record
+	Conditions network.Conditions // the plan's
+
+	Files   []File // the text that the command wrote, anywhere in a sandbox
+	Written []File // the whole files that it wrote in its working directory
+	NotKept int    // how many more there are, past the limits
+
+	// Matched and Unmatched are the hosts that have and have not printed what the
+	// plan waits for. A host that a step crashed or hung for good need not.
+	Matched, Unmatched []network.Host
+	// Stopped says why the lab ended the run, and is empty if it ended as planned.
 	Stopped string
 	// Runaway says that the reason was one of the sandbox's limits.
 	Runaway bool
@@ -102,81 +123,4 @@ func (r *Result) Last(host network.Host) (last Event, started bool) {
 		}
 	}
 	return last, started
-}
-
-// An update is what the router sends to Run: events, and then a result or a failure.
-type update struct {
-	Event     *Event
-	Result    *Result
-	Failure   string
-	BadFolder bool
-}
-
-// A FolderError is a reason why a sandbox's folder cannot be copied.
-type FolderError string
-
-func (e FolderError) Error() string { return string(e) }
-
-// routerPowers are the capabilities that the router and each host's process 1
-// keep. They hold only within the lab's own namespaces.
-var routerPowers = []uintptr{
-	unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_SYS_RESOURCE,
-	unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, unix.CAP_MKNOD,
-}
-
-// Run follows a plan, and calls observe with each event as it happens. Ending
-// ctx stops the run early. The router is process 1 of a namespace that holds all
-// the hosts, and it ends when its input does, so nothing outlives the caller.
-func Run(ctx context.Context, plan Plan, observe func(Event)) (*Result, error) {
-	router := selfCommand(roleRun)
-	router.SysProcAttr = newNamespaces(os.Geteuid(), os.Getegid(), syscall.CLONE_NEWNET|syscall.CLONE_NEWNS|syscall.CLONE_NEWPID)
-	router.SysProcAttr.Setsid = true
-	if os.Geteuid() != 0 {
-		router.SysProcAttr.AmbientCaps = routerPowers
-	}
-	var notes strings.Builder
-	router.Stderr = &notes
-	input, err := router.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	output, err := router.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	err = router.Start()
-	if err != nil {
-		return nil, explainRefusal(err)
-	}
-	sendErr := gob.NewEncoder(input).Encode(plan)
-	forget := context.AfterFunc(ctx, func() { input.Close() })
-	defer forget()
-
-	result, err := receive(output, observe)
-	input.Close()
-	endErr := errors.Join(sendErr, router.Wait())
-	if err != nil && endErr != nil {
-		return nil, fmt.Errorf("the lab's router failed: %w\n%s", endErr, strings.TrimSpace(notes.String()))
-	}
-	return result, err
-}
-
-func receive(output io.Reader, observe func(Event)) (*Result, error) {
-	updates := gob.NewDecoder(output)
-	for {
-		var u update
-		err := updates.Decode(&u)
-		switch {
-		case err != nil:
-			return nil, err
-		case u.BadFolder:
-			return nil, FolderError(u.Failure)
-		case u.Failure != "":
-			return nil, errors.New(u.Failure)
-		case u.Result != nil:
-			return u.Result, nil
-		case u.Event != nil:
-			observe(*u.Event)
-		}
-	}
 }

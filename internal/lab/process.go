@@ -22,6 +22,7 @@ const (
 )
 
 // Role gives the function to run in place of main, or nil if a user started this process.
+// With an error, a status of 0 means that the lab itself failed.
 func Role(args []string) func() (status int, err error) {
 	switch args[0] {
 	case roleUp:
@@ -76,19 +77,6 @@ func everyID(mapFile string) []syscall.SysProcIDMap {
 		}
 	}
 	return ranges
-}
-
-// explainRefusal adds what to ask for, if an error means that the system forbids user namespaces.
-func explainRefusal(err error) error {
-	for _, refusal := range []syscall.Errno{syscall.EPERM, syscall.EACCES, syscall.ENOSPC, syscall.EUSERS, syscall.EINVAL} {
-		if errors.Is(err, refusal) {
-			return fmt.Errorf(`this system does not let you use user namespaces, which the hosts are made of (%w)
-hint: ask its administrator for the sysctl user.max_user_namespaces=10000
-hint: Debian may also need kernel.unprivileged_userns_clone=1, and Ubuntu kernel.apparmor_restrict_unprivileged_userns=0
-hint: a Docker container needs --privileged`, err)
-		}
-	}
-	return err
 }
 
 // shellStatus is a process's status as a shell gives it: 128 plus the signal that killed it.

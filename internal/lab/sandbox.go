@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +19,9 @@ import (
 // system's programs and none of the user's files, and all it writes is in memory.
 type Sandbox struct {
 	Folder string            // an absolute path
-	Files  map[string]string // by name, the files that are put in the copy in place of its own
+	Files  map[string]string // by path from there, the files that are put in the copy in place of its own
 	Tools  []string          // absolute paths of folders that are shown read-only, first on PATH
+	Hidden []string          // absolute paths that the command must not see, wherever they lie
 	Shared bool              // the hosts share one copy
 }
 
@@ -36,62 +38,69 @@ const (
 // comes last, because it covers the others.
 var privateFolders = []binding{{"home", sandboxHome}, {"shm", "/dev/shm"}, {"var-tmp", "/var/tmp"}, {"tmp", scratch}}
 
+// keyFolder is the part of the home where ringcat keeps its default key. All hosts share it.
+const keyFolder = ".config/ringcat"
+
 // originalFolder holds the copy as it was before the run. It is read-only.
 const originalFolder = "/original"
 
 // build gives the router a new root, which the hosts inherit.
-func (s *Sandbox) build(hosts []Host) (layout, error) {
+func (s *Sandbox) build(plan Plan) (layout, error) {
 	unix.Umask(0o022)
 	// A command with a user namespace of its own could mount memory past the limit.
 	err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0)
 	if err != nil {
 		return layout{}, err
 	}
-	err = s.changeRoot()
+	err = s.changeRoot(slices.Concat(s.Hidden, plan.LeaveOut))
 	if err != nil {
 		return layout{}, err
 	}
+	hosts := plan.Hosts
 	err = mountMemory(scratch, fmt.Sprintf("size=%dm,nr_inodes=%d", maxWrittenMiB*len(hosts), maxFiles*len(hosts)))
 	if err != nil {
 		return layout{}, err
 	}
-	err = writeEtcFiles(etcFolder, hosts)
+	const keys = scratch + "/keys"
+	err = errors.Join(writeEtcFiles(etcFolder, hosts), makeOwnedFolder(keys), os.Chmod(keys, 0o700))
 	for i, host := range hosts {
 		for _, folder := range privateFolders {
 			err = errors.Join(err, makeOwnedFolder(ownPath(host, folder.Source)))
 		}
+		ownKeys := ownPath(host, "home/"+keyFolder)
+		err = errors.Join(err, makeOwnedFolder(filepath.Dir(ownKeys)), makeOwnedFolder(ownKeys))
 		if i == 0 || !s.Shared {
-			err = errors.Join(err, mountCopy(host))
+			err = errors.Join(err, makeOwnedFolder(ownPath(host, "changes")), mountCopy(originalFolder, host))
 		}
 	}
 	setupOf := func(host Host) hostSetup {
-		binds := []binding{{ownPath(host, "work"), sandboxDir}}
+		binds := []binding{{ownPath(host, "work"), sandboxDir}, {keys, ownPath(host, "home/"+keyFolder)}}
 		if s.Shared {
 			binds[0].Source = ownPath(hosts[0], "work")
 		}
 		for _, folder := range privateFolders {
 			binds = append(binds, binding{ownPath(host, folder.Source), folder.Target})
 		}
-		return hostSetup{EtcFolder: filepath.Join(etcFolder, host.Name), Binds: binds, Dir: sandboxDir, Confined: true}
+		return hostSetup{EtcFolder: filepath.Join(etcFolder, host.Name), Binds: binds, Dir: sandboxDir, Limits: limitsFor(hosts)}
 	}
-	return layout{environment: s.environment(), setupOf: setupOf}, err
+	return layout{environment: s.environment(), setupOf: setupOf, original: originalFolder, isShared: s.Shared}, err
 }
 
 // changeRoot leaves the machine's files behind, for a read-only root in memory.
-func (s *Sandbox) changeRoot() error {
+func (s *Sandbox) changeRoot(hidden []string) error {
 	// The root is built over /sys, since nothing that it needs can be there.
 	const root = "/sys"
 	err := mountMemory(root, "mode=755")
 	if err != nil {
 		return err
 	}
-	err = s.copyFolder(root + originalFolder)
+	err = s.copyFolder(root+originalFolder, hidden)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(showSystem(root), showDevices(root))
+	err = errors.Join(showSystem(root, hidden), showDevices(root))
 	for i, tools := range s.Tools {
-		err = errors.Join(err, bindAnew(tools, root+toolsPath(i)))
+		err = errors.Join(err, show(tools, root+toolsPath(i), hidden))
 	}
 	for _, folder := range append([]binding{{Target: "/proc"}, {Target: sandboxDir}}, privateFolders...) {
 		err = errors.Join(err, os.MkdirAll(root+folder.Target, 0o755))
@@ -116,10 +125,51 @@ func (s *Sandbox) changeRoot() error {
 	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
 }
 
-func showSystem(root string) error {
+func (s *Sandbox) copyFolder(target string, hidden []string) error {
+	folder, err := filepath.EvalSymlinks(s.Folder)
+	if err != nil {
+		return err
+	}
+	leftOut := slices.AppendSeq(below(folder, hidden), maps.Keys(s.Files))
+	err = copier{folder: folder, leftOut: leftOut, forSandbox: true}.copyTo(target)
+	if err != nil {
+		return err
+	}
+	for name, content := range s.Files {
+		err = errors.Join(err, addFile(target, name, content))
+	}
+	return err
+}
+
+// show binds a folder of the machine's, and covers whatever in it is hidden.
+func show(folder, target string, hidden []string) error {
+	err := bindAnew(folder, target)
+	if err != nil {
+		return err
+	}
+	for _, name := range below(folder, hidden) {
+		path := filepath.Join(target, name)
+		info, statErr := os.Stat(path)
+		switch {
+		case errors.Is(statErr, fs.ErrNotExist): // it lies in a folder that is covered already
+		case statErr != nil:
+			err = errors.Join(err, statErr)
+		case info.IsDir():
+			err = errors.Join(err, mountMemory(path, "mode=755"))
+		default:
+			err = errors.Join(err, bind("/dev/null", path))
+		}
+	}
+	return err
+}
+
+func showSystem(root string, hidden []string) error {
 	for _, folder := range systemFolders {
-		err := bindAnew(folder, root+folder)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if realPath(folder) == "" {
+			continue
+		}
+		err := show(folder, root+folder, hidden)
+		if err != nil {
 			return err
 		}
 	}
@@ -140,18 +190,6 @@ func showDevices(root string) (err error) {
 
 func toolsPath(i int) string { return fmt.Sprint("/tools/", i+1) }
 
-// mountCopy gives a host a writable view of the original. Its changes go to a
-// folder of their own, so a large original is in memory only once.
-func mountCopy(host Host) error {
-	changes, spare, work := ownPath(host, "changes"), ownPath(host, "spare"), ownPath(host, "work")
-	err := errors.Join(makeOwnedFolder(changes), os.Mkdir(spare, 0o700), os.Mkdir(work, 0o755))
-	if err != nil {
-		return err
-	}
-	return mount("overlay", work, "overlay", unix.MS_NOSUID|unix.MS_NODEV,
-		fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr", originalFolder, changes, spare))
-}
-
 func makeOwnedFolder(path string) error {
 	user, group := sandboxUser()
 	return errors.Join(os.MkdirAll(path, 0o755), os.Chown(path, user, group))
@@ -171,6 +209,6 @@ func (s *Sandbox) environment() []string {
 	}
 	return []string{
 		"PATH=" + strings.Join(path, ":"), "HOME=" + sandboxHome, "PWD=" + sandboxDir,
-		"USER=student", "LOGNAME=student", "LANG=C.UTF-8", "TERM=dumb",
+		"USER=student", "LOGNAME=student", "LANG=C.UTF-8",
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 
@@ -52,20 +51,29 @@ func Up(hosts []Host, command []string) (int, error) {
 	router := selfCommand(roleUp, append([]string{dir}, command...)...)
 	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
 	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
-	runtime.LockOSThread() // that signal is sent when this thread ends
-	status, err := supervise(router, 0)
-	return status, explainRefusal(err)
+	wait, err := supervise(router, 0)
+	if err != nil {
+		return 0, explainNamespaces(err)
+	}
+	lab, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", router.Process.Pid))
+	status := wait()
+	if err != nil {
+		return 0, err
+	}
+	defer lab.Close()
+	return status, killAllUnder(lab) // the router cannot, if it was killed
 }
 
-// supervise runs a command on our streams, passes signals on to it, and returns
-// its status. Unless grace is 0, it is killed that long after a signal.
-func supervise(command *exec.Cmd, grace time.Duration) (int, error) {
+// supervise starts a command on our streams, and passes signals on to it. Unless
+// grace is 0, it is killed that long after a signal. wait gives its status.
+func supervise(command *exec.Cmd, grace time.Duration) (wait func() int, err error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err := command.Start()
+	runtime.LockOSThread() // the command's Pdeathsig is sent when this thread ends
+	err = command.Start()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	go func() {
 		for received := range signals {
@@ -75,8 +83,10 @@ func supervise(command *exec.Cmd, grace time.Duration) (int, error) {
 			}
 		}
 	}()
-	_ = command.Wait() // the status tells
-	return shellStatus(command.ProcessState.Sys().(syscall.WaitStatus)), nil
+	return func() int {
+		_ = command.Wait() // the status tells
+		return shellStatus(command.ProcessState.Sys().(syscall.WaitStatus))
+	}, nil
 }
 
 // keepHosts is the router's side of Up.
@@ -86,28 +96,30 @@ func keepHosts(dir string, command []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	namespaces, err := network.Build(addresses(cluster.Hosts))
+	net, err := network.Build(addresses(cluster.Hosts))
 	if err != nil {
-		return 0, explainRefusal(err)
+		return 0, explainPowerless(err)
 	}
-	defer runtime.KeepAlive(namespaces)
-	links := []string{"/proc/thread-self/ns/net"}
-	for i, namespace := range namespaces {
-		link := cluster.namespace(network.Host(i))
-		err := os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd()), link)
-		if err != nil {
-			return 0, err
-		}
-		links = append(links, link)
+	err = (&network.Switch{Blocked: net.Blocked}).Start(net)
+	for i, namespace := range net.Namespaces {
+		err = errors.Join(err, os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd()), cluster.namespace(network.Host(i))))
+	}
+	if err != nil {
+		return 0, err
+	}
+	lab, err := os.Open("/proc/self/ns/user")
+	if err != nil {
+		return 0, err
 	}
 
 	child := exec.Command(command[0], command[1:]...)
 	child.Env = append(os.Environ(), folderVariable+"="+dir)
-	status, err := supervise(child, 5*time.Second)
+	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	wait, err := supervise(child, 5*time.Second)
 	if err != nil {
 		return cannotRun(command[0], err)
 	}
-	return status, killAllIn(links)
+	return wait(), killAllUnder(lab)
 }
 
 // A Cluster is the hosts of Up, as its command sees them.
@@ -155,7 +167,8 @@ func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, os.Environ()) })
+	environment := (&exec.Cmd{Env: append(os.Environ(), variables(c.Hosts, host)...)}).Environ() // has each name once
+	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, environment) })
 }
 
 // AddAddress gives a host one more address, and returns it.
@@ -176,45 +189,4 @@ func (c *Cluster) Crash(hosts []network.Host) error {
 		links = append(links, c.namespace(host))
 	}
 	return killAllIn(links)
-}
-
-// killAllIn kills every other process in some network namespaces, and waits
-// until they are gone. All are stopped first, so that none sees another die.
-func killAllIn(links []string) error {
-	var namespaces []os.FileInfo
-	for _, link := range links {
-		namespace, err := os.Stat(link)
-		if err != nil {
-			return err
-		}
-		namespaces = append(namespaces, namespace)
-	}
-	for {
-		pids := processesIn(namespaces)
-		if len(pids) == 0 {
-			return nil
-		}
-		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-			for _, pid := range pids {
-				_ = syscall.Kill(pid, signal) // it may have ended
-			}
-		}
-		time.Sleep(time.Millisecond)
-	}
-}
-
-// processesIn lists the other processes that have a thread in one of the namespaces.
-func processesIn(namespaces []os.FileInfo) []int {
-	var pids []int
-	for _, pid := range processIDs() {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
-		inside := slices.ContainsFunc(threads, func(thread string) bool {
-			its, err := os.Stat(thread + "/ns/net")
-			return err == nil && slices.ContainsFunc(namespaces, func(ours os.FileInfo) bool { return os.SameFile(its, ours) })
-		})
-		if inside && pid != os.Getpid() {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }

@@ -18,7 +18,8 @@ type Process struct {
 	IsRunnable                  bool // it has a core, or waits for one
 	Threads                     int
 	CPU                         time.Duration // its own, and that of its ended children
-	Memory                      int64         // resident bytes
+	OwnCPU                      time.Duration
+	Memory                      int64 // resident bytes
 }
 
 // A Table is the processes of one moment.
@@ -77,6 +78,7 @@ func Read(pid int) (Process, error) {
 		IsRunnable: fields[0] == "R",
 		Threads:    int(field(20)),
 		CPU:        tick * time.Duration(field(14)+field(15)+field(16)+field(17)),
+		OwnCPU:     tick * time.Duration(field(14)+field(15)),
 		Memory:     field(24) * int64(os.Getpagesize()),
 	}, nil
 }

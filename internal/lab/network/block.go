@@ -5,6 +5,8 @@ package network
 import (
 	"errors"
 	"net"
+	"net/netip"
+	"slices"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -49,12 +51,27 @@ func Unblock(paths []Path) error { return forBlackholes(paths, netlink.RouteDel)
 
 // Heal opens every path.
 func Heal() error {
-	filter := &netlink.Route{Type: unix.RTN_BLACKHOLE, Table: unix.RT_TABLE_UNSPEC}
-	routes, err := netlink.RouteListFiltered(netlink.FAMILY_V4, filter, netlink.RT_FILTER_TYPE|netlink.RT_FILTER_TABLE)
+	routes, err := blackholes()
 	for _, route := range routes {
 		err = errors.Join(err, netlink.RouteDel(&route))
 	}
 	return err
+}
+
+func blackholes() ([]netlink.Route, error) {
+	filter := &netlink.Route{Type: unix.RTN_BLACKHOLE, Table: unix.RT_TABLE_UNSPEC}
+	return netlink.RouteListFiltered(netlink.FAMILY_V4, filter, netlink.RT_FILTER_TYPE|netlink.RT_FILTER_TABLE)
+}
+
+// Blocked asks the kernel which paths are blocked, by this process or another.
+func (n *Network) Blocked() map[Path]bool {
+	routes, _ := blackholes() // if they changed meanwhile, either answer will do
+	blocked := map[Path]bool{}
+	for _, route := range routes {
+		address, _ := netip.AddrFromSlice(route.Dst.IP.To4())
+		blocked[Path{AtPort(route.Table), Host(slices.Index(n.addresses, address))}] = true
+	}
+	return blocked
 }
 
 // forBlackholes calls change with each of the routes that block these paths.

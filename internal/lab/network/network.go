@@ -6,6 +6,9 @@
 // A router is used, not a bridge, for two reasons. Each host needs one ARP entry
 // whatever the network's size, and Linux shares one small ARP table among all
 // namespaces. And a route can drop packets in one direction, in silence.
+//
+// The kernel routes what it can. A Switch carries broadcasts, and every packet
+// that is to be watched, delayed or lost.
 package network
 
 import (
@@ -15,7 +18,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/vishvananda/netlink"
@@ -27,8 +29,11 @@ const MaxHosts = 1000
 
 var (
 	// subnet holds every address that the lab hands out.
-	subnet  = netip.MustParsePrefix("10.64.0.0/10")
-	gateway = netip.MustParseAddr("10.77.255.254")
+	subnet = netip.MustParsePrefix("10.64.0.0/10")
+	// The hosts' local network is the small one, unless they outgrow it.
+	smallLAN = lan{netip.MustParsePrefix("10.77.0.0/24"), netip.MustParseAddr("10.77.0.255")}
+	largeLAN = lan{netip.MustParsePrefix("10.77.0.0/16"), netip.MustParseAddr("10.77.255.255")}
+	gateway  = netip.MustParseAddr("10.77.255.254")
 
 	routerMAC = net.HardwareAddr{2, 0, 0, 0, 255, 254}
 )
@@ -60,27 +65,40 @@ func (h Host) mac() net.HardwareAddr {
 	return net.HardwareAddr{2, 0, 0, 0, byte((h + 1) >> 8), byte(h + 1)}
 }
 
-// Build makes a host for each address, and returns their network namespaces. A
-// host lasts while its file is open or a process runs in it.
-func Build(addresses []netip.Addr) ([]*os.File, error) {
+// A lan is the local network that the hosts see on their interfaces.
+type lan struct {
+	prefix    netip.Prefix
+	broadcast netip.Addr
+}
+
+// A Network is a router and its hosts.
+type Network struct {
+	// Namespaces has each host's. A host lasts while its file is open or a process runs in it.
+	Namespaces []*os.File
+
+	addresses []netip.Addr
+	lan       lan
+}
+
+// Build makes a host for each address.
+func Build(addresses []netip.Addr) (*Network, error) {
 	err := becomeRouter()
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the router: %w", err)
 	}
-	destinations := []netip.Prefix{subnet}
+	n := &Network{Namespaces: make([]*os.File, len(addresses)), addresses: addresses, lan: smallLAN}
 	for _, address := range addresses {
-		if !subnet.Contains(address) {
-			destinations = append(destinations, single(address))
+		if largeLAN.prefix.Contains(address) && !address.Less(smallLAN.broadcast) {
+			n.lan = largeLAN
 		}
 	}
-	namespaces := make([]*os.File, len(addresses))
 	for i, address := range addresses {
-		namespaces[i], err = Host(i).build(address, destinations)
+		n.Namespaces[i], err = Host(i).build(address, n.lan)
 		if err != nil {
 			return nil, fmt.Errorf("cannot make the host at %s: %w", address, err)
 		}
 	}
-	return namespaces, nil
+	return n, nil
 }
 
 func becomeRouter() error {
@@ -117,7 +135,7 @@ func setIfPresent(name, value string) error {
 }
 
 // build makes the host's namespace and its cable, and sets up both ends.
-func (h Host) build(address netip.Addr, destinations []netip.Prefix) (*os.File, error) {
+func (h Host) build(address netip.Addr, lan lan) (*os.File, error) {
 	namespace, err := newNamespace()
 	if err != nil {
 		return nil, err
@@ -126,33 +144,37 @@ func (h Host) build(address netip.Addr, destinations []netip.Prefix) (*os.File, 
 	cable.Name, cable.Index, cable.HardwareAddr, cable.Flags = h.portName(), h.port(), routerMAC, net.FlagUp
 	cable.PeerName, cable.PeerHardwareAddr, cable.PeerNamespace = "eth0", h.mac(), netlink.NsFd(namespace.Fd())
 	err = netlink.LinkAdd(cable)
+	if errors.Is(err, unix.EOPNOTSUPP) {
+		return nil, errors.New("this kernel has no veth interfaces\nhint: ask its administrator for modprobe veth")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("adding a veth interface: %w", err)
 	}
-	err = Inside(namespace, func() error { return startInterface(address, destinations) })
+	err = Inside(namespace, func() error { return startInterface(address, lan) })
 	if err != nil {
 		return nil, err
 	}
 	return namespace, errors.Join(h.route(address), h.awaitCarrier())
 }
 
-// startInterface sets up the host's end of its cable.
-func startInterface(address netip.Addr, destinations []netip.Prefix) error {
+// startInterface sets up the host's end of its cable. Everything that the host
+// sends goes to the router, which answers for any stranger that there is no route.
+func startInterface(address netip.Addr, lan lan) error {
 	eth0, err := netlink.LinkByName("eth0")
 	if err != nil {
 		return err
 	}
-	index := eth0.Attrs().Index
-	err = errors.Join(
-		netlink.LinkSetUp(eth0),
-		netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(single(address))}),
-		addNeighbour(index, gateway, routerMAC),
-	)
-	for _, destination := range destinations {
-		route := &netlink.Route{LinkIndex: index, Dst: ipNet(destination), Gw: gateway.AsSlice(), Flags: int(netlink.FLAG_ONLINK)}
-		err = errors.Join(err, netlink.RouteAdd(route))
+	prefix := single(address)
+	if lan.prefix.Contains(address) {
+		prefix = netip.PrefixFrom(address, lan.prefix.Bits())
 	}
-	return err
+	index := eth0.Attrs().Index
+	return errors.Join(
+		netlink.LinkSetUp(eth0),
+		netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(prefix), Broadcast: lan.broadcast.AsSlice(), Flags: unix.IFA_F_NOPREFIXROUTE}),
+		addNeighbour(index, gateway, routerMAC),
+		netlink.RouteAdd(&netlink.Route{LinkIndex: index, Gw: gateway.AsSlice(), Flags: int(netlink.FLAG_ONLINK)}),
+	)
 }
 
 // route tells the router that an address is this host's.
@@ -205,43 +227,4 @@ func single(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, 
 
 func ipNet(prefix netip.Prefix) *net.IPNet {
 	return &net.IPNet{IP: prefix.Addr().AsSlice(), Mask: net.CIDRMask(prefix.Bits(), 32)}
-}
-
-const threadNamespace = "/proc/thread-self/ns/net"
-
-func newNamespace() (namespace *os.File, err error) {
-	err = andReturn(func() error {
-		err := unix.Unshare(unix.CLONE_NEWNET)
-		if err != nil {
-			return fmt.Errorf("making a network namespace (see the sysctl user.max_net_namespaces): %w", err)
-		}
-		namespace, err = os.Open(threadNamespace)
-		return errors.Join(err, startLoopback())
-	})
-	return namespace, err
-}
-
-// Inside calls f in a host's network namespace. A process that f starts stays there.
-func Inside(namespace *os.File, f func() error) error {
-	return andReturn(func() error {
-		err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
-		if err != nil {
-			return fmt.Errorf("entering a network namespace: %w", err)
-		}
-		return f()
-	})
-}
-
-// andReturn calls f on one thread, and then returns that thread to the network
-// namespace that it was in.
-func andReturn(f func() error) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	home, err := os.Open(threadNamespace)
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	err = f()
-	return errors.Join(err, unix.Setns(int(home.Fd()), unix.CLONE_NEWNET))
 }

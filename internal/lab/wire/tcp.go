@@ -3,145 +3,184 @@
 package wire
 
 import (
-	"bytes"
+	"time"
 
-	"github.com/gopacket/gopacket/layers"
+	"ringcat/internal/lab/network"
 )
 
 // A stream is one direction of a TCP connection.
 type stream struct {
+	flow
 	first uint32 // the sequence number of its first byte
 	// These count bytes from there.
-	sent, acknowledged int
-	early              map[int][]byte // segments that overtook others, by offset
+	sent, received, acknowledged int
 
-	call    *Message // on the caller's side, until either side sends a byte
-	lines   []*line
-	arrived int // how many of the lines have arrived
-	closed  bool
+	early      map[int]segment // by offset, those sent after one that the switch had no room for
+	overtakers map[int]int     // the starts and ends of those that arrived before an earlier one
+	receivedAt time.Duration   // when received last grew
+
+	call      *Message // on the caller's side, until either side sends a byte
+	pieces    []*piece
+	arrived   int  // how many of the pieces have arrived
+	closed    bool // by its sender
+	abandoned bool // by its receiver, which reads no more
+
+	framing
 }
 
-// A line is a message and its place in a stream.
-type line struct {
+// A piece is a message and its place in a stream.
+type piece struct {
 	*Message
-	start, end int
-	text       []byte // so far
-	whole      bool
+	end     int
+	text    []byte // so far
+	isWhole bool
 }
 
 // offset is a sequence number's place in the stream.
 func (s *stream) offset(sequence uint32) int { return int(int32(sequence - s.first)) }
 
-// segment takes a TCP packet.
-func (t *tracker) segment(p packet, tcp *layers.TCP) {
-	if tcp.SYN && !p.arriving {
-		t.open(p, tcp)
+func (s *stream) newMessage(now time.Duration) *Message {
+	return &Message{Path: s.Path, Protocol: TCP, Ports: [2]uint16{s.fromPort, s.toPort}, Sent: now}
+}
+
+// segmentSent takes a TCP packet as it leaves its sender.
+func (w *Watcher) segmentSent(path network.Path, payload []byte) network.Journey {
+	seg, ok := parseSegment(path, payload)
+	if !ok {
+		return network.Unwatched{}
 	}
-	s, back := t.streams[p.flow], t.streams[p.reverse()]
-	if tcp.RST && !p.arriving {
-		t.reset(p.flow, tcp.ACK)
-		return
+	if seg.has(syn) {
+		w.open(seg)
+		return network.Unwatched{}
 	}
-	if s == nil || back == nil || tcp.SYN {
-		return
+	s, back := w.streams[seg.flow], w.streams[seg.reverse()]
+	if seg.has(rst) && back != nil {
+		w.reset(seg, back)
 	}
-	if p.arriving {
-		t.deliver(s, p, s.offset(tcp.Seq)+len(tcp.Payload))
-		return
+	if s == nil || back == nil {
+		return network.Unwatched{}
 	}
-	if tcp.ACK {
-		back.acknowledged = max(back.acknowledged, back.offset(tcp.Ack))
+	if seg.has(ack) && !seg.has(rst) {
+		back.acknowledged = max(back.acknowledged, back.offset(seg.acknowledgment))
 	}
-	if len(tcp.Payload) > 0 {
+	if s.offset(seg.sequence)+len(seg.data) > s.sent && len(seg.data) > 0 {
 		s.call, back.call = nil, nil
-		t.endLine(back) // an answer ends a message that has no LF
-		t.assemble(s, p, s.offset(tcp.Seq), tcp.Payload)
+		w.endMessage(back) // an answer ends a message that has no LF
+		w.assemble(s, seg)
 	}
-	if tcp.FIN {
+	if seg.has(fin) {
 		s.closed = true
-		t.endLine(s)
+		w.endMessage(s)
 	}
 	if s.closed && back.closed {
-		t.endStream(s)
-		t.endStream(back)
+		w.endStream(s)
+		w.endStream(back)
 	}
+	return travellingSegment{seg, w, s, back}
 }
 
 // open takes a SYN, of the caller or of the listener.
-func (t *tracker) open(p packet, tcp *layers.TCP) {
-	s := &stream{first: tcp.Seq + 1}
-	old := t.streams[p.flow]
+func (w *Watcher) open(seg segment) {
+	s := &stream{flow: seg.flow, first: seg.sequence + 1, early: map[int]segment{}, overtakers: map[int]int{}}
+	old := w.streams[seg.flow]
 	if old != nil && old.first == s.first {
 		return // it was sent again
 	}
-	t.endStream(old)
-	t.streams[p.flow] = s
-	if !tcp.ACK {
-		s.call = p.message(Unanswered)
+	w.endStream(old)
+	w.streams[seg.flow] = s
+	if !seg.has(ack) {
+		s.call = s.newMessage(w.Now())
+		s.call.Fate = Unanswered
 		return
 	}
-	caller := t.streams[p.reverse()]
+	caller := w.streams[seg.reverse()]
 	if caller != nil && caller.call != nil {
-		caller.call.Fate, caller.call.Arrived = Empty, p.time
+		caller.call.Fate, caller.call.Arrived = Empty, w.Now()
 	}
 }
 
-// assemble adds a segment's new bytes to the stream's lines, in order.
-func (t *tracker) assemble(s *stream, p packet, offset int, data []byte) {
-	t.bytes += len(data)
+// assemble adds a segment's new bytes to the stream's messages, in order.
+func (w *Watcher) assemble(s *stream, seg segment) {
+	w.bytes += len(seg.data)
+	offset := s.offset(seg.sequence)
 	if offset > s.sent {
-		if s.early == nil {
-			s.early = map[int][]byte{}
-		}
-		s.early[offset] = bytes.Clone(data)
+		s.early[offset] = seg
 		return
 	}
-	data = data[min(s.sent-offset, len(data)):]
-	for len(data) > 0 {
-		for part := range bytes.Lines(data) {
-			t.extendLine(s, p, part)
-		}
-		data = s.early[s.sent]
+	seg.data = seg.data[s.sent-offset:]
+	for len(seg.data) > 0 {
+		w.frame(s, seg)
+		seg = s.early[s.sent]
 		delete(s.early, s.sent)
 	}
 }
 
-// extendLine adds text, with at most one LF and that at its end.
-func (t *tracker) extendLine(s *stream, p packet, part []byte) {
-	if len(s.lines) == 0 || s.lines[len(s.lines)-1].whole {
-		s.lines = append(s.lines, &line{Message: t.beginLine(p), start: s.sent})
-	}
-	l := s.lines[len(s.lines)-1]
-	if len(l.text) <= maxText {
-		l.text = append(l.text, part...)
-	}
-	s.sent += len(part)
-	l.end = s.sent
-	if bytes.HasSuffix(part, []byte("\n")) {
-		t.endLine(s)
-	}
+// A travellingSegment is the Journey of a segment.
+type travellingSegment struct {
+	segment
+	watcher      *Watcher
+	stream, back *stream
 }
 
-// endLine takes the stream's last line as whole.
-func (t *tracker) endLine(s *stream) {
-	if len(s.lines) == 0 || s.lines[len(s.lines)-1].whole {
+// Lost does nothing, since TCP will send the bytes again.
+func (travellingSegment) Lost(network.Host) {}
+
+// Arrive delivers the segment.
+func (t travellingSegment) Arrive(to network.Host, deliver func()) {
+	w, s := t.watcher, t.stream
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := w.Now()
+	deliver()
+	switch {
+	case w.stopped:
 		return
+	case t.has(rst):
+		s.abandoned = true
+		return
+	case t.has(ack) && t.back.offset(t.acknowledgment) >= t.back.sent:
+		t.back.allAcknowledged(now)
 	}
-	l := s.lines[len(s.lines)-1]
-	l.Text, l.text, l.whole = clip(l.text), nil, true
-	if l.Fate == Delivered {
-		t.report(*l.Message)
+	start := s.offset(t.sequence)
+	if s.receive(start, start+len(t.data)) {
+		s.receivedAt, w.lastHeard[to] = now, now
+		w.noteArrivals(s)
 	}
 }
 
-// deliver notes that the stream has reached its receiver, up to an offset.
-func (t *tracker) deliver(s *stream, p packet, offset int) {
-	for s.arrived < len(s.lines) && s.lines[s.arrived].start < offset {
-		l := s.lines[s.arrived]
-		l.Fate, l.Arrived = Delivered, max(p.time, l.Sent)
-		if l.whole {
-			t.report(*l.Message)
+// receive reports whether a segment lets the receiver read any further.
+func (s *stream) receive(start, end int) bool {
+	if end <= s.received || start == end {
+		return false
+	}
+	s.overtakers[start] = max(s.overtakers[start], end)
+	if start > s.received {
+		return false
+	}
+	for grew := true; grew; {
+		grew = false
+		for start, end := range s.overtakers {
+			if start <= s.received {
+				s.received, grew = max(s.received, end), true
+				delete(s.overtakers, start)
+			}
 		}
+	}
+	return true
+}
+
+// noteArrivals reports the messages that are whole and have arrived whole.
+func (w *Watcher) noteArrivals(s *stream) {
+	fate := Delivered
+	if s.abandoned {
+		fate = Unread
+	}
+	for _, p := range s.pieces[s.arrived:] {
+		if !p.isWhole || p.end > s.received {
+			return
+		}
+		p.Arrived = s.receivedAt
+		w.decide(p.Message, fate)
 		s.arrived++
 	}
 }
@@ -150,37 +189,38 @@ func (t *tracker) deliver(s *stream, p packet, offset int) {
 //
 // Without ACK it answers bytes that came after the socket was closed. With ACK
 // it refuses a call, or it says that a socket was closed with bytes still unread.
-// Those are the last line at least. An earlier one counts as read if the host
+// Those are the last message at least. An earlier one counts as read if the host
 // has sent anything since it arrived.
-func (t *tracker) reset(f flow, withACK bool) {
-	incoming := t.streams[f.reverse()]
-	if incoming != nil {
-		if incoming.call != nil && incoming.call.Fate == Unanswered {
-			incoming.call.Fate = Refused
-		}
-		t.endLine(incoming)
-		for i, l := range incoming.lines[:incoming.arrived] {
-			cameTooLate := l.end > incoming.acknowledged
-			leftWaiting := i == incoming.arrived-1 || l.Arrived > t.lastSent[f.From]
-			if !withACK && cameTooLate || withACK && leftWaiting {
-				t.markUnread(l.Message)
-			}
-		}
+func (w *Watcher) reset(seg segment, incoming *stream) {
+	answersSYN := seg.has(ack) && seg.sequence == 0
+	if answersSYN && incoming.call != nil && incoming.call.Fate == Unanswered {
+		incoming.call.Fate = Refused
+		w.endStream(incoming)
+		delete(w.streams, incoming.flow)
 	}
-	for _, side := range []flow{f, f.reverse()} {
-		t.endStream(t.streams[side])
-		delete(t.streams, side)
+	if answersSYN || incoming.abandoned {
+		return
+	}
+	w.endStream(incoming)
+	w.endStream(w.streams[seg.flow])
+	incoming.abandoned = true
+	for _, p := range incoming.pieces[:incoming.arrived] {
+		cameTooLate := p.end > incoming.acknowledged
+		leftWaiting := p.end == incoming.received || p.Arrived > w.lastSent[seg.From]
+		if !seg.has(ack) && cameTooLate || seg.has(ack) && leftWaiting {
+			w.decide(p.Message, Unread)
+		}
 	}
 }
 
 // endStream records whatever is unfinished. The stream may be nil.
-func (t *tracker) endStream(s *stream) {
+func (w *Watcher) endStream(s *stream) {
 	if s == nil {
 		return
 	}
-	t.endLine(s)
+	w.endMessage(s)
 	if s.call != nil {
-		t.addCall(s.call)
+		w.addCall(s.call)
 		s.call = nil
 	}
 }

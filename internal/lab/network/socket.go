@@ -1,0 +1,140 @@
+//go:build linux
+
+package network
+
+import (
+	"encoding/binary"
+	"errors"
+	"runtime"
+	"unsafe"
+
+	"github.com/gopacket/gopacket/afpacket"
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+// An Intake gets a copy of the packets that reach the router.
+type Intake interface {
+	// next waits for a packet, and gives the index of the interface where it came in.
+	next() (packet Packet, index int, err error)
+	// dropped counts the packets that found no room.
+	dropped() int
+}
+
+// ipv4 is the number of that protocol, in network byte order.
+var ipv4 = binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, unix.ETH_P_IP))
+
+// frameSize has room for a packet of 1500 bytes, and the kernel's notes on it.
+const frameSize = 2048
+
+// A ringIntake holds far more packets than an ordinary user's socket may.
+type ringIntake struct{ *afpacket.TPacket }
+
+// OpenIntake makes room for some thousands of packets. The kernel takes many
+// milliseconds over it, which may be spent on something else.
+func OpenIntake(packets int) (Intake, error) {
+	const framesInBlock = 64
+	ring, err := afpacket.NewTPacket(afpacket.SocketDgram, afpacket.OptProtocol(unix.ETH_P_IP),
+		afpacket.TPacketVersion2, // version 3 holds packets back, to hand them over in blocks
+		afpacket.OptFrameSize(frameSize), afpacket.OptBlockSize(frameSize*framesInBlock), afpacket.OptNumBlocks(packets/framesInBlock))
+	return ringIntake{ring}, err
+}
+
+func (r ringIntake) next() (Packet, int, error) {
+	data, info, err := r.ReadPacketData()
+	return data, info.InterfaceIndex, err
+}
+
+func (r ringIntake) dropped() int {
+	statistics, _, _ := r.SocketStats() // it fails only on a closed socket
+	return int(statistics.Drops())
+}
+
+// A packetSocket hands packets to the hosts. It can be an Intake too.
+type packetSocket int
+
+func openPacketSocket() (packetSocket, error) {
+	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	const most = 64 << 20 // the kernel grants what it can
+	return packetSocket(fd), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, most)
+}
+
+// takeBroadcasts lets in what is sent to the local network, or to 224.0.0.0 and above.
+func (s packetSocket) takeBroadcasts(lan lan) error {
+	const destination, firstMulticast = 16, 224 << 24
+	filter := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: destination},
+		{Code: unix.BPF_JMP | unix.BPF_JGE, K: firstMulticast, Jt: 1},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: binary.BigEndian.Uint32(lan.broadcast.AsSlice()), Jf: 1},
+		{Code: unix.BPF_RET, K: frameSize},
+		{Code: unix.BPF_RET, K: 0},
+	}
+	return errors.Join(
+		unix.SetsockoptSockFprog(int(s), unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}),
+		unix.Bind(int(s), &unix.SockaddrLinklayer{Protocol: ipv4}),
+	)
+}
+
+func (s packetSocket) next() (Packet, int, error) {
+	packet := make(Packet, frameSize)
+	size, from, err := unix.Recvfrom(int(s), packet, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	return packet[:size], from.(*unix.SockaddrLinklayer).Ifindex, nil
+}
+
+func (s packetSocket) dropped() int {
+	statistics, _ := unix.GetsockoptTpacketStats(int(s), unix.SOL_PACKET, unix.PACKET_STATISTICS) // as above
+	return int(statistics.Drops)
+}
+
+// send returns once the host's kernel has dealt with the packet.
+func (s packetSocket) send(to Host, packet Packet) error {
+	address := &unix.SockaddrLinklayer{Protocol: ipv4, Ifindex: to.port(), Halen: uint8(len(to.mac()))}
+	copy(address.Addr[:], to.mac())
+	return unix.Sendto(int(s), packet, 0, address)
+}
+
+// stopRouting has the kernel drop what the hosts send each other, and has them
+// send packets as a real cable would carry them.
+func (n *Network) stopRouting() error {
+	const table = 99
+	rule := netlink.NewRule()
+	rule.Invert, rule.IifName, rule.Table, rule.Priority = true, "lo", table, table
+	err := netlink.RuleAdd(rule)
+	for i, address := range n.addresses {
+		err = errors.Join(err,
+			netlink.RouteAdd(&netlink.Route{Type: unix.RTN_BLACKHOLE, Table: table, Dst: ipNet(single(address))}),
+			Inside(n.Namespaces[i], stopOffloading),
+		)
+	}
+	return err
+}
+
+// stopOffloading is "ethtool -K eth0 tx off". The kernel then sums and splits
+// packets itself, where it would leave both to the network card.
+func stopOffloading() error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	setting := struct{ command, value uint32 }{unix.ETHTOOL_STXCSUM, 0}
+	var request struct {
+		name [unix.IFNAMSIZ]byte
+		data unsafe.Pointer
+		_    [16]byte
+	}
+	copy(request.name[:], "eth0")
+	request.data = unsafe.Pointer(&setting)
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request)))
+	runtime.KeepAlive(&setting)
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,205 @@
+//go:build linux
+
+package lab
+
+import (
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"ringcat/internal/lab/network"
+)
+
+// sides are the two groups of hosts that a Block or an Unblock is about.
+func (s Step) sides() (side, others []network.Host) {
+	for _, path := range s.Paths {
+		if path.From == s.Paths[0].From {
+			others = append(others, path.To)
+		}
+		if path.To == s.Paths[0].To {
+			side = append(side, path.From)
+		}
+	}
+	return side, others
+}
+
+// takeDueSteps takes the steps whose time has come.
+func (r *router) takeDueSteps() error {
+	for len(r.steps) > 0 && r.isDue(r.steps[0]) {
+		err := r.take(r.steps[0])
+		if err != nil {
+			return err
+		}
+		r.steps = r.steps[1:]
+	}
+	return nil
+}
+
+// nextLook rings when the next step may be due.
+func (r *router) nextLook() <-chan time.Time {
+	if len(r.steps) == 0 {
+		return nil
+	}
+	untilDue := r.steps[0].At - r.now()
+	if untilDue < 0 && r.steps[0].Action == AwaitListening {
+		return time.After(10 * time.Millisecond)
+	}
+	return time.After(untilDue)
+}
+
+func (r *router) isDue(step Step) bool {
+	if r.now() < step.At {
+		return false
+	}
+	if step.Action != AwaitListening {
+		return true
+	}
+	if r.idleFor() > r.plan.Patience/2 {
+		r.result.SlowToListen = true
+		return true
+	}
+	return !slices.ContainsFunc(step.Hosts, func(host network.Host) bool {
+		return r.boots[host].isRunning() && !r.boots[host].hasListened()
+	})
+}
+
+func (r *router) take(step Step) error {
+	switch step.Action {
+	case Block:
+		r.emit(Event{What: Fault, Step: step})
+		return r.block(step.Paths)
+	case Unblock:
+		r.emit(Event{What: Fault, Step: step})
+		return r.unblock(step.Paths)
+	case Hang:
+		r.changeHangs(step, 1, syscall.SIGSTOP)
+	case Resume:
+		r.changeHangs(step, -1, syscall.SIGCONT)
+	case Crash:
+		r.crash(step.Hosts)
+	case Start:
+		r.crash(step.Hosts)
+		for _, host := range step.Hosts {
+			err := r.start(host)
+			if err != nil {
+				return fmt.Errorf("cannot start %s: %w", r.plan.Hosts[host].Name, err)
+			}
+		}
+	case AwaitListening:
+	}
+	return nil
+}
+
+func (r *router) block(paths []network.Path) error {
+	for _, path := range paths {
+		r.blocks[path]++
+	}
+	r.publishBlocks()
+	return network.Block(paths)
+}
+
+// unblock opens the paths that no other partition still blocks.
+func (r *router) unblock(paths []network.Path) error {
+	var open []network.Path
+	for _, path := range paths {
+		r.blocks[path]--
+		if r.blocks[path] == 0 {
+			open = append(open, path)
+		}
+	}
+	r.publishBlocks()
+	return network.Unblock(open)
+}
+
+// publishBlocks tells the switch.
+func (r *router) publishBlocks() {
+	blocked := map[network.Path]bool{}
+	for path, count := range r.blocks {
+		blocked[path] = count > 0
+	}
+	r.blocked.Store(&blocked)
+}
+
+// changeHangs counts a Hang or a Resume, and signals each host that stops or goes on by it.
+func (r *router) changeHangs(step Step, change int, signal syscall.Signal) {
+	for _, host := range step.Hosts {
+		b := r.boots[host]
+		if b == nil {
+			continue
+		}
+		wasHung := b.hangs > 0
+		b.hangs = max(0, b.hangs+change)
+		if wasHung != (b.hangs > 0) {
+			b.catchUp()
+			r.emit(Event{Host: host, What: Fault, Step: Step{Action: step.Action, Hosts: []network.Host{host}}})
+			b.signal(signal)
+		}
+	}
+}
+
+// isHungForGood reports whether a host is hung, and will not have all the Resumes that it needs.
+func (r *router) isHungForGood(b *boot) bool {
+	if b == nil || b.hangs == 0 {
+		return false
+	}
+	hangs := b.hangs
+	for _, step := range r.steps {
+		switch {
+		case !slices.Contains(step.Hosts, b.host):
+		case step.Action == Hang:
+			hangs++
+		case step.Action == Resume:
+			hangs--
+		}
+		if hangs == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *router) crash(hosts []network.Host) {
+	for _, host := range hosts {
+		r.boots[host].catchUp()
+		r.markEnded(r.boots[host], Event{What: Crashed})
+	}
+	r.kill(hosts)
+}
+
+// kill ends every process of some hosts, and waits until they are gone.
+func (r *router) kill(hosts []network.Host) {
+	var dying []*boot
+	for _, host := range hosts {
+		b := r.boots[host]
+		if b != nil {
+			_ = b.init.Process.Kill() // the kernel kills the rest
+			dying = append(dying, b)
+			r.boots[host] = nil
+		}
+	}
+	for _, b := range dying {
+		_ = b.init.Wait() // it was killed
+		<-b.down
+		b.orders.Close()
+		if r.watcher != nil {
+			r.watcher.Killed(b.host)
+		}
+	}
+}
+
+// terminate sends TERM to every process of the hosts, and gives them the plan's grace to end.
+func (r *router) terminate() {
+	for _, b := range r.boots {
+		b.signal(syscall.SIGTERM)
+		b.signal(syscall.SIGCONT)
+	}
+	graceIsOver := time.After(r.plan.Grace)
+	for slices.ContainsFunc(r.boots, (*boot).hasProcesses) {
+		select {
+		case <-r.news:
+		case <-graceIsOver:
+			return
+		}
+	}
+}

@@ -1,0 +1,76 @@
+//go:build linux
+
+package trial
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"ringcat/internal/common/text"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/network"
+)
+
+// A display shows a run to the user.
+type display struct {
+	names          lab.Names
+	stdout, stderr io.Writer
+	verbose        bool
+	err            error // the first failure to write to stdout
+}
+
+func (d *display) event(event lab.Event) {
+	switch {
+	case event.What == lab.Stdout:
+		_, err := fmt.Fprintln(d.stdout, d.names.Event(event))
+		d.err = cmp.Or(d.err, err)
+	case event.What == lab.Stderr:
+		fmt.Fprintln(d.stderr, d.names.Event(event))
+	case d.verbose:
+		d.note(d.names.Event(event))
+	}
+}
+
+// note takes text that is printable already, and keeps its tabs.
+func (d *display) note(message string) {
+	const prefix = "ringlab: "
+	fmt.Fprintln(d.stderr, prefix+strings.ReplaceAll(message, "\n", "\n"+prefix))
+}
+
+// sumUp tells of each host that did not succeed, and gives the status. A host
+// that an option crashed or hung for good has not failed.
+func (d *display) sumUp(plan lab.Plan, result *lab.Result) (status int) {
+	if result.Wire.Incomplete != "" {
+		d.note("the record is not whole: " + result.Wire.Incomplete)
+	}
+	if result.NotKept > 0 {
+		d.note(fmt.Sprintf("%d of the hosts' files are too large to keep, or cannot be read", result.NotKept))
+	}
+	fail := func(why string) {
+		d.note(why)
+		status = 1
+	}
+	var cutOff []network.Host
+	for _, host := range lab.Every(plan.Hosts) {
+		last, _ := result.Last(host)
+		if last.What == lab.CutOff {
+			cutOff = append(cutOff, host)
+		}
+		if last.What == lab.Ended && last.Status != 0 {
+			fail(fmt.Sprintf("%s ended with status %d", d.names[host], last.Status))
+		}
+	}
+	if result.Stopped != "" && len(cutOff) > 0 {
+		fail(result.Stopped + "; still running: " + d.names.List(cutOff))
+	} else if result.Stopped != "" {
+		fail(result.Stopped)
+	}
+	if len(result.Unmatched) > 0 {
+		fail("no line matched " + text.Excerpt(plan.Until) + " on " + d.names.List(result.Unmatched))
+	} else if plan.Until != "" && len(result.Matched) == 0 {
+		fail("no host was left to print a match for " + text.Excerpt(plan.Until))
+	}
+	return status
+}

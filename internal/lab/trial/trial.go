@@ -1,0 +1,128 @@
+//go:build linux
+
+// Package trial is ringlab run without its flags: one command on every host,
+// with faults, and what is shown and kept of it. Many trials may run at once.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"ringcat/internal/common/text"
+	"ringcat/internal/lab"
+	"ringcat/internal/lab/wire"
+)
+
+// Options are those of ringlab run. Paths start from the working directory.
+type Options struct {
+	Command []string
+	Nodes   string // the file
+	Faults  Faults
+	Timeout time.Duration
+	Until   string
+
+	Verbose    bool
+	Frame      string
+	Trace, Out string
+
+	PrivateDirs bool
+	Sandbox     bool
+	// These are for a sandbox; see lab.Sandbox. With no Folder, it is the working directory.
+	Folder        string
+	Files         map[string]string
+	Tools, Hidden []string
+}
+
+// grace is how long the hosts' processes have between TERM and KILL.
+const grace = 2 * time.Second
+
+// A Trial is ready to run.
+type Trial struct {
+	Plan    lab.Plan
+	options Options
+}
+
+// New checks the options and reads the nodes file. It runs and writes nothing.
+func New(o Options) (*Trial, error) {
+	if len(o.Command) == 0 {
+		return nil, errors.New("name a command to run")
+	}
+	if !o.Sandbox && len(o.Tools)+len(o.Hidden) > 0 {
+		return nil, errors.New("--tools and --hide need --sandbox")
+	}
+	hosts, err := lab.ReadHosts(o.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	plan := lab.Plan{
+		Hosts: hosts, Command: o.Command, Timeout: o.Timeout, Until: o.Until, Grace: grace,
+		Watch: o.Verbose || o.Trace != "" || o.Out != "", PrivateDirs: o.PrivateDirs, KeepFiles: o.Out != "",
+	}
+	_, err = regexp.Compile(o.Until)
+	if err != nil {
+		return nil, optionError("until", o.Until, err)
+	}
+	plan.Frame, err = wire.ParseFrame(o.Frame)
+	if err != nil {
+		return nil, fmt.Errorf("--frame: %w", err)
+	}
+	plan.Steps, err = o.Faults.steps(hosts)
+	if err != nil {
+		return nil, err
+	}
+	plan.Conditions, err = o.Faults.conditions()
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range []string{o.Trace, o.Out} {
+		if path != "" {
+			plan.LeaveOut = append(plan.LeaveOut, absolute(path)...)
+		}
+	}
+	if o.Sandbox {
+		plan.Sandbox = &lab.Sandbox{
+			Folder: absolute(o.Folder)[0], Files: o.Files, Tools: absolute(o.Tools...), Hidden: absolute(o.Hidden...), Shared: !o.PrivateDirs,
+		}
+	}
+	return &Trial{Plan: plan, options: o}, nil
+}
+
+func absolute(paths ...string) []string {
+	var all []string
+	for _, path := range paths {
+		full, _ := filepath.Abs(path) // with no working directory, the run fails and says so
+		all = append(all, full)
+	}
+	return all
+}
+
+func optionError(option, value string, err error) error {
+	return fmt.Errorf("--%s %s: %w", option, text.Excerpt(value), err)
+}
+
+// Run prints what the hosts print, and keeps what the options ask for. The status,
+// 0 or 1, is about the program. An error is the lab's, unless it is a lab.FolderError.
+func (t *Trial) Run(ctx context.Context, stdout, stderr io.Writer) (result *lab.Result, status int, err error) {
+	names := lab.NamesOf(t.Plan.Hosts)
+	kept, err := openRecords(t.options, names)
+	defer func() { err = cmp.Or(err, kept.close()) }()
+	if err != nil {
+		return nil, 0, err
+	}
+	show := display{names: names, stdout: stdout, stderr: stderr, verbose: t.options.Verbose}
+	result, err = lab.Run(ctx, t.Plan, func(event lab.Event) {
+		show.event(event)
+		kept.event(event)
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	status = show.sumUp(t.Plan, result)
+	return result, status, cmp.Or(kept.result(t.Plan.Hosts, result), show.err)
+}
