@@ -1,6 +1,6 @@
 #!/bin/sh
 # Draw the manual's pictures into the folder $1 (default: docs/pictures).
-# They come from the simulator, so every run gives the same bytes.
+# They come from the simulator or a stored trace, so every run gives the same bytes.
 set -eu
 root=$(dirname "$0")/..
 out=${1:-$root/docs/pictures}
@@ -19,6 +19,8 @@ picture() {
 }
 
 mkdir -p "$out"
+svg=$("$ringctl" draw --svg --clocks lamport --only 1-10 "$root/internal/study/draw/testdata/gossip.jsonl")
+printf '%s\n' "$svg" >"$out/gossip.svg"
 picture ring --svg --algorithm ring --ids 3,1,4,2
 picture bully '--svg --no-snapshot' --algorithm bully --ids 1,2,3,4
 picture all-the-way '--svg --no-snapshot' --algorithm all-the-way --ids 3,1,4,2

@@ -31,7 +31,7 @@ ringctl draw --clocks vector --grep token run.jsonl`,
 		cli.OneOf(f, &d.Clocks, "clocks", "show the logical clock of each event: `lamport|vector`", draw.Lamport, draw.Vector)
 		f.Func("tick", "with --clocks, a printed line that matches this `regex` is an event too", compileInto(&d.Tick))
 		cli.OneOf(f, &d.By, "by", "what a panel shows: `stage|time` (default: stage for --ring, if there are stages)", draw.ByStage, draw.ByTime)
-		f.Func("only", "draw only the panels of the stages or times `N[-M]`", d.Only.Set)
+		f.Func("only", "draw only the stages, times or rounds `N[-M]`", d.Only.Set)
 		f.BoolVar(&d.NoSnapshot, "no-snapshot", false, "leave out the snapshot's bars and marks")
 		f.BoolVar(&d.Compact, "compact", false, "narrow the lanes of the diagram, for a large ring")
 		f.BoolVar(&d.Times, "times", false, "begin each row of text with its time")
@@ -58,8 +58,10 @@ func (d *drawCall) check(operands []string) error {
 	switch {
 	case d.html && (d.svg || d.ring):
 		return cli.Usagef("--html cannot go with --svg or --ring\nhint: the page has both pictures")
-	case !hasPanels && (d.Flags.Changed("by") || d.Flags.Changed("only")):
-		return cli.Usagef("--by and --only choose panels\nhint: add --ring or --html")
+	case !hasPanels && d.By != "":
+		return cli.Usagef("--by says what a panel shows\nhint: add --ring or --html")
+	case !hasPanels && !d.svg && d.Flags.Changed("only"):
+		return cli.Usagef("--only takes a part of a picture\nhint: add --svg, --ring or --html")
 	case d.Compact && (d.ring || !d.svg && !d.html):
 		return cli.Usagef("--compact narrows a picture of the space-time diagram\nhint: use it with --svg or --html")
 	case d.Times && (hasPanels || d.svg):

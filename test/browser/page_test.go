@@ -160,6 +160,26 @@ func TestPage(t *testing.T) {
 		b.want("document.images.length", "0")
 	})
 
+	t.Run("a program in the lab", func(t *testing.T) {
+		const shown = visible + `("#ring .side").length + " " + ` + visible + `("#ring .stamp").map(e => e.textContent).join(" ")`
+		b.show(t, rig.Read(t, rig.Root(), "internal/study/draw/testdata/watched.jsonl"), "--clocks", "vector")
+		b.want(nodes, `a; "local work",b,c`)
+		b.want(`[...document.querySelectorAll(".printed text")].map(e => e.textContent)`, `a [0,0,0]: local work,c [1,3,3]: hyvää \x1b[2J<b>`)
+		b.click(`[...document.querySelectorAll("#lanes text")].find(e => e.textContent.startsWith("partition"))`)
+		b.want(heading, "round 3 at 1.00 s")
+		b.want(shown, "3 [1,0,0] [1,3,0] [1,3,3]")
+		b.press("End")
+		b.want(shown, "0 [2,3,4] [1,3,0] [0,0,1]")
+	})
+
+	for _, clocks := range []string{"lamport", "vector"} {
+		t.Run("gossip fits with clocks of "+clocks, func(t *testing.T) {
+			b.show(t, rig.Read(t, rig.Root(), "internal/study/draw/testdata/gossip.jsonl"), "--clocks", clocks)
+			b.want(layoutFaults, "")
+			b.want(overlappingText, "")
+		})
+	}
+
 	for _, size := range []int{4, 8, 32} {
 		for _, algorithm := range []string{"ring", "bully", "all-the-way", "as-far", "hs"} {
 			t.Run(fmt.Sprint(algorithm, " fits at ", size), func(t *testing.T) {
@@ -169,6 +189,15 @@ func TestPage(t *testing.T) {
 		}
 	}
 }
+
+// overlappingText lists the printed lines and stamps that cover another, or leave the diagram.
+const overlappingText = `(() => {
+	const texts = [...document.querySelectorAll("#lanes .printed text, #lanes .stamp")];
+	if (texts.length == 0) return "there are none";
+	const box = e => e.getBoundingClientRect(), edge = box(document.getElementById("lanes"));
+	const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+	return texts.filter(e => box(e).right > edge.right || texts.some(f => f != e && meet(box(e), box(f)))).map(e => e.textContent);
+})()`
 
 // layoutFaults steps through a page, and lists what would be cut off or hidden.
 const layoutFaults = `(() => {

@@ -9,7 +9,10 @@ import (
 	"strings"
 )
 
-const margin = 16
+const (
+	margin     = 16
+	headLength = 9 // of an arrow
+)
 
 type point struct{ x, y float64 }
 
@@ -40,6 +43,7 @@ func (s stroke) angle() int {
 
 // The sizes of the style's fonts, as multiples of the small one.
 const (
+	boldFont    = 1.1
 	largeFont   = 1.28
 	nameFont    = 1.35
 	titleFont   = 1.6
@@ -137,8 +141,13 @@ func (c canvas) shaft(m *message, path string) {
 	}
 }
 
-// tip ends a message's last stroke in a head, or in a cross if it fell short.
+// tip ends a message's last stroke in a head, in a small ring if nobody read
+// it, or in a cross if it fell short otherwise.
 func (c canvas) tip(m *message, last stroke) {
+	if m.fate == unread {
+		c.circle("pill", last.to, 4)
+		return
+	}
 	if m.fellShort() {
 		c.cross("end", last.to)
 		return

@@ -23,11 +23,10 @@ type Options struct {
 	Compact    bool     // SVG and HTML: narrow lanes, with dots for badges
 	Times      bool     // Text: begin each row with its time
 	By         Grouping // Ring and HTML: what one panel shows
-	Only       Range    // Ring and HTML: which panels to draw
+	Only       Range    // all but Text: which stages or units of time to draw
 }
 
-// A Diagram is a run that is ready to be drawn, by one of Text, SVG, Ring and
-// HTML at a time.
+// A Diagram is a run that is ready to be drawn, by one of Text, SVG, Ring and HTML.
 type Diagram struct {
 	Options
 	Notes []string // what could not be drawn truly, for the user
@@ -158,27 +157,6 @@ func (o Options) New(run *trace.Run) *Diagram {
 	}
 	d.chooseColours()
 	return d
-}
-
-// grep leaves out the messages and printed lines that do not match.
-func (d *Diagram) grep() {
-	unwanted := func(m *message) bool { return !d.Grep.MatchString(m.line) }
-	d.messages = slices.DeleteFunc(d.messages, unwanted)
-	var steps []*step
-	for i, s := range d.steps {
-		m := s.message
-		if s.what == dropsID {
-			m = d.steps[i-1].message
-		}
-		if m != nil && unwanted(m) || s.what == trace.Print && !d.Grep.MatchString(s.line) {
-			continue
-		}
-		steps = append(steps, s)
-	}
-	d.steps = steps
-	if len(d.messages) == 0 && !d.hasStep(trace.Print) {
-		d.Notes = append(d.Notes, "no message or printed line matches --grep")
-	}
 }
 
 func (d *Diagram) hasStep(what trace.What) bool {

@@ -90,6 +90,9 @@ func (l *layout) advance(row int) {
 		return
 	}
 	l.floor = max(l.floor, l.lowest+l.hop)
+	if l.rows[row].isOfNetwork() {
+		l.floor = max(l.floor, l.height+2*l.badge)
+	}
 	pastTick := max(moment-number*l.clock.unit, 0) / (moment - before)
 	l.ticks = append(l.ticks, tick{number, l.floor - int(pastTick*float64(l.floor-l.lowest)), l.rows[row].time})
 }
@@ -168,6 +171,9 @@ func (s *step) isDropped() bool { return s.what == trace.Receive && s.message.dr
 func (l *layout) fall(m *message) int {
 	const mostLanes = 8
 	passed := min(max(abs(l.span(m))-1, 0), mostLanes)
+	if l.watched {
+		passed /= 2 // its rounds are many, and have few arrows each
+	}
 	if l.mesh {
 		return l.meshHop + passed*l.perLane
 	}

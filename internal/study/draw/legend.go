@@ -20,6 +20,7 @@ type symbol uint8
 const (
 	lineSymbol symbol = iota
 	crossedLineSymbol
+	ringedLineSymbol
 	nodeSymbol
 	dropSymbol
 	printSymbol
@@ -40,7 +41,7 @@ func (d *Diagram) messageLegend(snapshot legendEntry) legend {
 	add(legendEntry{lineSymbol, colourClass(malformedColour), "malformed"}, func(m *message) bool { return m.malformed })
 	add(legendEntry{crossedLineSymbol, "ink dash", failed.String()}, func(m *message) bool { return m.fate == failed })
 	add(legendEntry{crossedLineSymbol, "ink", lost.String()}, func(m *message) bool { return m.fate == lost })
-	add(legendEntry{crossedLineSymbol, "ink", unread.String()}, func(m *message) bool { return m.fate == unread })
+	add(legendEntry{ringedLineSymbol, "ink", unread.String()}, func(m *message) bool { return m.fate == unread })
 	add(legendEntry{dropSymbol, "", "id dropped"}, func(m *message) bool { return m.dropped })
 	if d.hasStep(trace.Cut) {
 		l = append(l, snapshot)
@@ -99,6 +100,9 @@ func (e legendEntry) drawSymbol(c canvas, start point) {
 	case crossedLineSymbol:
 		c.line(e.class, start, end)
 		c.cross("ink", end)
+	case ringedLineSymbol:
+		c.line(e.class, start, end)
+		c.circle("ink pill", end, 4)
 	case nodeSymbol:
 		c.circle(e.class, end.plus(-6, 0), 7)
 	case printSymbol:

@@ -24,6 +24,10 @@ func (d *Diagram) HTML(w io.Writer) error {
 	}
 	c := newCanvas(w)
 	r := d.newRingView(c, panels)
+	key := r.legend(panels)
+	if !panels[0].byStage {
+		d.crop()
+	}
 	lanes := narrowLanes
 	if d.Compact || r.crowded {
 		lanes = compactLanes
@@ -39,7 +43,6 @@ func (d *Diagram) HTML(w io.Writer) error {
 	c.printf("<title>%s</title>\n<style>\n%s%s</style>\n</head>\n<body>", escape(d.title()), style(), pageStyle)
 
 	c.printf("<header>\n<h1>%s</h1>\n<ul>", escape(d.title()))
-	key := r.legend(panels)
 	for _, e := range st.legend() {
 		key = key.withEntry(e)
 	}

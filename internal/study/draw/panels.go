@@ -63,7 +63,7 @@ const (
 	maxArrows = 100_000
 )
 
-const tooLarge = PanelError("more than the limit of 1,000 panels or 100,000 arrows\nhint: choose some with --only FIRST-LAST")
+const tooLarge = PanelError("more than the limit of 1,000 panels or 100,000 arrows")
 
 // A panel is the ring in one stage, or in one unit of time.
 type panel struct {
@@ -201,7 +201,7 @@ func (d *Diagram) timePanels() ([]panel, error) {
 		}
 		arrows += len(flights)
 		if len(panels) == maxPanels || arrows > maxArrows {
-			return nil, tooLarge
+			return nil, fmt.Errorf("%w\n%s", tooLarge, d.extentHint())
 		}
 		heading := d.clock.word() + " " + number(tick*d.clock.unit)
 		if d.watched && steps[tick] != nil {

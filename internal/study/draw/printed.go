@@ -2,6 +2,7 @@ package draw
 
 import (
 	"math"
+	"strings"
 
 	"ringcat/internal/study/trace"
 )
@@ -10,6 +11,7 @@ import (
 
 const (
 	longestPrinted = 64 // characters in the column
+	columnGap      = 8
 	printedRow     = 14
 )
 
@@ -17,7 +19,7 @@ const (
 func (st *spaceTime) printedText(s *step) string {
 	name := st.lanes[s.lane].name
 	if s.stamp != nil {
-		name += " at " + st.stampText(s.stamp)
+		name += " [" + strings.Trim(st.stampText(s.stamp), "[]") + "]"
 	}
 	return name + ": " + clip(s.line, longestPrinted)
 }
@@ -25,7 +27,7 @@ func (st *spaceTime) printedText(s *step) string {
 func (st *spaceTime) printedWidth() (width float64) {
 	for _, s := range st.steps {
 		if s.what == trace.Print {
-			width = max(width, math.Ceil(textWidth(st.printedText(s))))
+			width = max(width, math.Ceil(textWidth(st.printedText(s)))+columnGap)
 		}
 	}
 	return width
@@ -34,7 +36,7 @@ func (st *spaceTime) printedWidth() (width float64) {
 // printed marks a line on its lane, and leads the eye from there to its text.
 func (st *spaceTime) printed(s *step) {
 	at := st.at(s.lane, s.y)
-	start := point{st.origin.x + st.width() - margin - st.column, at.y}
+	start := point{st.origin.x + st.width() - margin - st.column + columnGap, at.y}
 	st.beginGroup("printed "+s.look.class, st.lanes[s.lane].name+": "+s.text)
 	st.line("soft grid dots", at, start.plus(-4, 0))
 	st.printMark("", at)

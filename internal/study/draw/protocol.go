@@ -28,6 +28,11 @@ const (
 	stateDefeated = "defeated"
 	stateLeader   = "leader"
 	stateFollower = "follower"
+
+	// The lab's words for a program's start and end.
+	stateStarts  = "starts"
+	stateExit    = "exit "
+	stateRunning = "running"
 )
 
 // kindsOf lists an algorithm's kinds of message, so that each has the same

@@ -24,7 +24,6 @@ func (r *ringView) arc(from, to, outside float64) string {
 
 // arcArrow draws a message along an arc.
 func (r *ringView) arcArrow(m *message, from, to, outside float64) {
-	const headLength = 9
 	r.shaft(m, r.arc(from, to, outside))
 	r.tip(m, stroke{r.at(to-math.Copysign(headLength/r.link(), to-from), outside), r.at(to, outside)})
 }

@@ -64,7 +64,7 @@ type caption struct{ class, text string }
 // tells the state, and a mark alone tells of a drop.
 func (r *ringView) nodeCaptions(v nodeView) []caption {
 	var captions []caption
-	if v.state != "" && !r.crowded {
+	if v.state != "" && v.state != stateRunning && !r.crowded {
 		captions = append(captions, caption{"ink", r.shorten(v.state)})
 	}
 	switch {

@@ -121,6 +121,13 @@ func TestNonsenseIsStillDrawn(t *testing.T) {
 		}
 		options := Options{Clocks: Clocks(pick("", "lamport", "vector")), Grep: regexp.MustCompile(pick("", "BACK", "id=a", "nothing"))}
 		wellFormed(t, options.New(run))
+
+		// A part of the run is drawn, or is refused for being empty.
+		options.Only = Range{"1-3", 1, 3}
+		var part strings.Builder
+		if err := options.New(run).SVG(&part); !errors.As(err, new(PanelError)) {
+			wellFormedSVG(t, part.String())
+		}
 	})
 }
 

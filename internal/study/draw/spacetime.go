@@ -11,12 +11,17 @@ import (
 
 // SVG writes the space-time diagram as one self-contained picture.
 func (d *Diagram) SVG(w io.Writer) error {
+	hint := d.extentHint()
+	d.crop()
+	if d.Only.text != "" && !slices.ContainsFunc(d.steps, d.isChosen) {
+		return PanelError("nothing happens in " + d.clock.word() + " " + d.Only.text + "\n" + hint)
+	}
 	c := newCanvas(w)
 	lanes := wideLanes
 	if d.Compact {
 		lanes = compactLanes
 	}
-	st := d.newSpaceTime(c, lanes, d.clock.simulated || d.watched)
+	st := d.newSpaceTime(c, lanes, d.clock.simulated || d.watched || d.Grep != nil || d.Only.text != "")
 	size := c.beginFile(d.title(), st.legend(), point{st.width(), st.namesHeight() + st.bodyHeight()}, 1)
 	st.origin = point{math.Floor((size.x - st.width()) / 2), size.y - st.bodyHeight()}
 	st.names()
@@ -57,7 +62,7 @@ func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTi
 	st.column = st.printedWidth()
 	for _, s := range st.steps {
 		if s.ticks {
-			st.stamps = max(st.stamps, math.Ceil(textWidth(st.stampText(s.stamp)))+10)
+			st.stamps = max(st.stamps, st.stampWidth(s))
 		}
 	}
 	st.gap = 2 * math.Ceil(max(st.laneGap(), st.stamps+margin)/2)
@@ -87,17 +92,17 @@ func (st *spaceTime) laneGap() float64 {
 	return gap
 }
 
-// overhang is how far stamps may reach beyond the outermost lanes.
-func (st *spaceTime) overhang() float64 { return max(st.stamps-st.gap/2, 0) }
+// left is where the lanes begin, after the axis and the first lane's stamps.
+func (st *spaceTime) left() float64 { return margin + st.axis + max(st.stamps+headLength-st.gap/2, 0) }
 
 func (st *spaceTime) width() float64 {
-	return st.axis + float64(len(st.lanes))*st.gap + st.column + 2*(margin+st.overhang())
+	return st.left() + float64(len(st.lanes))*st.gap + st.column + margin
 }
 
 func (st *spaceTime) bodyHeight() float64 { return float64(st.height) + 2*margin }
 
 func (st *spaceTime) at(lane, y int) point {
-	return st.origin.plus(margin+st.axis+st.overhang()+(float64(lane)+0.5)*st.gap, float64(y))
+	return st.origin.plus(st.left()+(float64(lane)+0.5)*st.gap, float64(y))
 }
 
 // legend also explains the dots that stand for badges in a compact diagram.
@@ -175,9 +180,17 @@ func (st *spaceTime) body() {
 	}
 }
 
-// stampPlace is beside a step, on the side that its arrow leaves free.
+func (st *spaceTime) stampWidth(s *step) float64 {
+	return math.Ceil(boldFont*textWidth(st.stampText(s.stamp))) + 10
+}
+
+// stampPlace is beside a step, on the side that its arrow leaves free. If
+// two stamps would not fit between two lanes, all are on the left.
 func (st *spaceTime) stampPlace(s *step) stroke {
-	at, width := st.at(s.lane, s.y), textWidth(st.stampText(s.stamp))+10
+	at, width := st.at(s.lane, s.y), st.stampWidth(s)
+	if 2*st.stamps > st.gap {
+		return stroke{at.plus(-width-headLength/2, 0), at.plus(-headLength/2, 0)}
+	}
 	if s.what == trace.Send && st.span(s.message) < 0 || s.what == trace.Receive && st.span(s.message) > 0 {
 		return stroke{at, at.plus(width, 0)}
 	}
@@ -290,7 +303,7 @@ func (st *spaceTime) arrow(m *message) {
 		path += fmt.Sprintf("M%vL%v", s.from, s.to)
 	}
 	class := colourClass(st.colour(m))
-	if st.mesh && len(st.messages) > mostLabelled {
+	if st.mesh && len(st.messages) > max(mostLabelled, len(st.lanes)*len(st.ticks)) {
 		class += " thin"
 	}
 	st.beginGroup(class, st.tooltip(m))

@@ -3,6 +3,7 @@ package draw
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ringcat/internal/study/trace"
 )
@@ -69,8 +70,11 @@ func (d *Diagram) chooseColours() {
 		}
 	}
 	var states []string
+	if d.watched {
+		states = []string{stateRunning}
+	}
 	for _, s := range d.steps {
-		if s.what != trace.Become || s.text == stateDefeated {
+		if s.what != trace.Become || s.look.class != "" {
 			continue
 		}
 		i := slices.Index(states, s.text)
@@ -110,10 +114,14 @@ type manner struct {
 }
 
 func (d *Diagram) mannerOf(e trace.Event) manner {
+	state := clip(e.State, longestWord)
 	switch {
+	case e.What == trace.Become && d.watched && state == stateStarts:
+		return manner{state, "*", look{"s0", stateRunning}}
+	case e.What == trace.Become && (state == stateDefeated || strings.HasPrefix(state, stateExit)):
+		return manner{state, "*", look{"out", state}}
 	case e.What == trace.Become:
-		state := clip(e.State, longestWord)
-		return manner{state, "*", look{"out", state}} // chooseColours brightens all but the defeated
+		return manner{state, "*", look{state: state}} // chooseColours gives it a class
 	case e.What == trace.Decide && e.Peer == e.Node:
 		return manner{stateLeader, "*", look{"won", stateLeader}}
 	case e.What == trace.Decide:
@@ -129,7 +137,7 @@ func (d *Diagram) mannerOf(e trace.Event) manner {
 	case e.What == trace.Restart:
 		return manner{"restarts", "^", look{"plain", "restarted"}}
 	case e.What == trace.Resume:
-		return manner{"resumes", "^", look{"plain", "resumed"}}
+		return manner{"resumes", "^", look{"s0", stateRunning}}
 	case e.What == trace.Print && e.Stream == trace.Stderr:
 		return manner{`"` + clip(e.Line, longestLine) + `" (stderr)`, `"`, look{"soft", "printed on stderr"}}
 	case e.What == trace.Print:

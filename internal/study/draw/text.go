@@ -16,11 +16,12 @@ import (
 // at the receiver in between. Otherwise it ends in a number, and the arrival
 // gets a row of its own. With clocks every arrival has a row, for its stamp.
 func (d *Diagram) Text(w io.Writer, colour bool) error {
-	// Nothing causes a restart or a partition, so only its time can place it.
+	// Nothing causes a restart or a partition, and --grep hides causes, so only
+	// their moments can place those steps.
 	rows := d.steps
 	switch {
 	case d.watched:
-	case d.ordered && (d.Times || d.hasStep(trace.Restart) || d.partitions != nil):
+	case d.Grep != nil, d.ordered && (d.Times || d.hasStep(trace.Restart) || d.partitions != nil):
 		rows = d.byMoment()
 	default:
 		rows = d.place(fullSpacing).rows
