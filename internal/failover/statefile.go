@@ -12,10 +12,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
+	"ringcat/internal/common/files"
 	"ringcat/internal/common/text"
 	"ringcat/internal/failover/node"
 )
@@ -25,27 +24,19 @@ import (
 const (
 	stateSuffix  = ".raft"
 	stateMagic   = "ringlead-state"
-	stateVersion = 1
+	stateVersion = 2
 	maxStateSize = 1 << 20
 )
 
-// startAfresh is the one safe way out when a state file cannot be trusted. A
-// node that came back alone with less than it had could vote twice.
-const startAfresh = "hint: the other nodes can go on without this one. To bring it back, stop every node, " +
-	"remove *" + stateSuffix + " on every host, and start them again"
+// readmit is the safe way back for a node whose state file cannot be trusted. If it
+// came back as the same voter with less than it had, it could vote twice.
+const readmit = "hint: the other nodes can go on without this one. To bring it back, remove its " + stateSuffix +
+	" file, start it again, and on a host that is a member type: ringlead apply"
 
-// A membership says which node of which cluster a state file belongs to.
-//
-// The job is no part of it, so that each night's run may have a name of its own.
-// Nodes with other names are then one Raft cluster with a partition in it, which
-// is safe. The file of another cluster is found out by its serials.
-type membership struct {
-	Name  string   `json:"name"`
-	Nodes []string `json:"nodes"` // sorted
-}
-
+// A record does not name the job, so that each night's run may have a name of its
+// own. Nodes with other names are then one Raft cluster with a partition in it, which is safe.
 type record struct {
-	membership
+	Name  string      `json:"name"`
 	State *node.State `json:"state"`
 }
 
@@ -56,30 +47,30 @@ func badState(format string, args ...any) error { return BadState{fmt.Errorf(for
 
 // A stateFile is a node's NAME.raft, locked against a second copy of the node.
 type stateFile struct {
-	membership
+	self   string
 	path   string
 	locked *os.File
 }
 
 // openState reads a node's state from dir, or makes it if the node has never run.
-func openState(dir string, who membership) (*stateFile, *node.State, error) {
-	f := &stateFile{membership: who, path: filepath.Join(dir, who.Name+stateSuffix)}
+func openState(dir, self string, nodes []node.Member) (*stateFile, *node.State, error) {
+	f := &stateFile{self: self, path: filepath.Join(dir, self+stateSuffix)}
 	file, err := os.OpenFile(f.path, os.O_RDWR, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		// The serial fits in the 53 bits that every JSON reader keeps.
-		state := node.NewState(len(who.Nodes), node.ID(slices.Index(who.Nodes, who.Name)), 1+rand.Uint64N(1<<52))
+		state := node.NewState(self, nodes, 1+rand.Uint64N(node.MaxSerial))
 		return f, state, f.save(state)
 	}
 	if err != nil {
 		return nil, nil, BadState{err}
 	}
 	f.locked = file
-	state, err := f.read()
+	state, err := f.read(nodes)
 	if err != nil {
 		f.close()
 		return nil, nil, err
 	}
-	// A folder that cannot be written is better found now than in an election.
+	// A folder that cannot be written is better found now than in an election. This
+	// also ends an old file's migration, before the node has done anything with it.
 	return f, state, f.save(state)
 }
 
@@ -91,7 +82,9 @@ func lock(file *os.File) bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK
 }
 
-func (f *stateFile) read() (*node.State, error) {
+var errDamaged = errors.New("is damaged, or is not a state file\n" + readmit)
+
+func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
 	if !lock(f.locked) {
 		return nil, badState("%s is in use by another node\nhint: give each job a directory of its own", f.path)
 	}
@@ -99,38 +92,38 @@ func (f *stateFile) read() (*node.State, error) {
 	if err != nil {
 		return nil, BadState{err}
 	}
+	saved, err := decodeRecord(content, nodes)
+	if err != nil {
+		return nil, badState("%s %w", f.path, err)
+	}
+	if saved.Name != f.self {
+		return nil, badState("%s belongs to the node %s\n%s", f.path, text.Excerpt(saved.Name), readmit)
+	}
+	return saved.State, nil
+}
+
+// decodeRecord reads a state file of any version. Its errors go after the file's name.
+func decodeRecord(content []byte, nodes []node.Member) (saved record, err error) {
 	header, body, _ := bytes.Cut(content, []byte("\n"))
 	var version int
 	var checksum uint32
 	_, err = fmt.Sscanf(string(header), stateMagic+" %d %x", &version, &checksum)
-	if version > stateVersion {
-		return nil, badState("%s is of version %d, and this ringlead reads version %d\nhint: use the newer ringlead", f.path, version, stateVersion)
-	}
-	var saved record
-	intact := err == nil && version == stateVersion && checksum == crc32.ChecksumIEEE(body)
-	if !intact || json.Unmarshal(body, &saved) != nil || !saved.isWhole() {
-		return nil, badState("%s is damaged, or is not a state file\n%s", f.path, startAfresh)
-	}
-	return saved.State, f.checkOwner(saved.membership)
-}
-
-func (r record) isWhole() bool { return r.State != nil && len(r.State.Serials) == len(r.Nodes) }
-
-func (f *stateFile) checkOwner(owner membership) error {
 	switch {
-	case owner.Name != f.Name:
-		return badState("%s belongs to the node %s\n%s", f.path, text.Excerpt(owner.Name), startAfresh)
-	case !slices.Equal(owner.Nodes, f.Nodes):
-		return badState("the nodes have changed since %s was saved, when they were %s\n"+
-			"hint: put them back; or stop every node, old and new, remove *%s on every host, and start them again",
-			f.path, text.Excerpt(strings.Join(owner.Nodes, " ")), stateSuffix)
+	case version > stateVersion:
+		return saved, fmt.Errorf("is of version %d, and this ringlead reads up to version %d\nhint: use the newer ringlead", version, stateVersion)
+	case err != nil || checksum != crc32.ChecksumIEEE(body):
+		return saved, errDamaged
+	case version == 1:
+		return migrateVersion1(body, nodes)
+	case version != stateVersion || json.Unmarshal(body, &saved) != nil || saved.State == nil || saved.State.Applied.Roster == nil:
+		return saved, errDamaged
 	}
-	return nil
+	return saved, nil
 }
 
 // save replaces the file, atomically and durably. If it fails, the old one is whole.
 func (f *stateFile) save(state *node.State) error {
-	body, err := json.Marshal(record{f.membership, state})
+	body, err := json.Marshal(record{f.self, state})
 	if err == nil {
 		body = append(body, '\n')
 		err = f.replace(fmt.Appendf(nil, "%s %d %08x\n%s", stateMagic, stateVersion, crc32.ChecksumIEEE(body), body))
@@ -143,33 +136,12 @@ func (f *stateFile) save(state *node.State) error {
 }
 
 func (f *stateFile) replace(content []byte) error {
-	dir, err := os.Open(filepath.Dir(f.path))
+	// The new file is locked before it has the name, so that the name is never unlocked.
+	next, err := files.ReplaceOpen(f.path, content, func(next *os.File) { lock(next) })
 	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	next, err := os.OpenFile(f.path+".new", os.O_RDWR|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW, 0o666)
-	if err != nil {
-		return err
-	}
-	lock(next) // before it has the name, so that the name is never unlocked
-	_, err = next.Write(content)
-	if err == nil {
-		err = next.Sync()
-	}
-	if err == nil {
-		err = os.Rename(next.Name(), f.path)
-	}
-	if err != nil {
-		next.Close()
-		os.Remove(next.Name())
 		return err
 	}
 	f.close()
 	f.locked = next
-	err = dir.Sync()
-	if errors.Is(err, syscall.EINVAL) {
-		return nil // this file system does not sync folders
-	}
-	return err
+	return nil
 }

@@ -38,9 +38,9 @@ func TestTheKillComesWellBeforeTheNextStart(t *testing.T) {
 		voted := heard + drawDuration(t, 0, 2*length)
 		counted := voted + drawDuration(t, 0, length)
 
-		var atVoter, atLeader Witness
+		var atVoter, atLeader Memory
 		atVoter.Saw(voter.at(heard))
-		atLeader.Voted(leader.at(counted), atVoter.Silence(voter.at(voted)))
+		atLeader.Told(leader.at(counted), atVoter.Silence(voter.at(voted)))
 		start := max(counted, leader.when(atLeader.Expiry(length)))
 		kill := holder.when(Confirmed(holder.at(0), length).KillAt)
 		if start-kill < length*6/100 {

@@ -1,57 +1,74 @@
 package node
 
 import (
-	"time"
+	"errors"
 
 	"ringcat/internal/failover/lease"
 )
 
-// An Exit is the news that the command has exited by itself.
-//
-// It passes from line to line and is never saved. So only the nodes that are up
-// at the time hear of it, and a host that was down for the end of one run cannot
-// take that for the end of the next.
-type Exit struct {
-	Term   uint64        `json:"term"`
-	Holder ID            `json:"holder"`
-	Status int           `json:"status"`
-	Pause  time.Duration `json:"pause,omitempty"` // before the restart, or 0 if the job is over
-	Ago    time.Duration `json:"ago"`
+// An ending says how far a node is on its way out.
+type ending struct {
+	finished  bool // the job is over
+	leaving   bool
+	stayUntil lease.Time // a node that leaves keeps voting until then
+	leaveBy   lease.Time
+	removedAt lease.Time // when it learned that it is no longer a member
+	withdrawn bool       // it takes no more part in Raft
+	done      bool
+	failure   error
 }
 
-func (e *Exit) endsJob() bool { return e.Pause == 0 }
+// The results of a node that has done nothing wrong, and has no status.
+var (
+	ErrLeft    = errors.New("this node has left")
+	ErrRemoved = errors.New("this node has been removed from the members")
+)
 
-// A timedExit is an Exit, placed on this node's clock.
-type timedExit struct {
-	Exit
-	at lease.Time
+// Done reports whether the node has ended. Result then says how.
+func (n *Node) Done() bool { return n.done }
+
+// Result is the command's exit status, or the reason that the node has none.
+func (n *Node) Result() (status int, err error) {
+	if n.finished {
+		return n.state.LastRun.Status, n.failure
+	}
+	if n.failure != nil {
+		return 0, n.failure
+	}
+	return 0, ErrLeft
 }
 
-// finished reports whether the job is over.
-func (n *Node) finished() bool { return n.exit != nil && n.exit.endsJob() }
+// Leaving reports whether the node is on its way out, for any reason.
+func (n *Node) Leaving() bool { return n.leaving || n.withdrawn }
 
-// noteExit takes in an exit, unless it is of an earlier run or the command has
-// been granted again since.
-func (n *Node) noteExit(report Exit) {
-	known := n.exit != nil && report.Term <= n.exit.Term
-	grantedAgain := report.Term < max(n.state.lastGrant().Term, n.newest.Term)
-	ofAnEarlierRun := report.endsJob() && report.Term <= n.stoppedAtStart
-	if n.finished() || known || grantedAgain || ofAnEarlierRun {
-		return
-	}
-	n.exit = &timedExit{report, n.now - report.Ago}
-	if !n.finished() {
-		return
-	}
-	n.learnOf(report.Holder, report.Term)
-	n.withdraw()
+// isDeparting reports whether the node is on its way out, and has no lease to keep up.
+func (n *Node) isDeparting() bool {
+	return n.withdrawn || (n.leaving && (n.holding == nil || n.holding.stopping))
 }
 
-func (n *Node) leave() {
-	if n.leaving {
-		return
-	}
+// Leave takes this node out once its command has had the time to end, and lets
+// the others carry on without a wait.
+func (n *Node) Leave(now lease.Time) {
+	n.handle(now, func() {
+		if n.leaving {
+			return
+		}
+		n.leaving = true
+		n.stayUntil = now + n.roundTrip()
+		if n.holding != nil && n.Restart && !n.holding.draining {
+			n.handOver("") // a job, unlike a service, loses its work so far
+		}
+		n.drain()
+		n.tellEveryone()
+	})
+}
+
+// Abandon takes this node out at once. Its command gets only the permit's grace.
+func (n *Node) Abandon(now lease.Time) { n.handle(now, n.abandon) }
+
+func (n *Node) abandon() {
 	n.leaving = true
+	n.stayUntil = longAgo
 	n.letGo()
 	n.tellEveryone()
 }
@@ -62,8 +79,18 @@ func (n *Node) fail(err error) {
 		n.failure = err
 	}
 	n.withdraw()
-	n.leave()
+	n.abandon()
 	n.wakeAt(n.now)
+}
+
+func (n *Node) learnOfRemoval() { n.removedAt = min(n.removedAt, n.now) }
+
+// watchRemoval ends a node that has been removed. It stays for a moment, since
+// members that have yet to hear of that may need its vote.
+func (n *Node) watchRemoval() {
+	if n.removedAt != Never && !n.withdrawn && n.reached(n.removedAt+leaveTimeout) {
+		n.fail(ErrRemoved)
+	}
 }
 
 // withdraw ends this node's part in Raft. Messages that wait are dropped, as
@@ -71,8 +98,8 @@ func (n *Node) fail(err error) {
 func (n *Node) withdraw() {
 	n.withdrawn = true
 	n.leadership = nil
-	for id := range n.peers {
-		n.peers[id].queued = nil
+	for _, p := range n.peers {
+		p.queued = nil
 	}
 	n.tellEveryone()
 }
@@ -80,43 +107,59 @@ func (n *Node) withdraw() {
 // considerEnding ends a node that has finished or is leaving, once its command
 // is dead and the others have been told.
 func (n *Node) considerEnding() {
-	ending := n.leaving || n.finished()
-	if !ending || n.holding != nil {
+	if !n.Leaving() || n.holding != nil || n.isNeededByHolder() {
 		return
 	}
-	n.save()
 	if n.leaving {
 		n.leaveBy = min(n.leaveBy, n.now+leaveTimeout)
 	}
+	if n.finished {
+		n.save() // the next run must know of this one, whatever becomes of this node
+	}
 	n.done = n.reached(n.leaveBy) || (n.leadership == nil && !n.owesNews())
 	if n.done {
+		n.save()
 		n.announce()
+		n.dropRequests()
 	}
+}
+
+// isNeededByHolder reports whether a node that leaves should stay and renew the
+// holder's lease. When all hosts are stopped together, the command needs that to end in peace.
+func (n *Node) isNeededByHolder() bool {
+	holder := n.holdingPeer()
+	if holder == nil || n.withdrawn || n.stayUntil == longAgo {
+		return false
+	}
+	n.wakeAt(holder.heard + n.electionTimeout())
+	return holder.draining || !n.reached(n.stayUntil)
 }
 
 // owesNews reports whether some peer is still worth waiting for.
 func (n *Node) owesNews() bool {
-	for id := range n.others {
-		if n.owesNewsTo(id) {
+	for _, p := range n.others {
+		if n.owesNewsTo(p) {
 			return true
 		}
 	}
 	return false
 }
 
-func (n *Node) owesNewsTo(id ID) bool {
-	p := &n.peers[id]
+func (n *Node) owesNewsTo(p *peer) bool {
 	if p.news == delivered || p.finished {
 		return false
 	}
-	if !n.finished() {
-		return n.isAvailable(id)
+	if !n.finished {
+		return n.isAvailable(p)
+	}
+	if p.news != missed && !n.reached(n.started+n.probeTimeout()) {
+		return true // a node that finished as it started still tries once
 	}
 	// A node that misses the end will wait in vain, so it gets a second chance:
 	// a lease if it was up, and otherwise the time that a late start may take.
 	limit := lateStart
-	if p.heard+n.Lease > n.exit.at && !p.leaving {
+	if p.heard+n.Lease > n.runEnded && !p.leaving {
 		limit = max(limit, n.Lease)
 	}
-	return !n.reached(n.exit.at + limit)
+	return !n.reached(n.runEnded + limit)
 }

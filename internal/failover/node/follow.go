@@ -14,12 +14,16 @@ import (
 // The library's own election timer is never ticked, because it draws from a
 // random source that cannot be seeded and knows nothing of rank.
 type election struct {
-	leader      ID
+	leader      *peer // or nil
 	leaderHeard lease.Time
-	since       lease.Time // when the node was left without a leader
 	notBefore   lease.Time // no campaign comes earlier than this
 	campaignAt  lease.Time
 	backoff     time.Duration
+	probedAt    lease.Time // when a founder last asked those who hold it back
+
+	// Why the leader starts nothing, and until when.
+	reason Reason
+	until  lease.Time
 
 	awaitedTerm uint64        // the Raft term of the last election that the node waited for
 	resultWait  time.Duration // how long that election was given
@@ -31,7 +35,8 @@ type election struct {
 // restart together would depose it.
 func (n *Node) planFirstCampaign() {
 	n.election.notBefore = n.now
-	if n.state.lastGrant().Term > n.state.Stopped && len(n.peers) > 1 {
+	n.election.probedAt = longAgo
+	if n.state.lastGrant().Term > n.state.Stopped && len(n.members) > 1 {
 		n.election.notBefore += n.electionTimeout()
 	}
 	n.loseLeader()
@@ -40,16 +45,19 @@ func (n *Node) planFirstCampaign() {
 // loseLeader frees this node to vote, and plans its own campaign.
 func (n *Node) loseLeader() {
 	_ = n.raft.ForgetLeader() // it cannot fail
-	n.election.leader = Nobody
-	n.election.since = n.now
+	n.election.leader = nil
 	n.election.campaignAt = Never
 	n.hastenCampaign()
 }
 
+// turnOf is a node's place among the campaigners. It depends on nothing but the
+// ranking, so that the nodes agree on it.
+func (n *Node) turnOf(p *peer) int { return max(0, slices.Index(n.members, p)) }
+
 // hastenCampaign plans a campaign for now, but lets better nodes go first.
 func (n *Node) hastenCampaign() {
 	e := &n.election
-	turn := time.Duration(slices.Index(n.Ranking, n.Self)) * stagger
+	turn := time.Duration(n.turnOf(n.self)) * stagger
 	e.campaignAt = min(e.campaignAt, max(n.now, e.notBefore)+turn)
 	e.backoff = firstBackoff
 }
@@ -59,7 +67,7 @@ func (n *Node) postponeCampaign() {
 	e := &n.election
 	// A campaign costs a line to every node, so in a large cluster most hold back.
 	const perGroup = 3
-	group := slices.Index(n.Ranking, n.Self) / perGroup
+	group := n.turnOf(n.self) / perGroup
 	pause := min(e.backoff*time.Duration(1+group), n.longestBackoff())
 	e.campaignAt = max(n.now, e.notBefore) + pause + time.Duration(n.Random.Int64N(int64(pause)))
 }
@@ -67,9 +75,9 @@ func (n *Node) postponeCampaign() {
 // yieldTo makes way for a node whose pre-vote this one has granted. Two
 // that grant each other's would both stand and split the vote, so the worse of
 // them also drops the campaign that it has begun.
-func (n *Node) yieldTo(candidate ID) {
+func (n *Node) yieldTo(candidate *peer) {
 	n.postponeCampaign()
-	better := slices.Index(n.Ranking, candidate) < slices.Index(n.Ranking, n.Self)
+	better := n.turnOf(candidate) < n.turnOf(n.self)
 	if better && n.raft.BasicStatus().RaftState == raft.StatePreCandidate {
 		n.restartRaft()
 	}
@@ -90,18 +98,20 @@ func (n *Node) awaitResult() {
 }
 
 // noteLeader learns from a line whether its sender leads.
-func (n *Node) noteLeader(line *Line) {
+func (n *Node) noteLeader(p *peer, line *Line) {
 	e := &n.election
 	if line.RaftTerm < n.state.RaftTerm {
 		return
 	}
 	switch {
 	case line.Leads:
-		e.leader = line.From
+		e.leader = p
 		e.leaderHeard = n.now
 		e.notBefore = n.now
 		e.resultDue = n.now
-	case line.From == e.leader:
+		e.reason = line.Reason
+		e.until = n.now + line.WaitFor
+	case p == e.leader:
 		n.loseLeader()
 	}
 }
@@ -109,30 +119,20 @@ func (n *Node) noteLeader(line *Line) {
 // follow campaigns when there is no leader to follow.
 func (n *Node) follow() {
 	e := &n.election
-	if e.leader != Nobody {
+	if e.leader != nil {
 		if !n.reached(e.leaderHeard + n.electionTimeout()) {
 			return
 		}
+		n.setAbsent(e.leader, true)
 		n.loseLeader()
 	}
-	if n.leaving || !n.reached(max(e.campaignAt, e.resultDue)) {
+	if n.isDeparting() || !n.isSeated() || (n.state.isFounder() && !n.mayFound()) {
+		return
+	}
+	if !n.reached(max(e.campaignAt, e.resultDue)) {
 		return
 	}
 	_ = n.raft.Campaign() // it cannot fail
 	n.postponeCampaign()
 	e.backoff = min(2*e.backoff, n.longestBackoff())
-}
-
-// CutOff reports whether this node is without a majority, and since when.
-func (n *Node) CutOff() (since lease.Time, cutOff bool) {
-	e := &n.election
-	if n.withdrawn || n.leadership != nil || e.leader != Nobody {
-		return 0, false
-	}
-	since = e.since
-	if n.majorityHeard() >= since {
-		// A majority is up, so the wait for the last holder to be heard does not count.
-		since = max(since, e.notBefore)
-	}
-	return since, n.now >= since
 }

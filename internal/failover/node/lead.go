@@ -1,7 +1,7 @@
 package node
 
 import (
-	"slices"
+	"cmp"
 
 	"go.etcd.io/raft/v3"
 
@@ -12,17 +12,28 @@ import (
 type leadership struct {
 	since         lease.Time
 	nextHeartbeat lease.Time
-	proposed      bool // a grant is in the log, and not yet committed
+	confirmed     lease.Time // when the last round was sent that a majority has confirmed
 
-	successor  ID // the node that has been offered the leadership, or Nobody
+	proposed   bool // a grant is in the log, and not yet committed
+	proposedAt lease.Time
+
+	successor  *peer // the node that has been offered the leadership, or nil
 	offerUntil lease.Time
+
+	// Why no grant can be made, and until when.
+	reason Reason
+	until  lease.Time
+
+	errands []*errand
 }
 
 func (n *Node) changeRole(role raft.StateType) {
 	leads := role == raft.StateLeader
 	if leads && n.leadership == nil {
-		n.leadership = &leadership{since: n.now, nextHeartbeat: n.now + n.heartbeatInterval(), successor: Nobody}
+		n.leadership = &leadership{since: n.now, nextHeartbeat: n.now + n.heartbeatInterval(), confirmed: longAgo}
+		n.election.leader = nil
 		n.election.resultDue = n.now
+		n.wakeAt(n.now) // this host's requests have a leader again
 	}
 	if !leads && n.leadership != nil {
 		n.endLeadership()
@@ -53,7 +64,8 @@ func (n *Node) caughtUp() bool { return n.state.Applied.RaftTerm == n.state.Raft
 
 func (n *Node) lead() {
 	l := n.leadership
-	if n.reached(n.majorityHeard() + n.electionTimeout()) {
+	n.watchFollowers()
+	if !n.isSeated() || n.reached(n.majorityHeard()+n.electionTimeout()) {
 		n.resign()
 		return
 	}
@@ -63,155 +75,127 @@ func (n *Node) lead() {
 		n.raft.Tick()
 		n.sendRound()
 	}
-	if n.holding == nil && !l.proposed {
-		n.fillVacancy()
-	}
+	n.runErrands()
+	n.fillVacancy()
 }
 
 // fillVacancy moves the leadership to the node that should run the command. If
 // that is this node, it proposes a grant as soon as one is safe.
 func (n *Node) fillVacancy() {
-	if n.awaitsSuccessor() || !n.caughtUp() {
+	l := n.leadership
+	if n.holding != nil || l.proposed || n.awaitsSuccessor() || n.state.rosterMayChange() {
 		return
 	}
-	choice := n.choose()
-	if choice == Nobody {
-		return
-	}
+	choice, decided := n.choose()
 	switch {
-	case choice != n.Self:
+	case !decided:
+	case choice == n.self:
+		n.proposeWhenSafe()
+	case !n.caughtUp():
+	case choice != nil:
 		n.offer(choice)
 	case n.leaving:
 		n.resign()
-	case n.reached(n.earliestStart()):
-		n.propose()
+	default:
+		n.explain(NoRunner, 0)
 	}
 }
 
-// choose gives the most preferred node that is up and willing, or this node if
-// there is none. It gives Nobody while a better one may still answer.
-func (n *Node) choose() ID {
-	for _, id := range n.preference() {
-		if id == n.Self && !n.leaving {
-			return id
-		}
-		if id == n.Self || n.hasHadOffer(id) {
-			continue
-		}
-		if n.isAvailable(id) {
-			return id
-		}
-		if !n.isUp(id) && n.mayStillAnswer(id) {
-			return Nobody
-		}
+// explain tells the followers why the command is not running, if that has changed.
+func (n *Node) explain(reason Reason, until lease.Time) {
+	l := n.leadership
+	if reason != l.reason && reason != NotWaiting {
+		n.tellEveryone()
 	}
-	return n.Self
+	l.reason = reason
+	l.until = until
 }
 
-// hasHadOffer reports whether a peer was lately offered this vacancy. One offer is
-// enough: a node that can reach no majority would take each, and lose each election.
-func (n *Node) hasHadOffer(id ID) bool {
-	p := &n.peers[id]
-	return p.offeredAfter == n.newest.Term && n.now < p.offeredAt+3*n.Lease
-}
-
-// mayStillAnswer reports whether a peer that is not known to be up is worth waiting for.
-func (n *Node) mayStillAnswer(id ID) bool {
-	if n.leaving {
-		return false
-	}
-	if !n.reached(n.started + n.startSkew()) {
-		return true
-	}
-	last := n.state.Applied.Grant
-	silentHolder := id == last.Holder && last.Term > n.state.Stopped
-	if silentHolder || n.peers[id].failed >= n.leadership.since {
-		return false
-	}
-	return !n.reached(n.leadership.since + n.roundTrip())
-}
-
-// preference is the ranking, turned so that it begins with the best choice.
-func (n *Node) preference() []ID {
-	grant := n.state.Applied.Grant
-	place := slices.Index(n.Ranking, grant.Holder)
-	if grant.Term > n.state.Stopped && n.peers[grant.Holder].holds == grant.Term {
-		// The holder has lost the leadership, but its command can still be saved.
-		return slices.Concat([]ID{grant.Holder}, n.Ranking)
-	}
-	if n.exit == nil || n.exit.Term != grant.Term {
-		return n.Ranking
-	}
-	if n.exit.Status != 0 {
-		place++ // each node has its turn at a command that keeps failing
-	}
-	return slices.Concat(n.Ranking[place:], n.Ranking[:place])
-}
-
-func (n *Node) offer(successor ID) {
+func (n *Node) offer(successor *peer) {
 	n.leadership.successor = successor
 	n.leadership.offerUntil = n.now + n.offerTimeout()
-	n.raft.TransferLeader(raftID(successor))
+	n.raft.TransferLeader(successor.id)
 	// A successor that lacks entries is sent them when it answers a heartbeat.
-	n.leadership.nextHeartbeat = n.now
-	n.wakeAt(n.now)
+	successor.probe = true
+	n.leadership.nextHeartbeat = min(n.leadership.nextHeartbeat, n.now+stagger)
+	n.wakeAt(n.leadership.nextHeartbeat)
 }
 
 // recordOffer records an offer that has been sent, or that could not be.
-func (n *Node) recordOffer(to ID) {
-	n.peers[to].offeredAt = n.now
-	n.peers[to].offeredAfter = n.newest.Term
+func (n *Node) recordOffer(to *peer) {
+	to.offeredAt = n.now
+	to.offeredAfter = n.newest.Term
 }
 
 // awaitsSuccessor reports whether an offer is open, and withdraws one that has failed.
 func (n *Node) awaitsSuccessor() bool {
 	l := n.leadership
-	if l.successor == Nobody {
+	if l.successor == nil {
 		return false
 	}
 	if n.isAvailable(l.successor) && !n.reached(l.offerUntil) {
 		return true
 	}
 	n.recordOffer(l.successor)
-	l.successor = Nobody
-	n.raft.TransferLeader(raftID(n.Self)) // this cancels the transfer
+	l.successor = nil
+	n.raft.TransferLeader(n.state.ID) // this cancels the transfer
 	return false
 }
 
-// earliestStart is when the last grant's command is surely dead, and any pause
-// after it is over. The leader has caught up, so no later grant can be in use,
-// and every earlier command was dead before the last grant was made.
-func (n *Node) earliestStart() lease.Time {
-	last := n.state.Applied.Grant
-	if last.Term > n.state.Stopped {
-		return n.expiry(&n.witness, last.Lease)
+// proposeWhenSafe proposes a grant once the last one's command is surely dead, and
+// any pause after it is over. A leader's log has every grant that was committed, and
+// every earlier command was dead before the last grant in it was proposed.
+func (n *Node) proposeWhenSafe() {
+	last := n.state.lastGrant()
+	if expiry := n.memory.Expiry(last.Lease); last.Term > n.state.Stopped && !n.reached(expiry) {
+		n.explain(OldLease, expiry)
+		return
 	}
-	if n.exit != nil && n.exit.Term == last.Term {
-		return n.exit.at + n.exit.Pause
+	n.explain(NotWaiting, 0)
+	grant := Grant{Term: n.lastTerm + 1, Holder: n.Self, Lease: n.Lease, Cluster: cmp.Or(last.Cluster, n.state.Serial)}
+	if last.Term == 0 {
+		// The calendar outruns the terms of any cluster that was here before.
+		grant.Term = max(grant.Term, uint64(max(0, n.host.Date().UnixMilli())))
 	}
-	return n.now
+	if run := n.state.LastRun; run.Term == last.Term && run.Rest > 0 {
+		if !n.reached(n.runEnded + run.Rest) {
+			return
+		}
+		grant.Pause = run.Rest
+	}
+	if n.wasLost(last) {
+		grant.Lost = last.Holder
+	}
+	n.memory.Saw(n.now)
+	n.leadership.proposedAt = n.now
+	n.leadership.proposed = n.raft.Propose(grant.proposal()) == nil
 }
 
-func (n *Node) propose() {
-	grant := Grant{Term: n.lastTerm + 1, Holder: n.Self, Lease: n.Lease}
-	if n.exit != nil && n.exit.Term == n.state.Applied.Grant.Term {
-		grant.Pause = n.exit.Pause
+// wasLost reports whether a grant's command was cut short, and not by anybody's plan.
+func (n *Node) wasLost(grant Grant) bool {
+	if grant.Term <= n.state.LastRun.Term || grant.Term == n.handover.Term {
+		return false
 	}
-	n.leadership.proposed = n.raft.Propose(encodeGrant(grant)) == nil
+	// One that was stopped before this node started belongs to a job that was given up.
+	return grant.Term > n.state.Stopped || grant.Term == n.newest.Term
 }
 
 // apply acts on a committed entry. A node takes up only the grant that it
 // proposed in its present leadership, never one of its own that it finds in the
 // log. That is why no term is started twice.
 func (n *Node) apply(entry Entry) {
-	if n.leadership == nil || entry.RaftTerm != n.state.RaftTerm {
+	if entry.Roster != nil {
+		n.raft.ApplyConfChange(entry.Roster.confChange())
+	}
+	l := n.leadership
+	if l == nil || entry.RaftTerm != n.state.RaftTerm {
 		return
 	}
 	if entry.Grant.Term != 0 {
-		n.leadership.proposed = false
-		n.hold(entry.Grant)
+		l.proposed = false
+		n.hold(entry.Grant, l.proposedAt)
 	}
 	if n.holding != nil {
-		n.leadership.nextHeartbeat = n.now // the command needs a round at once
+		l.nextHeartbeat = n.now // the command may need a round at once
 	}
 }

@@ -1,32 +1,21 @@
 // Package node decides which host runs the command. It is a state machine: the
 // caller supplies the time and the events, and a Host carries out the effects.
 //
-// Raft elects a leader and keeps a log of grants. A grant lets its leader start
-// the command once, under a term that is greater than any before. Package lease
-// says when a grant may be made and how long the command may then run.
+// Raft elects a leader and keeps a log of grants and rosters. A grant lets its
+// leader start the command once, under a term that is greater than any before.
+// Package lease says when a grant may be made and how long the command may then
+// run. A roster says who the members are.
 package node
 
 import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"time"
 
 	"go.etcd.io/raft/v3"
 
 	"ringcat/internal/failover/lease"
 )
-
-// MaxNodes is the largest cluster.
-const MaxNodes = 31
-
-// An ID is a node's place in the sorted list of names, from 0. So the order of
-// the nodes file and its priorities can change without harm to the state.
-type ID int
-
-// Nobody stands where there is no node.
-const Nobody ID = -1
 
 // Never and longAgo are later and earlier than every reading of a clock.
 const (
@@ -34,92 +23,62 @@ const (
 	longAgo lease.Time = math.MinInt64 / 2
 )
 
-// Config is what a node must know before it starts.
-type Config struct {
-	Self    ID
-	Ranking []ID // every node, the best first
-	Lease   time.Duration
-	Restart bool       // start the command again when it exits
-	Random  *rand.Rand // spreads out the retries of an election
-
-	// LastTerm is a term that is known to have been used, or 0. It keeps the
-	// terms growing after the state files have been removed.
-	LastTerm uint64
-}
-
-// A Host carries out a node's effects. No method may call the node back.
-type Host interface {
-	// Save returns once the state would survive a power cut.
-	Save(*State) error
-	// Send tries once to deliver a line. The host must then call Delivered,
-	// and until it does the node sends nothing more to that peer.
-	Send(to ID, line *Line)
-	// Announce reports that a node has been granted a term.
-	Announce(holder ID, term uint64)
-	// Start runs the command for as long as the permit allows. When all of its
-	// processes have gone, the host must call Stopped or Exited.
-	Start(term uint64, permit lease.Permit)
-	// Renew replaces the permit. It cannot save a command that has had TERM.
-	Renew(lease.Permit)
-	// Stop ends the command now.
-	Stop()
-}
-
 // A Node is one member of the cluster. After each event the caller must check
 // Done, and arrange to call Tick at the time that Next gives.
 type Node struct {
 	Config
 	host  Host
 	state *State
-	raft  *raft.RawNode
-	peers []peer // by ID, this node included
+	raft  *raft.RawNode // nil while the node waits to be admitted
+
+	self    *peer
+	members []*peer // the best first, with this node
+	others  []*peer // the members but this node
+	peers   []*peer // every other node that this one talks to, member or not
+	ranking uint64  // a digest of the order of the members
 
 	now, started lease.Time
 	next         lease.Time // when Tick is due
-	unsaved      bool       // the state has a change that must be saved before the next line
+	saveBy       lease.Time // when the state must be saved, or Never if it has been
 
-	witness lease.Witness
-	// expiry is Witness.Expiry, except in the test that removes the wait.
-	expiry func(*lease.Witness, time.Duration) lease.Time
+	memory lease.Memory
 
 	election   election
 	leadership *leadership // nil unless this node is Raft's leader
 	holding    *holding    // nil unless this node has a grant that is still in use
+	requests   []*request  // this host's own, until they are answered
+	wait       Wait
 
-	lastTerm       uint64     // the greatest term that any node is known to have used
-	stoppedAtStart uint64     // exits up to this term belong to earlier runs
-	exit           *timedExit // the latest time that the command exited by itself
-	newest         Grant      // the newest grant that is known to be in force
-	announced      uint64     // the term of the last announcement
+	lastTerm  uint64     // the greatest term that any node is known to have used
+	newest    Grant      // the newest grant that is known to be in force
+	announced uint64     // the term of the last announcement
+	handover  Handover   // the last one that was planned
+	runEnded  lease.Time // when the state's LastRun ended
 
-	leaving   bool
-	leaveBy   lease.Time
-	withdrawn bool // the node takes no more part in Raft
-	done      bool
-	failure   error
+	ending
 }
 
 // New starts a node from its saved state. The caller's first call must be Tick.
 func New(config Config, state *State, host Host, now lease.Time) *Node {
 	n := &Node{
-		Config:         config,
-		host:           host,
-		state:          state,
-		peers:          make([]peer, len(config.Ranking)),
-		now:            now,
-		started:        now,
-		next:           now,
-		expiry:         (*lease.Witness).Expiry,
-		lastTerm:       max(config.LastTerm, state.lastGrant().Term),
-		stoppedAtStart: state.Stopped,
-		leaveBy:        Never,
+		Config:   config,
+		host:     host,
+		state:    state,
+		self:     newPeer(config.Self),
+		now:      now,
+		started:  now,
+		next:     now,
+		saveBy:   Never,
+		lastTerm: max(config.LastTerm, state.lastGrant().Term),
+		ending:   ending{leaveBy: Never, removedAt: Never},
 	}
-	n.witness.Saw(now)
-	for id := range n.peers {
-		n.peers[id] = peer{heard: longAgo, failed: longAgo, offeredAt: longAgo}
+	n.memory.Saw(now)
+	n.readNodes()
+	if state.ID != 0 {
+		n.restartRaft()
+		n.planFirstCampaign()
 	}
-	n.restartRaft()
-	n.planFirstCampaign()
+	n.recallRun()
 	n.tellEveryone()
 	return n
 }
@@ -127,31 +86,8 @@ func New(config Config, state *State, host Host, now lease.Time) *Node {
 // Next is when Tick must be called, if no other event comes first.
 func (n *Node) Next() lease.Time { return n.next }
 
-// Done reports whether the node has ended. Result then says how.
-func (n *Node) Done() bool { return n.done }
-
-// ErrLeft is the result of a node that was asked to leave.
-var ErrLeft = errors.New("this node has left")
-
-// Result is the command's exit status, or the reason that the node has none.
-func (n *Node) Result() (status int, err error) {
-	if n.finished() {
-		return n.exit.Status, n.failure
-	}
-	if n.failure != nil {
-		return 0, n.failure
-	}
-	return 0, ErrLeft
-}
-
 // Tick lets the node act on the passing of time.
 func (n *Node) Tick(now lease.Time) { n.handle(now, func() {}) }
-
-// Leave takes this node out, and lets the others carry on without a wait.
-func (n *Node) Leave(now lease.Time) { n.handle(now, n.leave) }
-
-// Leaving reports whether the node is on its way out, for any reason.
-func (n *Node) Leaving() bool { return n.leaving || n.withdrawn }
 
 // handle applies one event, and then does whatever has become due.
 func (n *Node) handle(now lease.Time, event func()) {
@@ -163,17 +99,26 @@ func (n *Node) handle(now lease.Time, event func()) {
 	n.recoverPanic(func() {
 		event()
 		n.watchPermit()
+		n.watchRemoval()
+		n.pursueRequests()
 		n.runRaft()
 	})
 	n.considerEnding()
 	if n.done {
 		return
 	}
-	n.save()
+	if n.reached(n.saveBy) {
+		n.save()
+	}
+	n.passOnPermit()
 	n.sendLines()
 	n.announce()
-	n.passOnPermit()
+	n.updateWait()
 }
+
+// ErrInconsistent means that this node has been told something that cannot be
+// true if it has kept its state.
+var ErrInconsistent = errors.New("this node's state does not fit the other nodes'")
 
 // recoverPanic turns the library's way of refusing impossible input into a
 // failure, so that the node still stops its command and says why.
@@ -197,13 +142,21 @@ func (n *Node) reached(t lease.Time) bool {
 
 func (n *Node) wakeAt(t lease.Time) { n.next = min(n.next, t) }
 
+// mustSave marks a change that has to be on disk before anything depends on it.
+func (n *Node) mustSave() { n.saveBy = longAgo }
+
+// saveSoon marks a change that can wait to share a write with the next one.
+func (n *Node) saveSoon() { n.saveBy = min(n.saveBy, n.now+savePause) }
+
 // save makes the state durable, if it has changed.
 func (n *Node) save() {
-	if !n.unsaved {
+	if n.saveBy == Never {
 		return
 	}
-	n.unsaved = false
+	n.saveBy = Never
+	n.state.Saves++
 	if err := n.host.Save(n.state); err != nil {
+		n.state.Saves--
 		n.fail(err)
 	}
 }
@@ -211,15 +164,15 @@ func (n *Node) save() {
 func (n *Node) announce() {
 	if n.newest.Term > n.announced {
 		n.announced = n.newest.Term
-		n.host.Announce(n.newest.Holder, n.newest.Term)
+		n.host.Announce(n.newest)
 	}
 }
 
 // learnOf records a grant that is, or has just been, in force. The log alone
 // cannot show that, because it also holds the grants of earlier runs.
-func (n *Node) learnOf(holder ID, term uint64) {
-	if term > n.newest.Term {
-		n.newest = Grant{Term: term, Holder: holder}
+func (n *Node) learnOf(grant Grant) {
+	if grant.Term > n.newest.Term {
+		n.newest = grant
 		n.election.resultWait = 0
 	}
 }

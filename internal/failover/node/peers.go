@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"slices"
 
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -9,21 +8,47 @@ import (
 	"ringcat/internal/failover/lease"
 )
 
-// A peer is what a node knows of another.
+// MaxPeers limits the nodes that one node talks to, strangers included.
+const MaxPeers = 4 * MaxNodes
+
+// A peer is what a node knows of a node, and has yet to tell it.
 type peer struct {
-	heard    lease.Time // when its last line came
-	leaving  bool
-	finished bool   // it knows that the job is over
-	holds    uint64 // the term that it said it holds, or 0
+	Member
+	id      ID     // the newest that its name is known to have
+	replyTo string // the address at which it is tried in place of a member's, or ""
+
+	answered  lease.Time // when its last line came
+	heard     lease.Time // when its last line came that counted as a member's
+	failed    lease.Time // when a delivery last failed
+	delivery  Delivery   // how the last one went
+	seatedAt  lease.Time // when it got its seat, if this node saw that
+	vouched   lease.Time // when a leader last said that it is in touch
+	absent    bool       // it has been reported as lost, or as having left
+	complaint string     // the last mismatch that was reported of it
+
+	// What its last line said.
+	standing      standing
+	serial        uint64
+	ownAddress    string
+	hasNoCommand  bool
+	unable        int
+	commandFailed lease.Time
+	leaving       bool
+	finished      bool
+	holds         uint64
+	draining      bool
+	runTerm       uint64
 
 	offeredAt    lease.Time // when it was last offered the leadership
 	offeredAfter uint64     // the newest term at that time
 
 	queued      []*pb.Message
-	sending     bool       // a line is under way
-	failed      lease.Time // when a delivery last failed
+	petitions   []Petition
+	replies     []Reply
+	sending     bool // a line is under way
 	news        newsState
 	wantsAnswer bool // it has asked for a line
+	probe       bool // it must be asked for one
 }
 
 // A newsState says how far this node's latest news has got to a peer. News is a
@@ -37,130 +62,148 @@ const (
 	missed
 )
 
-// others yields every node but this one.
-func (n *Node) others(yield func(ID) bool) {
-	for id := range ID(len(n.peers)) {
-		if id != n.Self && !yield(id) {
-			return
-		}
+func newPeer(name string) *peer {
+	return &peer{
+		Member:   Member{Name: name},
+		answered: longAgo, heard: longAgo, failed: longAgo, seatedAt: longAgo, vouched: longAgo,
+		commandFailed: longAgo, offeredAt: longAgo,
 	}
 }
 
-func (n *Node) majority() int { return len(n.peers)/2 + 1 }
-
-func (n *Node) isUp(id ID) bool {
-	p := &n.peers[id]
-	return p.heard > p.failed && n.now-p.heard < n.electionTimeout()
+// find gives the peer that has a name, which may be this node's, or nil.
+func (n *Node) find(name string) *peer {
+	if name == n.Self {
+		return n.self
+	}
+	for _, p := range n.peers {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
 }
+
+// meet gives the peer that has a name, and makes it if there is none.
+func (n *Node) meet(name string) *peer {
+	p := n.find(name)
+	if p == nil {
+		p = newPeer(name)
+		n.peers = append(n.peers, p)
+	}
+	return p
+}
+
+// hasRoomFor reports whether more strangers can be met. It forgets idle ones to make room.
+func (n *Node) hasRoomFor(strangers int) bool {
+	const limit = MaxPeers - MaxNodes // the rest is kept for new members
+	if len(n.peers)+strangers > limit {
+		n.peers = slices.DeleteFunc(n.peers, func(p *peer) bool { return !n.isMember(p) && !p.sending && !n.isUp(p) })
+	}
+	return len(n.peers)+strangers <= limit
+}
+
+func (n *Node) isMember(p *peer) bool { return slices.Contains(n.members, p) }
+
+func (n *Node) majority() int { return majorityOf(len(n.members)) }
+
+// heardLately reports whether a peer has yet to be silent for too long.
+func (n *Node) heardLately(p *peer) bool { return n.now-p.heard < n.electionTimeout() }
+
+func (n *Node) isUp(p *peer) bool { return p.heard > p.failed && n.heardLately(p) }
 
 // isAvailable reports whether a peer is up and means to stay.
-func (n *Node) isAvailable(id ID) bool { return n.isUp(id) && !n.peers[id].leaving }
+func (n *Node) isAvailable(p *peer) bool { return n.isUp(p) && !p.leaving }
 
-// Up lists this node and the peers that it is in touch with.
-func (n *Node) Up() []ID {
-	up := []ID{n.Self}
-	for id := range n.others {
-		if n.isAvailable(id) {
-			up = append(up, id)
+// countAvailable counts this node and the members that are available to it.
+func (n *Node) countAvailable() int {
+	count := 1
+	for _, p := range n.others {
+		if n.isAvailable(p) {
+			count++
 		}
 	}
-	return up
+	return count
 }
 
 // majorityHeard is the latest time since which a majority has been heard.
 func (n *Node) majorityHeard() lease.Time {
 	heard := append(make([]lease.Time, 0, MaxNodes), n.now)
-	for id := range n.others {
-		heard = append(heard, n.peers[id].heard)
+	for _, p := range n.others {
+		heard = append(heard, p.heard)
 	}
 	slices.Sort(heard)
 	return heard[len(heard)-n.majority()]
 }
 
-// ErrStateLost means that a peer remembers another state file for this node.
-var ErrStateLost = errors.New("this node has lost its state")
-
-// ErrStateMismatch refuses a line between two nodes of which one has not kept its
-// state file. It may have forgotten a vote or a grant that the other relies on,
-// so the two must not count towards one majority.
-var ErrStateMismatch = errors.New("the state files do not belong together")
-
-// Receive takes in a line that has passed Line.Check. It returns ErrStateMismatch if
-// the line cannot be used.
-func (n *Node) Receive(now lease.Time, line *Line) (err error) {
+// Receive takes in a line that has passed Line.Check.
+func (n *Node) Receive(now lease.Time, line *Line) {
 	n.handle(now, func() {
-		if line.Hello {
-			n.peers[line.From].wantsAnswer = true
+		p := n.find(line.From.Name)
+		if p == n.self || (p == nil && !n.hasRoomFor(1)) {
+			return
 		}
-		err = n.recognise(line)
-		if err == nil {
-			n.hear(line)
+		p = n.meet(line.From.Name)
+		if n.recognise(p, line) {
+			n.hear(p, line)
 		}
 	})
-	return err
 }
 
-func (n *Node) recognise(line *Line) error {
-	serials := n.state.Serials
-	if line.YourSerial != 0 && line.YourSerial != serials[n.Self] {
-		// If this node has a log, it is the peer that was left out of a fresh start.
-		if n.state.lastIndex() == 0 {
-			n.fail(ErrStateLost)
-		}
-		return ErrStateMismatch
-	}
-	if serials[line.From] == 0 {
-		serials[line.From] = line.Serial
-		n.unsaved = true
-	}
-	if serials[line.From] != line.Serial {
-		return ErrStateMismatch
-	}
-	return nil
-}
-
-func (n *Node) hear(line *Line) {
-	p := &n.peers[line.From]
-	wasSilent := n.now-p.heard >= n.electionTimeout()
-	cameBack := p.leaving && !line.Leaving
+// hear takes in a member's line.
+func (n *Node) hear(p *peer, line *Line) {
+	wasAway := !n.heardLately(p) || (p.leaving && !line.Leaving)
 	p.heard = n.now
 	p.leaving = line.Leaving
-	p.holds = line.Holds
-	p.finished = line.Exit != nil && line.Exit.endsJob()
-
-	n.lastTerm = max(n.lastTerm, line.LastTerm)
-	n.learnOf(line.From, line.Holds)
-	n.noteStopped(line.Stopped)
-	if line.Exit != nil {
-		n.noteExit(*line.Exit)
+	p.holds = line.Holds.Term
+	p.draining = line.Draining
+	p.unable = line.Unable
+	p.commandFailed = longAgo
+	if line.FailedAgo > 0 {
+		p.commandFailed = n.now - line.FailedAgo
+	}
+	n.learnOf(line.Holds)
+	if line.Handover.Term > n.handover.Term || (line.Leads && line.Handover.Term == n.handover.Term) {
+		n.handover = line.Handover
 	}
 	if n.withdrawn {
 		return
 	}
-	if (wasSilent || cameBack) && len(n.Up()) == n.majority() {
+	if wasAway && n.countAvailable() == n.majority() {
 		n.hastenCampaign() // the newcomer has completed a majority
 	}
-	if line.From == n.election.leader {
-		n.noteLeader(line) // a leader that has resigned may be asking for this node's vote
+	if p == n.election.leader {
+		n.noteLeader(p, line) // a leader that has resigned may be asking for this node's vote
 	}
 	n.step(line)
-	if !n.withdrawn {
-		n.noteLeader(line)
+	if n.withdrawn {
+		return
+	}
+	n.noteLeader(p, line)
+	n.notePresence(p, line)
+	for _, petition := range line.Petitions {
+		n.takeErrand(p, petition)
+	}
+	for _, reply := range line.Replies {
+		n.takeReply(reply)
 	}
 }
 
-// Delivered reports whether the line that was under way reached its peer.
-func (n *Node) Delivered(now lease.Time, to ID, reached bool) {
+// Delivered reports what became of the line that was under way to a peer.
+func (n *Node) Delivered(now lease.Time, to string, delivery Delivery) {
 	n.handle(now, func() {
-		p := &n.peers[to]
+		p := n.find(to)
+		if p == nil || !p.sending {
+			return
+		}
 		p.sending = false
-		if !reached {
+		p.delivery = delivery
+		if delivery != Reached {
 			p.failed = now
 		}
 		if p.news != underWay {
 			return
 		}
-		if reached {
+		if delivery == Reached {
 			p.news = delivered
 		} else {
 			p.news = missed
@@ -168,28 +211,28 @@ func (n *Node) Delivered(now lease.Time, to ID, reached bool) {
 	})
 }
 
-// tellEveryone sends a line to each peer, even if Raft has nothing to say.
+// tellEveryone sends a line to each member, even if Raft has nothing to say.
 func (n *Node) tellEveryone() {
-	for id := range n.others {
-		n.peers[id].news = unsent
+	for _, p := range n.others {
+		p.news = unsent
 	}
 }
 
 func (n *Node) sendLines() {
-	for id := range n.others {
-		p := &n.peers[id]
-		if p.sending {
+	for _, p := range n.peers {
+		if p.sending || !n.hasLineFor(p) {
 			continue
 		}
-		// Other news is repeated by the lines that Raft goes on sending.
-		repeat := p.news == missed && n.Leaving() && !p.finished && n.reached(p.failed+resendPause)
-		due := len(p.queued) > 0 || p.news == unsent || p.wantsAnswer || repeat
-		if !due {
-			continue
+		to := p.Member
+		if p.replyTo != "" {
+			to.Address = p.replyTo
 		}
-		n.host.Send(id, n.lineFor(id))
+		n.host.Send(to, n.lineFor(p))
 		p.queued = nil
+		p.petitions = nil
+		p.replies = nil
 		p.wantsAnswer = false
+		p.probe = false
 		p.sending = true
 		if p.news != delivered {
 			p.news = underWay
@@ -197,27 +240,10 @@ func (n *Node) sendLines() {
 	}
 }
 
-func (n *Node) lineFor(id ID) *Line {
-	line := &Line{
-		From:       n.Self,
-		Serial:     n.state.Serials[n.Self],
-		YourSerial: n.state.Serials[id],
-		// An answer never asks for another, or two nodes that ignore each other would never stop.
-		Hello:    !n.isUp(id) && !n.peers[id].wantsAnswer,
-		RaftTerm: n.state.RaftTerm,
-		Leads:    n.leadership != nil,
-		Leaving:  n.Leaving(),
-		Silence:  n.witness.Silence(n.now),
-		LastTerm: n.lastTerm,
-		Stopped:  n.state.Stopped,
-		Messages: n.peers[id].queued,
+func (n *Node) hasLineFor(p *peer) bool {
+	if len(p.queued)+len(p.petitions)+len(p.replies) > 0 || p.news == unsent || p.wantsAnswer || p.probe {
+		return true
 	}
-	if h := n.holding; h != nil && !h.stopping {
-		line.Holds = h.Term
-	}
-	if n.exit != nil && n.exit.Term >= n.newest.Term {
-		line.Exit = new(n.exit.Exit)
-		line.Exit.Ago = n.now - n.exit.at
-	}
-	return line
+	// While a node stays, its news is repeated by the lines that Raft goes on sending.
+	return p.news == missed && n.isDeparting() && !p.finished && n.reached(p.failed+resendPause)
 }

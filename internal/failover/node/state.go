@@ -1,53 +1,100 @@
 package node
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
-
-	"go.etcd.io/raft/v3"
-	pb "go.etcd.io/raft/v3/raftpb"
 )
 
-// A Grant lets one node start the command once. It is the only kind of entry in
-// the log, and each replaces the one before.
+// A Grant lets one node start the command once. Each replaces the one before.
 type Grant struct {
 	Term   uint64        `json:"term"` // RING_TERM, which is not Raft's term
-	Holder ID            `json:"holder"`
+	Holder string        `json:"holder"`
 	Lease  time.Duration `json:"lease"`
-	Pause  time.Duration `json:"pause"` // what came before this start, under --restart
+	Pause  time.Duration `json:"pause,omitempty"` // what came before this start, under --restart
+	Lost   string        `json:"lost,omitempty"`  // the last holder, if it went before its command had ended
+
+	// Cluster is drawn for the first grant and copied to all later ones. It tells
+	// a cluster from one that the same founders have started afresh.
+	Cluster uint64 `json:"cluster,omitempty"`
 }
 
-// An Entry is one place in the log. A new leader's first has the zero Grant.
+// An Entry is one place in the log. It holds a grant, a roster or, as a new
+// leader's first does, nothing.
 type Entry struct {
-	RaftTerm uint64 `json:"raft_term"`
-	Grant    Grant  `json:"grant,omitzero"`
+	RaftTerm uint64  `json:"raft_term"`
+	Grant    Grant   `json:"grant,omitzero"`
+	Roster   *Roster `json:"roster,omitempty"`
+}
+
+// An Acquaintance is what a node remembers of another's state file.
+type Acquaintance struct {
+	ID     ID     `json:"id"`
+	Serial uint64 `json:"serial"`
+	Saves  uint64 `json:"saves"`
 }
 
 // State is what a node must remember across a crash. Entries are folded into
 // Applied as soon as they are committed, so its size is bounded.
 type State struct {
-	// Serials tells one state file from another, by ID. A node draws its own at
-	// random, and notes a peer's when it first hears it. Zero is unknown.
-	Serials []uint64 `json:"serials"`
+	Founders uint64 `json:"founders"` // a digest of the first members' names
+	ID       ID     `json:"id"`       // 0 while the node waits to be admitted
+
+	// Serial is drawn at random, and tells this file from one that replaces it.
+	// Saves counts its versions, and tells it from an old copy of itself.
+	Serial uint64         `json:"serial"`
+	Saves  uint64         `json:"saves"`
+	Met    []Acquaintance `json:"met"`
 
 	RaftTerm uint64 `json:"raft_term"`
-	Vote     uint64 `json:"vote"`
+	Vote     ID     `json:"vote"`
 
 	Index   uint64  `json:"index"`   // of the last entry that was applied
-	Applied Entry   `json:"applied"` // that entry's Raft term, and the last grant up to it
+	Applied Entry   `json:"applied"` // that entry's Raft term, and the last grant and roster up to it
 	Log     []Entry `json:"log"`     // the entries after Index
 
 	// Stopped is the greatest term whose command is known to be dead. A term is
-	// started only once, so this stays true and needs no consensus.
+	// started only once, so this stays true and needs no consensus. Nor does LastRun.
 	Stopped uint64 `json:"stopped"`
+	LastRun Run    `json:"last_run,omitzero"`
 }
 
+// MaxSerial is the limit of a serial, which fits in the 53 bits that every JSON reader keeps.
+const MaxSerial = 1 << 52
+
 // NewState is the state of a node that has never run. The serial must not be 0.
-func NewState(size int, self ID, serial uint64) *State {
-	s := &State{Serials: make([]uint64, size)}
-	s.Serials[self] = serial
+func NewState(self string, nodes []Member, serial uint64) *State {
+	s := &State{Serial: serial}
+	s.found(self, nodes)
 	return s
+}
+
+// found makes this node one of the founders of a cluster that has yet to start.
+func (s *State) found(self string, founders []Member) {
+	s.Founders = digest(sortedNames(founders))
+	s.Applied.Roster = firstRoster(founders)
+	s.ID = s.Applied.Roster.seat(self).ID
+	s.Met = nil
+}
+
+// isEstablished reports whether this node is part of a cluster that has started.
+func (s *State) isEstablished() bool { return s.lastIndex() > 0 || s.Applied.Roster.Version > 0 }
+
+// isFounder reports whether this node means to start a cluster, and knows of none.
+func (s *State) isFounder() bool { return s.ID != 0 && !s.isEstablished() }
+
+// acquaintance is what is known of a seat's state file. Its Serial is 0 if nothing is.
+func (s *State) acquaintance(seat Seat) Acquaintance {
+	for _, met := range s.Met {
+		if met.ID == seat.ID && (seat.Serial == 0 || seat.Serial == met.Serial) {
+			return met
+		}
+	}
+	return Acquaintance{ID: seat.ID, Serial: seat.Serial}
+}
+
+func (s *State) remember(met Acquaintance) {
+	s.Met = slices.DeleteFunc(s.Met, func(a Acquaintance) bool { return a.ID == met.ID })
+	s.Met = append(s.Met, met)
 }
 
 func (s *State) lastIndex() uint64 { return s.Index + uint64(len(s.Log)) }
@@ -62,12 +109,9 @@ func (s *State) lastGrant() Grant {
 	return s.Applied.Grant
 }
 
-// append adds entries to the log, in place of any that they conflict with.
-func (s *State) append(entries []*pb.Entry) {
-	for _, e := range entries {
-		before := e.GetIndex() - s.Index - 1
-		s.Log = append(s.Log[:before], Entry{e.GetTerm(), decodeGrant(e.GetData())})
-	}
+// rosterMayChange reports whether the log has a roster that is not yet applied.
+func (s *State) rosterMayChange() bool {
+	return slices.ContainsFunc(s.Log, func(e Entry) bool { return e.Roster != nil })
 }
 
 // applyNext folds the first entry of the log into Applied, and returns it.
@@ -79,80 +123,9 @@ func (s *State) applyNext() Entry {
 	if entry.Grant.Term != 0 {
 		s.Applied.Grant = entry.Grant
 	}
+	if roster := entry.Roster; roster != nil {
+		s.Applied.Roster = roster
+		s.Met = slices.DeleteFunc(s.Met, func(a Acquaintance) bool { return a.ID == roster.Removed })
+	}
 	return entry
-}
-
-// restore replaces the log with a leader's Raft snapshot.
-func (s *State) restore(snapshot *pb.Snapshot) {
-	s.Index = snapshot.GetMetadata().GetIndex()
-	s.Applied = Entry{snapshot.GetMetadata().GetTerm(), decodeGrant(snapshot.GetData())}
-	s.Log = nil
-}
-
-func encodeGrant(g Grant) []byte {
-	if g.Term == 0 {
-		return nil
-	}
-	data, _ := json.Marshal(g) // numbers always encode
-	return data
-}
-
-// decodeGrant panics on data that no node writes, as the library itself does.
-func decodeGrant(data []byte) (g Grant) {
-	if len(data) == 0 {
-		return g
-	}
-	if err := json.Unmarshal(data, &g); err != nil {
-		panic(err)
-	}
-	return g
-}
-
-// storage presents a State as a raft.Storage.
-type storage struct{ *State }
-
-func (s storage) InitialState() (*pb.HardState, *pb.ConfState, error) {
-	return &pb.HardState{Term: new(s.RaftTerm), Vote: new(s.Vote), Commit: new(s.Index)}, s.members(), nil
-}
-
-func (s storage) members() *pb.ConfState {
-	members := &pb.ConfState{AutoLeave: new(false)}
-	for id := range ID(len(s.Serials)) {
-		members.Voters = append(members.Voters, raftID(id))
-	}
-	return members
-}
-
-func (s storage) FirstIndex() (uint64, error) { return s.Index + 1, nil }
-
-func (s storage) LastIndex() (uint64, error) { return s.lastIndex(), nil }
-
-func (s storage) Term(index uint64) (uint64, error) {
-	switch {
-	case index < s.Index:
-		return 0, raft.ErrCompacted
-	case index == s.Index:
-		return s.Applied.RaftTerm, nil
-	case index > s.lastIndex():
-		return 0, raft.ErrUnavailable
-	}
-	return s.Log[index-s.Index-1].RaftTerm, nil
-}
-
-// Entries ignores the limit on their size, because the node sets none.
-func (s storage) Entries(low, high, _ uint64) ([]*pb.Entry, error) {
-	if low <= s.Index {
-		return nil, raft.ErrCompacted
-	}
-	var entries []*pb.Entry
-	for index := low; index < high; index++ {
-		entry := s.Log[index-s.Index-1]
-		entries = append(entries, &pb.Entry{Index: new(index), Term: new(entry.RaftTerm), Data: encodeGrant(entry.Grant)})
-	}
-	return entries, nil
-}
-
-func (s storage) Snapshot() (*pb.Snapshot, error) {
-	metadata := &pb.SnapshotMetadata{Index: new(s.Index), Term: new(s.Applied.RaftTerm), ConfState: s.members()}
-	return &pb.Snapshot{Metadata: metadata, Data: encodeGrant(s.Applied.Grant)}, nil
 }

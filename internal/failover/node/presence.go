@@ -1,0 +1,87 @@
+package node
+
+import "slices"
+
+// Followers do not talk to each other, so they take the leader's word on who is there.
+
+// Up lists this node and the members that are in touch with it or its leader, the best first.
+func (n *Node) Up() []string {
+	var up []string
+	for _, p := range n.members {
+		vouchedFor := !p.absent && p.vouched > p.failed && n.now-p.vouched < n.electionTimeout()
+		if p == n.self || n.isAvailable(p) || vouchedFor {
+			up = append(up, p.Name)
+		}
+	}
+	return up
+}
+
+// allBut lists the members that are not in a list.
+func (n *Node) allBut(names []string) []string {
+	var rest []string
+	for _, p := range n.members {
+		if !slices.Contains(names, p.Name) {
+			rest = append(rest, p.Name)
+		}
+	}
+	return rest
+}
+
+func (n *Node) absentNames() []string {
+	var names []string
+	for _, p := range n.others {
+		if p.absent {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// setAbsent reports a member's going or coming, if that is news.
+func (n *Node) setAbsent(p *peer, absent bool) {
+	if p.absent == absent || !n.isMember(p) {
+		return
+	}
+	p.absent = absent
+	switch {
+	case !absent:
+		n.note(PeerReturned, p.Name, "")
+	case p.leaving:
+		n.note(PeerLeft, p.Name, "")
+	default:
+		n.note(PeerLost, p.Name, "")
+	}
+}
+
+// watchFollowers finds the members that have not answered this leader for too long.
+func (n *Node) watchFollowers() {
+	for _, p := range n.others {
+		if !p.absent && n.reached(max(p.heard, p.seatedAt, n.leadership.since)+n.electionTimeout()) {
+			n.setAbsent(p, true)
+		}
+	}
+}
+
+// notePresence learns from a member's line who is there.
+func (n *Node) notePresence(sender *peer, line *Line) {
+	leader := n.election.leader
+	if line.Finished {
+		return // it belongs to the last run, and was not expected to stay
+	}
+	if leader == nil || leader == sender || line.Leaving {
+		n.setAbsent(sender, line.Leaving)
+	}
+	if leader != sender || !line.Leads {
+		return
+	}
+	for _, p := range n.others {
+		switch {
+		case p == sender:
+		case slices.Contains(line.Absent, p.Name):
+			n.setAbsent(p, true)
+		case !p.leaving:
+			p.vouched = n.now
+			n.setAbsent(p, false)
+		}
+	}
+}

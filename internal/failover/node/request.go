@@ -1,0 +1,189 @@
+package node
+
+import (
+	"slices"
+	"strings"
+
+	"ringcat/internal/failover/lease"
+)
+
+// A Request is what an operator asks of any member.
+type Request struct {
+	Kind  RequestKind `json:"kind"`
+	To    string      `json:"to,omitempty"`    // for a move, or "" for the best other node
+	Nodes []Member    `json:"nodes,omitempty"` // for apply, the best first
+}
+
+// A RequestKind is one of the operator's verbs.
+type RequestKind int
+
+// The kinds of request.
+const (
+	AskStatus RequestKind = iota
+	AskMove
+	AskApply
+)
+
+// An Answer ends a request.
+type Answer struct {
+	Refusal string `json:"refusal,omitempty"` // why a move or apply failed, or "" if it is done
+	Status  Status `json:"status,omitzero"`
+}
+
+// A Status says where the command runs.
+type Status struct {
+	// Confirmed means that a majority confirmed the holder after the request was
+	// made. Otherwise Holder, Address and Term are empty.
+	Confirmed bool     `json:"confirmed,omitempty"`
+	Holder    string   `json:"holder,omitempty"`
+	Address   string   `json:"address,omitempty"`
+	Term      uint64   `json:"term,omitempty"`
+	Up        []string `json:"up,omitempty"`
+	Down      []string `json:"down,omitempty"`
+}
+
+// A Petition takes a request to the leader. It names the term to be moved and the
+// roster to be changed, so that a late copy of it does nothing.
+type Petition struct {
+	Request
+	Ticket uint64 `json:"ticket"`
+	Term   uint64 `json:"term,omitempty"`
+	Roster uint64 `json:"roster,omitempty"`
+}
+
+// A Reply brings back the leader's answer, or its word that it is at work.
+type Reply struct {
+	Ticket uint64  `json:"ticket"`
+	Answer *Answer `json:"answer,omitempty"`
+}
+
+func (p Petition) isMalformed() bool {
+	badMember := func(m Member) bool { return m.Name == "" || !isPlain(m.Name, m.Address) }
+	repeats := len(slices.Compact(sortedNames(p.Nodes))) < len(p.Nodes)
+	return !isPlain(p.To) || len(p.Nodes) > MaxNodes || repeats || slices.ContainsFunc(p.Nodes, badMember)
+}
+
+func (r Reply) isMalformed() bool {
+	if r.Answer == nil {
+		return false
+	}
+	status := r.Answer.Status
+	words := slices.Concat(strings.Split(r.Answer.Refusal, "\n"), status.Up, status.Down)
+	return !isPlain(status.Holder, status.Address) || !isPlain(words...)
+}
+
+// A request is one of this host's own. It is repeated to each leader until one answers.
+type request struct {
+	Petition
+	id       uint64
+	lastWord lease.Time
+	sentAt   lease.Time
+	sentIn   situation
+}
+
+// A situation is all that makes a request worth repeating at once, when it changes.
+type situation struct {
+	leader       *peer
+	term, roster uint64
+}
+
+// Ask makes a request. The host is given one Answer with the same id.
+func (n *Node) Ask(now lease.Time, id uint64, asked Request) {
+	if n.done {
+		n.host.Answer(id, Answer{Refusal: "this node has ended"})
+		return
+	}
+	n.handle(now, func() {
+		r := &request{Petition: Petition{Request: asked, Ticket: 1 + n.Random.Uint64N(MaxSerial)}, id: id, lastWord: now}
+		n.requests = append(n.requests, r)
+		_, listsSelf := memberNamed(asked.Nodes, n.Self)
+		switch {
+		case n.state.ID == 0:
+			n.giveUp(r, "this node is not a member\n"+applyHint)
+		case r.isMalformed():
+			n.giveUp(r, "the request has too many nodes, or a name that cannot be used")
+		case asked.Kind == AskApply && !listsSelf:
+			n.giveUp(r, "the nodes file does not list this node\nhint: type it on a host that stays")
+		}
+	})
+}
+
+// Cancel withdraws a request. A step that has begun is still completed.
+func (n *Node) Cancel(now lease.Time, id uint64) {
+	n.handle(now, func() {
+		n.requests = slices.DeleteFunc(n.requests, func(r *request) bool { return r.id == id })
+	})
+}
+
+func (n *Node) pursueRequests() {
+	for _, r := range slices.Clone(n.requests) {
+		patience := changePatience
+		if r.Kind == AskStatus {
+			patience = statusPatience
+		}
+		if n.reached(r.lastWord + patience) {
+			n.giveUp(r, "no majority answers\nhint: ringlead status says who is missing; it is safe to type this again")
+		} else {
+			n.petition(r)
+		}
+	}
+}
+
+// petition sends a request to the leader, if there is one and it is time to.
+func (n *Node) petition(r *request) {
+	now := situation{n.election.leader, n.newest.Term, n.state.Applied.Roster.Version}
+	if n.leadership != nil {
+		now.leader = n.self
+	}
+	if now.leader == nil || n.withdrawn || (now == r.sentIn && !n.reached(r.sentAt+askAgain)) {
+		return
+	}
+	r.sentIn = now
+	r.sentAt = n.now
+	n.wakeAt(n.now + askAgain)
+	r.Roster = now.roster
+	if r.Term == 0 {
+		r.Term = max(now.term, n.state.Applied.Grant.Term)
+	}
+	if now.leader == n.self {
+		n.takeErrand(n.self, r.Petition)
+		return
+	}
+	others := slices.DeleteFunc(now.leader.petitions, func(p Petition) bool { return p.Ticket == r.Ticket })
+	now.leader.petitions = slices.Concat(others, []Petition{r.Petition})
+}
+
+func (n *Node) takeReply(reply Reply) {
+	place := slices.IndexFunc(n.requests, func(r *request) bool { return r.Ticket == reply.Ticket })
+	switch {
+	case place < 0:
+	case reply.Answer == nil:
+		n.requests[place].lastWord = n.now
+	default:
+		n.answer(n.requests[place], *reply.Answer)
+	}
+}
+
+func (n *Node) answer(r *request, answer Answer) {
+	n.requests = slices.DeleteFunc(n.requests, func(other *request) bool { return other == r })
+	if holder := n.find(answer.Status.Holder); holder != nil && holder.Address != "" {
+		answer.Status.Address = holder.Address // as this host reaches it
+	}
+	n.host.Answer(r.id, answer)
+}
+
+// giveUp ends a request without a leader. A status then has only this node's own view.
+func (n *Node) giveUp(r *request, refusal string) {
+	if r.Kind != AskStatus {
+		n.answer(r, Answer{Refusal: refusal})
+		return
+	}
+	up := n.Up()
+	n.answer(r, Answer{Status: Status{Up: up, Down: n.allBut(up)}})
+}
+
+func (n *Node) dropRequests() {
+	for len(n.requests) > 0 {
+		n.giveUp(n.requests[0], "this node has ended")
+	}
+}
