@@ -1,85 +1,139 @@
 package failover
 
 import (
+	"context"
 	"fmt"
-	"strconv"
+	"time"
 
-	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/guard"
+	"ringcat/internal/failover/hook"
 	"ringcat/internal/failover/lease"
-	"ringcat/internal/failover/node"
 )
+
+// checkWarmup is how long a command may take to pass its first --check.
+const checkWarmup = time.Minute
+
+// A command is one run of the command on this node.
+type command struct {
+	term      uint64
+	process   *guard.Process // nil if there is none, or once it has ended
+	stopCheck context.CancelFunc
+	unhealthy bool // it has failed its --check
+	aborted   bool // the node has cut its time short
+}
+
+// comparedCommand stands for the command's words, unless any peer's will do.
+func (d *driver) comparedCommand() string {
+	if d.AnyCommand || d.self.Witness {
+		return ""
+	}
+	return d.CommandDigest
+}
 
 // Start implements node.Host.
 func (d *driver) Start(term uint64, permit lease.Permit) {
-	up := map[cluster.ID]bool{}
-	for _, id := range d.node.Up() {
-		up[d.members[id]] = true
-	}
-	variables := config.Outcome(d.Ring, d.Self, d.Self, d.Ring.Where(func(id cluster.ID) bool { return up[id] }))
-	variables = append(variables, config.Variable{Name: "RING_TERM", Value: strconv.FormatUint(term, 10)})
-	command := d.Command
-	command.Env = config.Environment(command.Env, variables)
-
+	ctx, stopCheck := context.WithCancel(context.Background())
+	c := &command{term: term, stopCheck: stopCheck}
+	d.command = c
 	d.narrate(fmt.Sprintf("starting the command, in term %d", term))
-	process, err := guard.Start(command, permit)
+
+	toRun := guard.Command{Args: d.Args, Env: d.env, StopTimeout: time.Duration(d.StopTimeout)}
+	if onChange := d.view.onChange; onChange != nil {
+		toRun.FarewellTo = onChange.Input
+		toRun.Farewell = onChange.None
+	}
+	process, err := guard.Prepare(toRun)
 	if err != nil {
-		d.failure = err
-		neverStarted := make(chan guard.Outcome, 1)
-		neverStarted <- guard.Outcome{}
-		d.ended = neverStarted
+		outcome := guard.Outcome{Cause: guard.NotStarted, CannotRun: &guard.CannotRun{Why: err.Error(), Status: 126}}
+		go func() { d.events <- func() { d.commandEnded(outcome) } }()
 		return
 	}
-	d.process = process
-	d.ended = process.Ended
+	c.process = process
+	// The command may read the snapshot at once, and its output belongs after the sentence.
+	d.show(d.self.Name, term)
+	d.awaitShown()
+	variables := d.variables(d.self.Name, term)
+	process.Start(variables, permit)
+
+	go d.follow(process)
+	if d.Check != "" {
+		go d.watchHealth(ctx, c, config.Environment(d.env, variables))
+	}
+}
+
+// follow tells the node of a command's start and of its end, in that order.
+func (d *driver) follow(process *guard.Process) {
+	var outcome guard.Outcome
+	select {
+	case <-process.Started:
+		d.events <- func() { d.node.Started(clock.Now()) }
+		outcome = <-process.Ended
+	case outcome = <-process.Ended:
+	}
+	d.events <- func() { d.commandEnded(outcome) }
+}
+
+func (d *driver) watchHealth(ctx context.Context, c *command, env []string) {
+	check := hook.Check{Line: d.Check, Env: env, Period: d.lease / 2, Warmup: checkWarmup}
+	err := check.Watch(ctx, func(err error) { d.inform("--check failed: " + err.Error()) })
+	if err == nil {
+		return
+	}
+	d.events <- func() {
+		if ctx.Err() == nil {
+			c.unhealthy = true
+			d.Log.Event("--check failed for the third time: " + err.Error())
+			d.node.CheckFailed(clock.Now())
+		}
+	}
 }
 
 // Renew implements node.Host.
 func (d *driver) Renew(permit lease.Permit) {
-	if d.process != nil {
-		d.process.Renew(permit)
+	if process := d.command.process; process != nil {
+		process.Renew(permit)
+	}
+}
+
+// Drain implements node.Host.
+func (d *driver) Drain() {
+	d.command.stopCheck()
+	if process := d.command.process; process != nil {
+		process.Stop()
 	}
 }
 
 // Stop implements node.Host.
 func (d *driver) Stop() {
-	if d.process != nil {
-		d.process.Stop()
+	d.command.stopCheck()
+	d.command.aborted = true
+	if process := d.command.process; process != nil {
+		process.Abort()
 	}
 }
 
+// commandEnded follows the death of the command's last process. The others are
+// told after --on-change has run here, so that it can drop what the next holder takes.
 func (d *driver) commandEnded(outcome guard.Outcome) {
-	if d.process != nil {
-		d.process.Close()
+	c := d.command
+	c.stopCheck()
+	if c.process != nil {
+		c.process.Close()
+		c.process = nil
 	}
-	d.process = nil
-	d.ended = nil
-	if d.failure != nil {
-		d.node.Leave(clock.Now())
-	}
-	if outcome.Exited {
-		d.noteExit(outcome.Status)
-		d.node.Exited(clock.Now(), outcome.Status)
-		return
-	}
-	d.noteStop(outcome)
-	d.node.Stopped(clock.Now())
-}
-
-// Announce implements node.Host.
-func (d *driver) Announce(holder node.ID, term uint64) {
-	// A snapshot that cannot be saved is no reason to disturb the command.
-	if err := d.saveSnapshot(holder, term); err != nil {
-		d.Note(err.Error())
-	}
-	if d.Quiet {
-		return
-	}
-	if d.members[holder] == d.Self {
-		fmt.Fprintln(d.Command.Stdout, d.name(holder), "is the new coordinator.")
-	} else {
-		fmt.Fprintln(d.Command.Stdout, d.name(holder), "is now the coordinator.")
-	}
+	d.explainEnd(c, outcome)
+	d.show("", c.term)
+	d.afterOnChange(func() {
+		d.command = nil
+		switch outcome.Cause {
+		case guard.Exited:
+			d.node.Exited(clock.Now(), outcome.Status)
+		case guard.NotStarted:
+			d.node.CannotStart(clock.Now(), outcome.CannotRun.Status)
+		default:
+			d.node.Stopped(clock.Now())
+		}
+	})
 }

@@ -6,165 +6,226 @@ package failover
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"math/rand/v2"
-	"slices"
+	"os"
+	"syscall"
 	"time"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
+	"ringcat/internal/common/route"
 	"ringcat/internal/failover/clock"
+	"ringcat/internal/failover/control"
 	"ringcat/internal/failover/guard"
 	"ringcat/internal/failover/node"
 )
 
 // A Job is one node's share in keeping a command running.
 type Job struct {
-	Ring *cluster.Ring // with every port filled in
-	Self cluster.ID
-	Name string // the value of --job
-	// Identity is what ringcat compares with a peer's, under --key or --job.
-	Identity string
-
-	Lease          time.Duration
-	Deadline       time.Duration // how long to wait for a majority, or 0 for ever
-	Restart        bool
-	Quiet, Verbose bool
-
-	Command guard.Command // its Env lacks only what the election adds
-	Reports io.Reader     // from ringcat
-	Orders  io.Writer     // to ringcat
-	Note    func(message string)
-	Leave   <-chan struct{} // a value takes this node out
+	*config.Config
+	Args    []string         // the command; a witness may have none
+	Log     *Log             // the caller must flush it
+	Signals <-chan os.Signal // each takes this node out
 }
 
-// Check refuses a ring that is too large.
-func Check(r *cluster.Ring) error {
-	if r.Size() > node.MaxNodes {
-		return fmt.Errorf("%d nodes are more than the limit of %d for --failover\nhint: three or five are enough", r.Size(), node.MaxNodes)
-	}
-	return nil
-}
-
-// A driver joins a node to the world. It is the node's Host.
+// A driver joins a node to the world. It is the node's Host. Only loop's
+// goroutine uses it, and nothing there waits for a pipe or a hook.
 type driver struct {
 	Job
-	node    *node.Node
-	members []cluster.ID // by node.ID
-	file    *stateFile
-	wire    wire
-	orders  chan string
+	self  cluster.Node
+	lease time.Duration
+	env   []string // for the command and the hooks
+	node  *node.Node
+	file  *stateFile
 
-	process *guard.Process // nil unless the command is running
-	ended   <-chan guard.Outcome
-	failure error // why this node is leaving, if nobody asked it to
+	// events brings work from other goroutines.
+	events chan func()
 
-	notes
+	network  network
+	command  *command // nil unless this node holds a grant that it has started
+	view     view
+	requests requests
+	notes    notes
+
+	failure     error // why this node is leaving
+	signalledAt time.Time
 }
 
-// Run takes part until the job is over, and returns the command's status. The
-// error is node.ErrLeft if this node was asked to leave before that.
-func (j Job) Run() (status int, err error) {
+// Run takes part until the job is over. The error is nil only if the command
+// succeeded, and it is cli.Interrupted if a signal took this node out before the end.
+func (j Job) Run() error {
+	d := &driver{Job: j, lease: time.Duration(j.Lease), env: j.CommandEnvironment(), events: make(chan func())}
+	d.requests.pending = map[uint64]request{}
+	d.notes.failures = map[string]route.Failure{}
+	members, err := d.readMembers()
+	if err != nil {
+		return err
+	}
+	// A node that cannot run the command stays out, and leaves the job to the others.
+	if !d.self.Witness {
+		if err := guard.CanRun(j.Args[0]); err != nil {
+			return err
+		}
+	}
+
+	server, err := d.listenForVerbs()
+	if err != nil {
+		return err
+	}
+	if server != nil {
+		defer server.Close()
+	}
+	file, state, err := openState(d.StateDir(), d.self.Name, members)
+	if err != nil {
+		return badStateIsUsage(err)
+	}
+	d.file = file
+	defer file.close()
+	if err := d.openView(); err != nil {
+		return err
+	}
+	defer d.closeView()
 	if err := guard.AdoptOrphans(); err != nil {
-		return 0, err
+		return err
 	}
 	alarm, err := clock.NewAlarm()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer alarm.Close()
-	d := &driver{Job: j, notes: newNotes(j.Ring.Size())}
-	if err := d.open(); err != nil {
-		return 0, err
+	if err := d.openNetwork(members); err != nil {
+		return err
 	}
-	defer d.file.close()
+	defer d.closeNetwork()
+
+	d.node = node.New(d.nodeConfig(members), state, d, clock.Now())
+	if server != nil {
+		server.Serve(d.handle)
+	}
 	d.loop(alarm)
 	return d.result()
 }
 
-// open reads the state file and makes the node.
-func (d *driver) open() error {
-	everyone := func(cluster.ID) bool { return true }
-	d.members = d.Ring.Where(everyone)
-	slices.SortFunc(d.members, func(a, b cluster.ID) int { return cmp.Compare(d.Ring.Name(a), d.Ring.Name(b)) })
-	who := membership{Name: d.Ring.Name(d.Self)}
-	var ranking []node.ID
-	for id, member := range d.members {
-		who.Nodes = append(who.Nodes, d.Ring.Name(member))
-		ranking = append(ranking, node.ID(id))
-	}
-	slices.SortFunc(ranking, func(a, b node.ID) int { return cmp.Compare(d.Ring.Rank[d.members[b]], d.Ring.Rank[d.members[a]]) })
-	self := node.ID(slices.Index(d.members, d.Self))
-
-	file, state, err := openState(".", who)
+func (d *driver) readMembers() ([]node.Member, error) {
+	r, err := d.Endpoints()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	d.file = file
-	d.wire = newWire(d.Name, who, self)
-	config := node.Config{
-		Self:     self,
-		Ranking:  ranking,
-		Lease:    d.Lease,
+	_, self, err := d.Self()
+	if err != nil {
+		return nil, err
+	}
+	d.self = r.Nodes[self]
+	if len(d.Args) == 0 && !d.self.Witness {
+		return nil, cli.Usagef("name a command, after --\nhint: only a witness needs none")
+	}
+	return membersOf(r)
+}
+
+// listenForVerbs gives nil if the folder cannot hold a socket. The job can do without.
+func (d *driver) listenForVerbs() (*control.Server, error) {
+	server, err := control.Listen(d.SnapshotDir, d.self.Name)
+	if errors.Is(err, control.ErrInUse) {
+		return nil, cli.Usagef("%s is already running in this directory\nhint: give each job a directory of its own", d.self.Name)
+	}
+	if err != nil {
+		d.inform("ringlead status, move and apply will not work here: " + err.Error())
+		return nil, nil
+	}
+	return server, nil
+}
+
+func (d *driver) nodeConfig(members []node.Member) node.Config {
+	return node.Config{
+		Self:     d.self.Name,
+		Nodes:    members,
+		Job:      d.Config.Job,
+		Command:  d.comparedCommand(),
+		Lease:    d.lease,
+		Every:    time.Duration(d.Every),
 		Restart:  d.Restart,
 		Random:   rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
-		LastTerm: d.termOfSnapshot(),
+		LastTerm: d.view.term,
 	}
-	d.node = node.New(config, state, d, clock.Now())
-	return nil
 }
 
 // loop gives the node its events until it is done. Each is stamped after it has
 // arrived, never before, as package lease requires.
 func (d *driver) loop(alarm *clock.Alarm) {
-	reports := d.connect()
 	d.node.Tick(clock.Now())
 	for {
-		due := d.watchMajority()
+		due := d.explainWait()
+		d.updateView()
 		if d.node.Done() {
 			return
 		}
+		d.admitMembers()
 		alarm.Set(min(due, d.node.Next()))
 		select {
 		case <-alarm.C:
 			d.node.Tick(clock.Now())
-		case <-d.Leave:
-			d.node.Leave(clock.Now())
-		case outcome := <-d.ended:
-			d.commandEnded(outcome)
-		case report, open := <-reports:
+		case signal := <-d.Signals:
+			d.leaveFor(signal.(syscall.Signal))
+		case event, open := <-d.network.Events:
 			if open {
-				d.take(report)
+				d.take(event)
 			} else {
-				reports = nil
-				d.giveUp(errors.New("ringcat has ended, so this node leaves"))
+				d.routerEnded()
 			}
+		case event := <-d.events:
+			event()
 		}
 	}
 }
 
-// giveUp takes this node out for a fault, unless it is on its way out already.
-func (d *driver) giveUp(why error) {
+// leaveFor begins a planned stop. A second Ctrl-C cuts it short, unless it comes
+// so soon that it may be the first again. A second TERM never does.
+func (d *driver) leaveFor(signal syscall.Signal) {
+	switch {
+	case d.signalledAt.IsZero():
+		d.signalledAt = time.Now()
+		d.leave(cli.Interrupted{Signal: signal})
+	case signal == syscall.SIGINT && time.Since(d.signalledAt) > time.Second:
+		d.node.Abandon(clock.Now())
+	}
+}
+
+// leave takes this node out. The first reason is the one that counts.
+func (d *driver) leave(why error) {
 	if !d.node.Leaving() {
 		d.failure = why
 	}
 	d.node.Leave(clock.Now())
 }
 
-func (d *driver) result() (status int, err error) {
-	status, err = d.node.Result()
+func (d *driver) result() error {
+	status, err := d.node.Result()
 	switch {
 	case errors.Is(err, node.ErrLeft):
-		return 0, cmp.Or(d.failure, err)
-	case errors.Is(err, node.ErrStateLost):
-		return 0, badState("%s is new, but %s remembers an earlier one: this node has lost its state\n%s", d.file.path, d.mismatched, startAfresh)
-	case errors.Is(err, node.ErrInconsistent):
-		return 0, badState("%w: %s may be an old copy\n%s", err, d.file.path, startAfresh)
+		return cmp.Or(d.failure, err)
+	case errors.Is(err, node.ErrRemoved):
+		return cli.Usagef("%w\n%s", err, readmit)
+	case errors.Is(err, node.ErrStateLost), errors.Is(err, node.ErrInconsistent):
+		return cli.Usagef("%s: %w\n%s", d.file.path, err, readmit)
+	case err != nil:
+		return cli.Exit{Status: cmp.Or(status, 1), Err: err}
+	case status != 0:
+		return cli.Exit{Status: status, Err: d.explainFailedJob(status)}
 	}
-	return status, err
+	return nil
 }
 
-func (d *driver) name(id node.ID) string { return d.Ring.Name(d.members[id]) }
+// badStateIsUsage gives status 2, for a fault that a restart cannot mend.
+func badStateIsUsage(err error) error {
+	if errors.As(err, &BadState{}) {
+		return cli.Usagef("%w", err)
+	}
+	return err
+}
 
 // Save implements node.Host.
 func (d *driver) Save(state *node.State) error { return d.file.save(state) }
+
+// Date implements node.Host.
+func (*driver) Date() time.Time { return time.Now() }

@@ -3,80 +3,204 @@ package failover
 import (
 	"errors"
 	"fmt"
-	"io"
-	"strconv"
+	"net"
+	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
+	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/node"
 )
 
-// connect starts to write ringcat's orders, and returns its reports.
-func (d *driver) connect() <-chan string {
-	// A peer has one order under way at most, so this never fills, and a ringcat
-	// that is stopped cannot hold the node up.
-	d.orders = make(chan string, len(d.members))
-	go func() {
-		for order := range d.orders {
-			_, _ = io.WriteString(d.Orders, order) // if ringcat has gone, its reports end too
+// network is the node's ringcat, and what the node has asked of it.
+type network struct {
+	*router
+	heard    []string        // the hosts whose calls it lets in, if there is no key
+	underWay map[string]bool // the peers that a line is on its way to
+	isGone   bool
+}
+
+func (d *driver) openNetwork(members []node.Member) error {
+	if err := d.awaitAddress(); err != nil {
+		return err
+	}
+	d.network = network{heard: []string{"127.0.0.0/8", "::1"}, underWay: map[string]bool{}}
+	d.network.hear(members)
+	if err := d.startRouter(); err != nil {
+		return err
+	}
+	select {
+	case listens := <-d.network.listens:
+		if listens {
+			return nil
 		}
-	}()
-	reports := make(chan string)
-	go func() {
-		defer close(reports)
-		_ = text.Stream(d.Reports, func(report string, err error) { // any error is the end
-			if err == nil {
-				reports <- report
-			}
-		})
-	}()
-	return reports
+		d.network.await()
+		return cli.Exit{Status: 1} // ringcat has said why
+	case signal := <-d.Signals:
+		d.network.stop()
+		return cli.Interrupted{Signal: signal.(syscall.Signal)}
+	}
 }
 
-// Send implements node.Host. The order's id is the peer's.
-func (d *driver) Send(to node.ID, line *node.Line) {
-	peer := d.Ring.Nodes[d.members[to]]
-	d.orders <- fmt.Sprintf("%d %s %d %s\n", to, peer.Host(), peer.Port, d.wire.encode(line))
+// awaitAddress is for a node that starts at boot, before its address is up.
+func (d *driver) awaitAddress() error {
+	const pause = 200 * time.Millisecond
+	address := d.self.Host()
+	_, isLiteral := d.self.IP()
+	for began := time.Now(); isLiteral; {
+		probe, err := net.Listen("tcp", net.JoinHostPort(address, "0"))
+		if err == nil {
+			probe.Close()
+		}
+		if !errors.Is(err, syscall.EADDRNOTAVAIL) {
+			break
+		}
+		if d.Deadline > 0 && time.Since(began) >= time.Duration(d.Deadline) {
+			return fmt.Errorf("gave up after %s s: %s is not an address of this host", arg.Seconds(d.Deadline), address)
+		}
+		if time.Since(began) >= d.patience() {
+			d.once("waiting for " + address + " to become an address of this host")
+		}
+		select {
+		case signal := <-d.Signals:
+			return cli.Interrupted{Signal: signal.(syscall.Signal)}
+		case <-time.After(pause):
+		}
+	}
+	return nil
 }
 
-// take handles "line TEXT", "ok ID", "failed ID REASON" or "refused ADDRESS REASON".
-func (d *driver) take(report string) {
-	word, rest, _ := strings.Cut(report, " ")
-	if word == "line" {
-		d.receive(rest)
+func (d *driver) startRouter() error {
+	args := d.RouterOptions(d.self, identityOf(d.Config.Job))
+	if d.LimitsCallers() {
+		args = append(args, "--allow", strings.Join(d.network.heard, ","))
+	}
+	r, err := startRouter(append(args, config.ListenOperands(d.self)...), d.Log)
+	if err == nil {
+		d.network.router = r
+	}
+	return err
+}
+
+func (d *driver) closeNetwork() {
+	if !d.network.isGone {
+		d.network.stop()
+	}
+}
+
+// routerEnded replaces a ringcat that was killed. That happens to every process
+// of a job that is cancelled, and a planned stop needs the network to the last.
+func (d *driver) routerEnded() {
+	if d.network.await() {
+		d.inform("ringcat was killed, and is started again")
+		d.replaceRouter()
+	} else {
+		d.loseNetwork(errors.New("ringcat has ended, so this node leaves"))
+	}
+}
+
+// replaceRouter follows the end of the old one.
+func (d *driver) replaceRouter() {
+	if err := d.startRouter(); err != nil {
+		d.loseNetwork(err)
 		return
 	}
-	subject, reason, _ := strings.Cut(rest, " ")
-	if word == "refused" {
-		why, _ := config.ExplainRefusal(reason, d.Identity)
-		d.once("refused a call from " + subject + ": " + why)
+	d.failDeliveries()
+}
+
+func (d *driver) loseNetwork(why error) {
+	d.network.isGone = true
+	d.network.Events = nil
+	d.leave(why) // a command that is slow to stop has until its permit runs out
+	d.failDeliveries()
+}
+
+func (d *driver) failDeliveries() {
+	lost := d.network.underWay
+	d.network.underWay = map[string]bool{}
+	for peer := range lost {
+		d.node.Delivered(clock.Now(), peer, node.Unreachable)
+	}
+}
+
+// admitMembers lets in the calls of members that apply has added. Without a key
+// ringcat hears only the hosts that it was told of when it started.
+func (d *driver) admitMembers() {
+	if !d.LimitsCallers() || d.network.isGone {
 		return
 	}
-	id, err := strconv.Atoi(subject)
-	if err != nil || id < 0 || id >= len(d.members) || word != "ok" && word != "failed" {
-		d.once("ignored " + text.Excerpt(report) + ", which is not a report of ringcat -l --route")
-		return
+	if d.network.hear(d.node.Members()) {
+		d.network.stop()
+		d.replaceRouter()
 	}
-	d.noteDelivery(node.ID(id), reason)
-	d.node.Delivered(clock.Now(), node.ID(id), word == "ok")
+}
+
+// hear adds members' hosts to those that are heard, and reports whether any is new.
+func (n *network) hear(members []node.Member) bool {
+	known := len(n.heard)
+	for _, m := range members {
+		if host, _ := endpoint(m.Address); !slices.Contains(n.heard, host) {
+			n.heard = append(n.heard, host)
+		}
+	}
+	return len(n.heard) > known
+}
+
+// Send implements node.Host.
+func (d *driver) Send(to node.Member, line *node.Line) {
+	if d.network.isGone {
+		return // the node is leaving, and waits for this only a moment
+	}
+	host, port := endpoint(to.Address)
+	d.network.underWay[to.Name] = true
+	d.network.Send(to.Name, host, port, encodeLine(line))
+}
+
+// take handles one of ringcat's reports.
+func (d *driver) take(event route.Event[string]) {
+	switch event.Kind {
+	case route.Line:
+		d.receive(event.Text)
+	case route.Question:
+		d.answerQuestion(event.ID, event.Text)
+	case route.Delivered, route.Failed:
+		delete(d.network.underWay, event.Tag)
+		d.noteDelivery(event.Tag, event.Failure)
+		d.node.Delivered(clock.Now(), event.Tag, deliveryOf(event.Failure))
+	case route.Refused:
+		d.noteRefusal(event.Address, event.Failure)
+	default:
+		d.once("ignored " + text.Excerpt(event.Text) + ", which is not a report of ringcat -l --route")
+	}
 }
 
 func (d *driver) receive(received string) {
 	if strings.TrimSpace(received) == "" {
 		return
 	}
-	line, err := d.wire.decode(received)
-	if errors.Is(err, errOtherCluster) {
-		d.once("ignored a line: " + err.Error())
-		return
-	}
+	line, err := decodeLine(received)
 	if err != nil {
 		d.once("ignored " + text.Excerpt(received) + ": " + err.Error())
 		return
 	}
-	if d.node.Receive(clock.Now(), line) != nil {
-		d.noteMismatch(line.From)
+	d.node.Receive(clock.Now(), line)
+}
+
+// deliveryOf takes the zero Failure for success.
+func deliveryOf(failure route.Failure) node.Delivery {
+	switch {
+	case failure.Cause == "":
+		return node.Reached
+	case isOfVersion1(failure):
+		return node.OtherVersion
+	case failure.Cause.IsMismatch():
+		return node.Refused
 	}
+	return node.Unreachable
 }

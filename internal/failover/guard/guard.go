@@ -3,21 +3,18 @@
 // Two processes watch over the command, so that either may be killed or stopped:
 //
 //	ringlead, the node     Start, in process.go
-//	└─ ringlead --guard    Main, in this file
+//	└─ ringguard           Main, in this file
 //	   └─ the command, and all that it starts
 //
-// The guard does nothing but keep time. If the node is stopped, no new permit
-// comes and the old one runs out. If the node is killed, its pipe closes. If the
-// guard is stopped or killed, the node kills every process below itself.
+// The guard does nothing but keep time. If the node is stopped or killed, no new
+// permit comes and the old one runs out. If the guard is stopped or killed, the
+// node kills the command. If both are, the kernel does: see fuse_linux.go.
 package guard
 
 import (
+	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
@@ -26,26 +23,34 @@ import (
 	"ringcat/internal/failover/lease"
 )
 
-// Flag is the first argument of a guard. The command follows it.
-const Flag = "--guard"
-
-// The guard reads permits on descriptor 3, as lines of "TERM KILL" in
-// nanoseconds. It writes reports on descriptor 4, as lines of "WORD NUMBER".
-const (
-	permitsFD = 3
-	reportsFD = 4
-
-	reportStarted = "started" // the command has this process id
-	reportExited  = "exited"  // the command exited by itself, with this status
-)
+// Name is the guard's first argument. The guard is the node's own program, which
+// must call Main when it is started under this name.
+const Name = "ringguard"
 
 // settle is how long an exit waits before it counts as the command's own. A
 // host that shuts down signals all its processes, in no fixed order, and that
 // must not end the job on the other hosts.
 const settle = 50 * time.Millisecond
 
+type guard struct {
+	orders  <-chan order // closed when the node has died
+	reports *json.Encoder
+	signals <-chan os.Signal
+	alarm   *clock.Alarm
+	fuse    *fuse
+
+	launch
+	permit lease.Permit
+	tree   tree
+	exited chan int      // the command's status
+	empty  chan struct{} // closed when no process is left
+
+	outcome Outcome
+	stopBy  lease.Time // when KILL is due, whatever the permit says
+}
+
 // Main is the guard process. It returns when no process of the command is left.
-func Main(command, environment []string) error {
+func Main(args []string) error {
 	// A signal that is caught is reset for the command. One that is ignored would
 	// be inherited, and sh starts its background jobs with INT and QUIT ignored.
 	signals := make(chan os.Signal, 1)
@@ -53,8 +58,10 @@ func Main(command, environment []string) error {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	syscall.CloseOnExec(permitsFD)
-	syscall.CloseOnExec(reportsFD)
+	node, farewell := inherit(args, 0), inherit(args, 1)
+	if node == nil {
+		return errors.New("only ringlead can start a guard")
+	}
 	nameGuard()
 	if err := AdoptOrphans(); err != nil {
 		return err
@@ -64,93 +71,56 @@ func Main(command, environment []string) error {
 		return err
 	}
 	defer alarm.Close()
-
-	g := &guard{
-		permits: readPermits(os.NewFile(permitsFD, "permits")),
-		reports: os.NewFile(reportsFD, "reports"),
-		signals: signals,
-		alarm:   alarm,
-	}
-	return g.run(command, environment)
-}
-
-type guard struct {
-	permits <-chan lease.Permit // closed when the node asks for a stop, or has died
-	reports io.Writer
-	signals <-chan os.Signal
-	alarm   *clock.Alarm
-
-	permit lease.Permit
-	tree   tree
-	exited chan int      // the command's status
-	empty  chan struct{} // closed when no process is left
-}
-
-func (g *guard) run(command, environment []string) error {
-	g.permit = <-g.permits
-	if clock.Now() >= g.permit.TerminateAt {
-		return nil
-	}
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = environment
-	if errors.Is(cmd.Err, exec.ErrDot) {
-		cmd.Err = nil // the user's PATH holds ".", and sh would obey it
-	}
-	pid, err := start(cmd)
+	fuse, err := newFuse()
 	if err != nil {
-		g.report(reportExited, StatusOfFailure(err))
 		return err
 	}
-	g.report(reportStarted, pid)
-	g.tree = tree{group: pid}
-	g.exited = make(chan int, 1)
-	g.empty = make(chan struct{})
-	go g.reap(pid)
 
-	g.watch()
-	g.endTree()
+	g := &guard{orders: receive[order](node), reports: json.NewEncoder(node), signals: signals, alarm: alarm, fuse: fuse}
+	g.run()
+	if farewell != nil {
+		_, _ = farewell.WriteString(g.Farewell) // the node says it too, if it can
+	}
 	return nil
 }
 
-// start runs a command as sh would: a file that is no program is a script.
-func start(cmd *exec.Cmd) (pid int, err error) {
-	if cmd.Err != nil {
-		return 0, cmd.Err
+func (g *guard) run() {
+	first := <-g.orders
+	if first.Launch == nil {
+		return
 	}
-	attributes := &syscall.ProcAttr{Env: cmd.Env, Files: []uintptr{0, 1, 2}, Sys: commandAttributes()}
-	pid, err = syscall.ForkExec(cmd.Path, cmd.Args, attributes)
-	if err == syscall.ENOEXEC {
-		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", cmd.Path}, cmd.Args[1:]...), attributes)
+	g.launch = *first.Launch
+	g.permit = first.Permit
+	if clock.Now() >= g.permit.TerminateAt {
+		g.decide(Lapsed, 0)
+		return
 	}
-	if err != nil {
-		return 0, fmt.Errorf("cannot run %s: %w", cmd.Args[0], err)
+	pid, err := start(g.args(), g.environment())
+	if failure, failed := errors.AsType[*CannotRun](err); failed {
+		g.outcome.CannotRun = failure
+		g.decide(NotStarted, 0)
+		return
 	}
-	return pid, nil
+	g.fuse.cover(pid)
+	g.tree = tree{group: pid, fuse: g.fuse}
+	g.report()
+	g.exited = make(chan int, 1)
+	g.empty = make(chan struct{})
+	go g.reap(pid)
+	go g.fuse.coverNewGroups()
+
+	g.watch()
+	g.endTree()
 }
 
-// StatusOfFailure is sh's status for a command that cannot be started.
-func StatusOfFailure(err error) int {
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return 127
-	}
-	return 126
-}
+// report tells the node all that is known so far. It may have died.
+func (g *guard) report() { _ = g.reports.Encode(report{Group: g.tree.group, Outcome: g.outcome}) }
 
-func (g *guard) report(word string, number int) { fmt.Fprintln(g.reports, word, number) }
-
-func readPermits(r io.Reader) <-chan lease.Permit {
-	permits := make(chan lease.Permit)
-	go func() {
-		defer close(permits)
-		for {
-			var p lease.Permit
-			if _, err := fmt.Fscanln(r, &p.TerminateAt, &p.KillAt); err != nil {
-				return
-			}
-			permits <- p
-		}
-	}()
-	return permits
+// decide records why the command ends, and how long its processes may take.
+func (g *guard) decide(cause Cause, allowed time.Duration) {
+	g.outcome.Cause = cause
+	g.stopBy = clock.Now() + allowed
+	g.report()
 }
 
 // reap collects every child, the adopted ones too, until there is none.
@@ -175,50 +145,90 @@ func (g *guard) reap(command int) {
 	}
 }
 
+// wakeBy sets the alarm, and the fuse in case this process never wakes.
+func (g *guard) wakeBy(deadline lease.Time) {
+	g.alarm.Set(deadline)
+	g.fuse.set(overdue(g.permit))
+}
+
 // watch returns when the command has exited or must be stopped.
 func (g *guard) watch() {
 	var status int
 	var settled <-chan time.Time
-	for clock.Now() < g.permit.TerminateAt {
-		g.alarm.Set(g.permit.TerminateAt)
+	for g.outcome.Cause == "" {
+		if clock.Now() >= g.permit.TerminateAt {
+			g.decide(Lapsed, g.permit.Grace()) // or less, as the permit says
+			return
+		}
+		g.wakeBy(g.permit.TerminateAt)
 		select {
 		case <-g.alarm.C:
 		case <-g.signals:
-			return
-		case permit, open := <-g.permits:
-			if !open {
-				return
-			}
-			g.permit = permit
+			g.decide(Signalled, g.StopTimeout)
+		case next, open := <-g.orders:
+			g.obey(next, open)
 		case status = <-g.exited:
 			settled = time.After(settle)
 		case <-settled:
-			g.report(reportExited, status)
-			return
+			g.outcome.Status = status
+			g.decide(Exited, g.permit.Grace())
 		}
 	}
 }
 
-// endTree sends TERM to every process, and KILL to those that outlast the grace.
-func (g *guard) endTree() {
-	killAt := min(g.permit.KillAt, clock.Now()+g.permit.Grace())
-	g.alarm.Set(killAt)
-	if clock.Now() < killAt {
-		g.tree.terminate()
+// obey takes in an order, or the end of them.
+func (g *guard) obey(next order, open bool) {
+	if !open {
+		g.orders = nil
+		next = order{Permit: g.permit, Stop: inGoodTime}
 	}
-	for clock.Now() < killAt {
+	g.permit = next.Permit
+	allowed := g.StopTimeout
+	if next.Stop == atOnce {
+		allowed = g.permit.Grace()
+	}
+	switch {
+	case next.Stop == "":
+	case g.outcome.Cause == "":
+		g.decide(Asked, allowed)
+	default:
+		g.stopBy = min(g.stopBy, clock.Now()+allowed)
+	}
+}
+
+// endTree sends TERM to every process, and KILL to those that outlast their time.
+// Permits still count meanwhile, which is how a planned stop can outlast a lease.
+func (g *guard) endTree() {
+	// Most commands are one group and end at once, which spares a slow search for the rest.
+	const searchAfter = 5 * time.Millisecond
+	g.tree.terminateGroup()
+	search := time.After(searchAfter)
+	for clock.Now() < min(g.stopBy, g.permit.KillAt) {
+		g.wakeBy(min(g.stopBy, g.permit.KillAt))
 		select {
 		case <-g.alarm.C:
+		case <-search:
+			g.tree.terminateRest()
+		case next, open := <-g.orders:
+			g.obey(next, open)
 		case <-g.empty:
 			return
 		}
 	}
-	g.tree.killUntil(func() bool {
-		select {
-		case <-g.empty:
-			return true
-		default:
-			return false
-		}
-	})
+	if g.isEmpty() {
+		return
+	}
+	g.outcome.Killed = true
+	g.outcome.CutShort = g.permit.KillAt < g.stopBy
+	g.report()
+	g.tree.killUntil(g.isEmpty)
+}
+
+func (g *guard) isEmpty() bool {
+	select {
+	case <-g.empty:
+		return true
+	default:
+		return false
+	}
 }

@@ -1,133 +1,207 @@
 package guard
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"syscall"
+	"time"
 
+	"ringcat/internal/cluster/config"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/lease"
 )
 
-// A Command is what to run, and with what.
+// A Command is what to run. It inherits this process's descriptors.
 type Command struct {
-	Args, Env             []string
-	Stdin, Stdout, Stderr *os.File
-}
+	Args, Env   []string
+	StopTimeout time.Duration // between TERM and KILL, after Stop
 
-// An Outcome says how a command ended.
-type Outcome struct {
-	Exited bool // by itself, rather than by being stopped
-	Status int  // only if it exited
-
-	GuardLost bool // the guard was killed or stopped
+	// The guard writes Farewell to FarewellTo once the command is dead, even if
+	// the node is stopped. It holds that file open until then. It may be nil.
+	FarewellTo *os.File
+	Farewell   string
 }
 
 // A Process is the node's end of a guard.
 type Process struct {
+	// Started is closed once the command's process exists.
+	Started chan struct{}
 	// Ended delivers one Outcome, once no process of the command is left.
 	Ended chan Outcome
 
-	permits *os.File
+	command Command
+	link    *os.File
+	orders  *json.Encoder
+	permit  lease.Permit
+	pid     atomic.Int64
+
 	// backstop rings if the guard outlives its permit. That covers a guard that
 	// is held in a way that its parent is not told of, as by a debugger.
-	backstop *clock.Alarm
+	backstop   *clock.Alarm
+	backstopAt atomic.Int64
 }
 
-// Start runs a command under a guard. The caller must have called AdoptOrphans,
-// must have no other child that it minds losing, and must call Close after Ended.
-func Start(c Command, permit lease.Permit) (*Process, error) {
-	program, err := ownProgram()
-	if err != nil {
-		return nil, err
-	}
-	permitsIn, permitsOut, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer permitsIn.Close()
-	reportsIn, reportsOut, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer reportsOut.Close()
+// Prepare starts a guard, which waits for Start. The caller must have called
+// AdoptOrphans, and must call Close after Ended, or in place of Start. A child
+// of the caller's that is not in the caller's session may be killed with the command.
+func Prepare(c Command) (*Process, error) {
 	backstop, err := clock.NewAlarm()
 	if err != nil {
 		return nil, err
 	}
+	link, pid, err := spawn(c)
+	if err != nil {
+		backstop.Close()
+		return nil, fmt.Errorf("cannot start the guard: %w", err)
+	}
+	p := &Process{
+		Started:  make(chan struct{}),
+		Ended:    make(chan Outcome, 1),
+		command:  c,
+		link:     link,
+		orders:   json.NewEncoder(link),
+		backstop: backstop,
+	}
+	go p.watch(pid)
+	return p, nil
+}
 
-	p := &Process{Ended: make(chan Outcome, 1), permits: permitsOut, backstop: backstop}
-	p.Renew(permit)
-	guard, err := os.StartProcess(program, append([]string{"ringlead", Flag}, c.Args...), &os.ProcAttr{
+func spawn(c Command) (link *os.File, pid int, err error) {
+	program, err := ownProgram()
+	if err != nil {
+		return nil, 0, err
+	}
+	link, far, err := socketPair()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer far.Close()
+	ours := []*os.File{far}
+	if c.FarewellTo != nil {
+		ours = append(ours, c.FarewellTo)
+	}
+	table, args := descriptors(ours...)
+	pid, err = syscall.ForkExec(program, append([]string{Name}, args...), &syscall.ProcAttr{
 		Env:   c.Env,
-		Files: []*os.File{c.Stdin, c.Stdout, c.Stderr, permitsIn, reportsOut},
+		Files: table,
 		// In a session of its own, the guard is out of reach of Ctrl-Z, which stops
 		// the node, and the command is out of reach of Ctrl-C, which would end the job.
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot start the guard: %w", err)
+		link.Close()
 	}
-	go p.watch(guard, reportsIn)
-	return p, nil
+	return link, pid, err
+}
+
+func socketPair() (near, far *os.File, err error) {
+	syscall.ForkLock.RLock() // no child may inherit them meanwhile
+	defer syscall.ForkLock.RUnlock()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(ends[0])
+	syscall.CloseOnExec(ends[1])
+	_ = syscall.SetNonblock(ends[0], true) // so that Close can end a read
+	return os.NewFile(uintptr(ends[0]), "guard"), os.NewFile(uintptr(ends[1]), "node"), nil
+}
+
+// Start runs the command, with some variables changed.
+func (p *Process) Start(variables []config.Variable, permit lease.Permit) {
+	l := &launch{Variables: variables, StopTimeout: p.command.StopTimeout, Farewell: p.command.Farewell}
+	for _, arg := range p.command.Args {
+		l.Args = append(l.Args, []byte(arg))
+	}
+	p.send(order{Launch: l, Permit: permit})
 }
 
 // Renew replaces the permit.
-func (p *Process) Renew(permit lease.Permit) {
-	// A guard that has gone cannot read it, and that is reported by Ended.
-	fmt.Fprintln(p.permits, int64(permit.TerminateAt), int64(permit.KillAt))
-	// A fifth of the grace is 0.02 leases, of the 0.06 that the KILL may take.
-	p.backstop.Set(permit.KillAt + permit.Grace()/5)
+func (p *Process) Renew(permit lease.Permit) { p.send(order{Permit: permit}) }
+
+// Stop sends TERM, and KILL after the stop timeout or when the permit runs out.
+func (p *Process) Stop() { p.send(order{Permit: p.permit, Stop: inGoodTime}) }
+
+// Abort sends TERM, unless Stop has, and KILL after the permit's grace at the latest.
+func (p *Process) Abort() { p.send(order{Permit: p.permit, Stop: atOnce}) }
+
+func (p *Process) send(o order) {
+	p.permit = o.Permit
+	p.backstopAt.Store(int64(overdue(o.Permit)))
+	p.backstop.Set(overdue(o.Permit))
+	_ = p.orders.Encode(o) // a guard that has gone cannot read it, and Ended reports that
 }
 
-// Stop ends the command, with TERM and then KILL.
-func (p *Process) Stop() { p.permits.Close() }
+// PID is the command's process id. It is 0 before the start, and from the moment
+// that the command has exited or has been told to stop.
+func (p *Process) PID() int { return int(p.pid.Load()) }
 
-// Close frees what Start took.
+// Close frees what Prepare took.
 func (p *Process) Close() {
-	p.permits.Close()
+	p.link.Close()
 	p.backstop.Close()
 }
 
 // watch waits for the guard to end, and then kills whatever it has left behind.
-func (p *Process) watch(guard *os.Process, reports *os.File) {
-	defer reports.Close()
-	defer guard.Release() //nolint:errcheck // awaitGuard has collected the process
+func (p *Process) watch(guard int) {
+	lastReport := make(chan report, 1)
+	go func() { lastReport <- p.readReports() }()
 	ended := make(chan bool, 1)
-	go func() { ended <- awaitGuard(guard.Pid) }()
+	go func() { ended <- awaitGuard(guard) }()
 
-	var outcome Outcome
-	var left tree
-	var orderly bool
-	select {
-	case orderly = <-ended:
-		outcome.GuardLost = !orderly
-	case <-p.backstop.C:
-		// The permit has run out, and a guard on a busy host may only be slow to end.
-		// Whatever holds the guard may also delay its death, so do not wait for that.
-		_ = guard.Kill() // it may have ended meanwhile
-		left.killUntil(func() bool { return len(ended) > 0 })
-	}
-
-	for {
-		var word string
-		var number int
-		if _, err := fmt.Fscanln(reports, &word, &number); err != nil {
-			break
-		}
-		switch word {
-		case reportStarted:
-			left.group = number
-		case reportExited:
-			outcome.Exited = true
-			outcome.Status = number
-		}
-	}
+	orderly := p.awaitInTime(guard, ended)
+	last := <-lastReport
 	// An orderly guard ends only when it has no descendant.
 	if !orderly {
+		left := tree{group: last.Group}
 		left.killUntil(left.isEmpty)
+		last.Killed = true
+		if p.isOverdue() {
+			last.Cause = cmp.Or(last.Cause, Lapsed)
+			last.CutShort = true
+		}
 	}
-	p.Ended <- outcome
+	last.Cause = cmp.Or(last.Cause, GuardLost)
+	p.Ended <- last.Outcome
+}
+
+func (p *Process) isOverdue() bool {
+	due := lease.Time(p.backstopAt.Load())
+	return due != 0 && clock.Now() >= due
+}
+
+// awaitInTime kills a guard that outlives its permit.
+func (p *Process) awaitInTime(guard int, ended chan bool) (orderly bool) {
+	for {
+		select {
+		case orderly = <-ended:
+			return orderly
+		case <-p.backstop.C:
+		}
+		if !p.isOverdue() {
+			continue
+		}
+		// Whatever holds the guard may also delay its death, so do not wait for that.
+		left := tree{group: guard}
+		left.killUntil(func() bool { return len(ended) > 0 })
+		return false
+	}
+}
+
+func (p *Process) readReports() (last report) {
+	defer p.pid.Store(0)
+	for last = range receive[report](p.link) {
+		if last.Cause == "" {
+			p.pid.Store(int64(last.Group))
+			close(p.Started) // every later report has a cause
+		} else {
+			p.pid.Store(0)
+		}
+	}
+	return last
 }
 
 // awaitGuard waits for the guard to end, and reports whether it did so in good

@@ -1,9 +1,24 @@
 package guard
 
-import "time"
+import (
+	"syscall"
+	"time"
+)
 
 // killAgain is the least pause between two sweeps with KILL.
 const killAgain = 2 * time.Millisecond
+
+// terminateGroup sends TERM to the command's own process group.
+func (t *tree) terminateGroup() {
+	t.signalGroup(syscall.SIGTERM)
+	t.signalGroup(syscall.SIGCONT) // a stopped process could not act on it
+}
+
+func (t *tree) signalGroup(signal syscall.Signal) {
+	if t.group != 0 { // which would mean this process's own
+		_ = syscall.Kill(-t.group, signal) // it may have ended
+	}
+}
 
 // killUntil sends KILL to the tree until it is gone. Once is not enough, as a
 // process may fork between being listed and being killed. The pause grows

@@ -1,24 +1,26 @@
 package guard
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/common/proc"
 )
 
-// A tree is every descendant of this process. As this process adopts orphans,
-// none can leave the tree by calling setsid or by outliving its parent.
+// A tree is the command's processes. As this process adopts orphans, none can
+// leave the tree by calling setsid or by outliving its parent.
 type tree struct {
-	group int // of no use here: the list of descendants gives every group
+	group int // the command's own, or 0 if that is unknown
 
-	// warned holds the processes that have had TERM. Listing processes takes long
-	// on a busy host, and these can be killed without a new list.
-	warned []*os.Process
+	// fuse, in the guard, can kill the groups that are known without a new list
+	// of processes, which takes long on a busy host. It is nil in the node.
+	fuse *fuse
 }
 
 // AdoptOrphans makes this process the parent of each descendant whose own
@@ -40,84 +42,62 @@ func ownProgram() (string, error) { return "/proc/self/exe", nil }
 // nameGuard gives the guard a name of its own, so that a user who kills every
 // ringlead by name does not kill both watchers at once.
 func nameGuard() {
-	_ = os.WriteFile("/proc/self/comm", []byte("ringguard"), 0) // it is "exe" otherwise
+	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // it is "exe" otherwise
 }
 
-// commandAttributes also kills the command itself if both watchers die at once.
+// commandAttributes also kills the command if the guard dies before its fuse is laid.
 func commandAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-func (t *tree) terminate() {
-	// Each handle is a descriptor, and the next list must still be able to open files.
-	const maxHandles = 256
-	for _, p := range descendants() {
-		if len(t.warned) < maxHandles {
-			handle, _ := os.FindProcess(p.pid) // it cannot fail on Linux
-			t.warned = append(t.warned, handle)
+// terminateRest sends TERM to the processes outside the command's own group.
+func (t *tree) terminateRest() {
+	processes, _ := t.list() // those that are missed get KILL
+	t.fuse.coverAll(processes)
+	for _, p := range processes {
+		if p.Group != t.group {
+			_ = syscall.Kill(p.PID, syscall.SIGTERM) // it may have ended
+			_ = syscall.Kill(p.PID, syscall.SIGCONT)
 		}
-		_ = syscall.Kill(p.pid, syscall.SIGTERM) // it may have ended
 	}
 }
 
 // kill sends KILL to each process, and to its group, which catches the children
 // that it has forked since it was listed.
 func (t *tree) kill() {
-	for _, handle := range t.warned {
-		_ = handle.Kill() // it may have ended
+	if t.fuse != nil {
+		t.fuse.blow()
 	}
-	t.warned = nil
+	processes, _ := t.list() // the caller tries again until the tree is empty
 	ownGroup := syscall.Getpgrp()
-	for _, p := range descendants() {
-		if p.group != ownGroup && p.group > 1 {
-			_ = syscall.Kill(-p.group, syscall.SIGKILL) // it may have ended
+	for _, p := range processes {
+		if p.Group != ownGroup && p.Group > 1 {
+			_ = syscall.Kill(-p.Group, syscall.SIGKILL) // it may have ended
 		}
-		_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		_ = syscall.Kill(p.PID, syscall.SIGKILL)
 	}
 }
 
-// isEmpty collects the children that have ended, and reports whether none is
-// left. A process with no child has no descendant.
-func (*tree) isEmpty() bool {
-	for {
-		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-		if pid <= 0 {
-			return err == syscall.ECHILD
-		}
+// isEmpty collects the processes that have ended, and reports whether none is left.
+func (t *tree) isEmpty() bool {
+	processes, err := t.list()
+	for _, p := range processes {
+		_, _ = syscall.Wait4(p.PID, nil, syscall.WNOHANG, nil) // it may be no child of ours yet
 	}
+	return err == nil && len(processes) == 0
 }
 
 // awaitStrays has nothing to wait for, since every orphan becomes a child.
 func (*tree) awaitStrays() {}
 
-type process struct{ pid, group int }
-
-// descendants lists the processes below this one, parents first.
-func descendants() []process {
-	entries, _ := os.ReadDir("/proc") // the caller tries again until the tree is empty
-	children := map[int][]process{}
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, err := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if err != nil {
-			continue
-		}
-		// The line is "PID (NAME) STATE PARENT GROUP ...", and NAME may hold anything.
-		fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 5)
-		if len(fields) < 5 {
-			continue
-		}
-		parent, _ := strconv.Atoi(string(fields[2]))
-		group, _ := strconv.Atoi(string(fields[3]))
-		children[parent] = append(children[parent], process{pid, group})
+// list gives the tree's processes. In the guard, those are all its descendants.
+// The node has others, such as ringcat. They are in its own session, which no
+// process of the command can enter.
+func (t *tree) list() (proc.Table, error) {
+	table, err := proc.List()
+	if t.fuse == nil {
+		session, _ := unix.Getsid(0) // it cannot fail
+		table = slices.DeleteFunc(table, func(p proc.Process) bool { return p.Session == session })
 	}
-	found := children[os.Getpid()]
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].pid]...)
-		delete(children, found[i].pid)
-	}
-	return found
+	return table.Descendants(os.Getpid()), err
 }

@@ -6,12 +6,15 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"ringcat/internal/failover/lease"
 )
 
 // A tree is the command's process group. A descendant that leaves the group, by
 // setsid or a shell's job control, is out of reach on this system.
 type tree struct {
 	group int // 0 if it is unknown
+	fuse  *fuse
 }
 
 // AdoptOrphans does nothing on this system.
@@ -23,15 +26,9 @@ func nameGuard() {}
 
 func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func (t *tree) terminate() { t.signal(syscall.SIGTERM) }
+func (*tree) terminateRest() {}
 
-func (t *tree) kill() { t.signal(syscall.SIGKILL) }
-
-func (t *tree) signal(signal syscall.Signal) {
-	if t.group != 0 { // which would mean this process's own
-		_ = syscall.Kill(-t.group, signal) // it may have ended
-	}
-}
+func (t *tree) kill() { t.signalGroup(syscall.SIGKILL) }
 
 func (t *tree) isEmpty() bool { return t.group == 0 || syscall.Kill(-t.group, 0) != nil }
 
@@ -41,3 +38,14 @@ func (t *tree) awaitStrays() {
 		time.Sleep(killAgain)
 	}
 }
+
+// A fuse does nothing on this system, where one of the two watchers must live.
+type fuse struct{}
+
+func newFuse() (*fuse, error) { return &fuse{}, nil }
+
+func (*fuse) set(lease.Time) {}
+
+func (*fuse) cover(int) {}
+
+func (*fuse) coverNewGroups() {}
