@@ -1,17 +1,10 @@
-# Completion for ringcat. Options come from -h.
+# Completion for all of ringcat's programs. Each lists its own choices, and where
+# it has none, bash offers files.
 # shellcheck shell=bash
 
 _ringcat() {
-	local choices
-	case $3 in
-	-X | --proxy-type) choices='5 4 connect' ;;
-	--proxy-dns) choices='remote local both none' ;;
-	-e | --exec) choices=$(compgen -c -- "$2") ;;
-	-o | --output | --allow-file | --allowfile | --deny-file | --denyfile | --key | --ssl-cert | --ssl-key | --ssl-trustfile | -*U*) return 0 ;; # a file
-	*) choices=$(compgen -A hostname -- "$2") ;;
-	esac
-	[[ $2 != -* ]] || choices=$("$1" -h 2>&1 | tr -s ' \t,;' '\n' | grep -e '^-.')
-	read -r -d '' -a COMPREPLY < <(compgen -W "$choices" -- "$2" | sort -u)
+	local program=${1/#\~/$HOME}
+	read -r -d '' -a COMPREPLY < <("$program" --complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 	return 0
 }
-complete -o default -F _ringcat ringcat
+complete -o default -F _ringcat ringcat ringctl ringlead ringlab homework4.sh ringrun

@@ -18,7 +18,7 @@ programs_for() {
 # stage DIR copies all but the programs.
 stage() {
 	mkdir -p "$1/bin"
-	cp -R homework4.sh scripts nodes port README.md docs man completions "$1/"
+	cp -R homework4.sh scripts nodes port README.md CHANGELOG.md docs examples man completions "$1/"
 	chmod -R u+w,go-w,a+rX "$1"
 }
 
@@ -60,19 +60,24 @@ links() {
 	for name in homework4.sh ringrun; do
 		echo "bin/$name ../$kit/homework4.sh"
 		echo "share/man/man1/$name.1 ../../../$kit/man/homework4.sh.1"
-		echo "share/bash-completion/completions/$name ../../../$kit/completions/ringctl.bash"
 	done
 	for name in $(programs_for "$(uname -s)"); do
 		echo "bin/$name ../$kit/bin/$name"
-		echo "share/man/man1/$name.1 ../../../$kit/man/$name.1"
-		[ -f "completions/$name.bash" ] || continue # nobody types ringlead
-		echo "share/bash-completion/completions/$name ../../../$kit/completions/$name.bash"
-		echo "share/zsh/site-functions/_$name ../../../$kit/completions/_$name"
 	done
+	for page in man/ring*.1; do
+		echo "share/man/man1/${page#man/} ../../../$kit/$page"
+	done
+	for name in homework4.sh ringrun $(programs_for "$(uname -s)"); do
+		echo "share/bash-completion/completions/$name ../../../$kit/completions/ringcat.bash"
+	done
+	echo "share/zsh/site-functions/_ringcat ../../../$kit/completions/_ringcat"
 }
 
 uninstall() {
-	links | while read -r link _; do rm -f "$prefix/$link"; done
+	[ -d "$prefix/lib/ringcat" ] || return 0
+	# Whichever release made them, our links are those that lead into the kit.
+	find "$prefix/bin" "$prefix/share/man/man1" "$prefix/share/bash-completion" "$prefix/share/zsh" \
+		-type l -lname '*../lib/ringcat/*' -exec rm {} +
 	rm -rf "$prefix/lib/ringcat"
 }
 

@@ -20,7 +20,6 @@ func TestSignalsLeaveNothing(t *testing.T) {
 			rig.Need(t, shell[0])
 			t.Parallel()
 			r, random := newRing(t, four...), rand.New(rand.NewPCG(2, 2))
-			overlooked := 0
 			for round := range 36 {
 				i := round / 6 % 2 // the first node is sending, and the second receiving
 				node := r.start(i, append(shell, commands[round/2%2]...)...)
@@ -29,19 +28,10 @@ func TestSignalsLeaveNothing(t *testing.T) {
 				} else {
 					<-time.After(time.Duration(random.IntN(40_000)) * time.Microsecond)
 				}
-				signal := func() { _ = node.Process.Signal(syscall.SIGTERM) } // it may have ended
-				if round%2 == 1 {
-					signal = func() { node.SignalGroup(syscall.SIGINT) }
-				}
-				signal()
-				// A shell overlooks a signal that comes in the instant before it blocks.
-				// That is rare enough for twice to mean a fault of ours.
-				if !node.EndsWithin(10 * time.Second) {
-					overlooked++
-					if overlooked > 1 {
-						t.Errorf("round %d needs a second signal too: %v", round, node)
-					}
-					signal()
+				if round%2 == 0 {
+					rig.Check(t, node.Process.Signal(syscall.SIGTERM))
+				} else {
+					node.SignalGroup(syscall.SIGINT)
 				}
 				if node.End() == 0 || node.Out() != "" {
 					t.Errorf("round %d succeeded: %v", round, node)

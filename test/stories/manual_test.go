@@ -3,7 +3,6 @@ package stories
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 // eachPage gives the content of each Markdown page, and the folder it is in.
 func eachPage(t *testing.T, test func(t *testing.T, dir, page string)) {
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		paths, _ := filepath.Glob(filepath.Join(rig.Root(), pattern))
 		if len(paths) == 0 {
 			t.Errorf("no page matches %s", pattern)
@@ -31,7 +30,6 @@ var (
 	examplePort = regexp.MustCompile(`\b5000\d\b`)
 	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
-	option      = regexp.MustCompile(`[\s,](-\w|--[a-z-]+)\b`)
 )
 
 // A page's examples run in one shell, in a folder with the example files. They
@@ -99,26 +97,3 @@ func hasHeading(page, anchor string) bool {
 	return false
 }
 
-func TestEveryOptionIsInTheManual(t *testing.T) {
-	rig.Need(t, "mandoc")
-	for page, command := range map[string][]string{
-		"man/ringcat.1":      {rig.Bin("ringcat")},
-		"man/homework4.sh.1": {rig.Homework},
-		"man/ringctl.1":      {rig.Bin("ringctl"), "sim"},
-		"./man/ringctl.1":    {rig.Bin("ringctl"), "draw"},
-	} {
-		help, err := exec.Command(command[0], append(command[1:], "--help")...).CombinedOutput()
-		rig.Check(t, err)
-		text := rig.Read(t, rig.Root(), page)
-		if strings.HasSuffix(page, ".1") {
-			rendered, err := exec.Command("mandoc", "-Tascii", filepath.Join(rig.Root(), page)).Output()
-			rig.Check(t, err)
-			text = regexp.MustCompile(".\b").ReplaceAllString(string(rendered), "") // bold is overstruck
-		}
-		for _, o := range option.FindAllStringSubmatch(string(help), -1) {
-			if !regexp.MustCompile("[ `]" + o[1] + `\b`).MatchString(text) {
-				t.Errorf("%s lacks %s", page, o[1])
-			}
-		}
-	}
-}

@@ -98,20 +98,21 @@ func (s *slurmNodes) addAddresses(r *cluster.Ring) {
 
 // slurmSelf is the node that Slurm takes this host for, or none.
 //
-// SLURMD_NODENAME comes last, since a launcher may have copied it from another
-// host, as MPICH's does. It settles the matter where nodes share a host.
+// An MPI launcher may have copied SLURMD_NODENAME from another host, as MPICH's
+// does. Under one, the variable only settles the matter where nodes share a host.
 func (c *Config) slurmSelf(r *cluster.Ring, host string) []cluster.ID {
-	if c.ringIsSlurms() {
+	named, err := r.Find(os.Getenv("SLURMD_NODENAME"))
+	if c.ringIsSlurms() && (err != nil || underMPILauncher()) {
 		hostNames := c.askSlurm().hosts(r, "NodeHostName")
 		found := r.Where(func(id cluster.ID) bool { return cluster.Short(hostNames[id]) == cluster.Short(host) })
 		if len(found) == 1 {
 			return found
 		}
 	}
-	if id, err := r.Find(os.Getenv("SLURMD_NODENAME")); err == nil {
-		return []cluster.ID{id}
+	if err != nil {
+		return nil
 	}
-	return nil
+	return []cluster.ID{named}
 }
 
 // slurmField is the first value of a key in a record of KEY=VALUE words. A
