@@ -1,6 +1,6 @@
 SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' ! -path '*/testdata/*')
 PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
-SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh completions/*.bash)
+SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh examples/*/*/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PREFIX ?= /usr/local
 

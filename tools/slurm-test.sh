@@ -1,6 +1,6 @@
 #!/bin/sh
 # Start a Slurm of four nodes on pretend hosts, elect under srun, and stop it.
-# Needs root, munge, slurmctld, slurmd and slurm-client.
+# Needs root, munge, slurmctld, slurmd, slurm-client, openmpi-bin and mpich.
 # shellcheck disable=SC2016 # the jobs' own shells expand what is in single quotes
 set -euf
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -19,6 +19,7 @@ if [ -z "${RINGLAB:-}" ]; then
 	exit 1
 fi
 work=$PWD
+export XDG_CONFIG_HOME="$work" # for the default key
 mkdir job state
 
 # No host is called node11 or node12, so those two names do not resolve.
@@ -40,6 +41,8 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 WaitTime=3
+KillOnBadExit=1
+MessageTimeout=5
 NodeName=DEFAULT CPUs=2 State=UNKNOWN
 NodeName=node[9-10]
 NodeName=node11 NodeHostname=gamma NodeAddr=10.78.0.4
@@ -95,36 +98,52 @@ node10 is the new coordinator.' srun -N 2 -W 0 -w node9,node10 unshare --mount \
 expect 'a second task on a host is warned of' 1 \
 	sh -c 'srun -N 1 -n 2 -W 0 ringctl check 2>&1 | grep -c -e --ntasks-per-node=1'
 
-# The manual's batch script runs as printed, with two tasks allotted to each
-# node and a command that outlasts WaitTime.
-awk '/^```/ { inside = 0 } /^#!/ { inside = 1 } inside' "$root/docs/schedulers.md" >job/batch.sh
+# Open MPI's step leaves out the first host, and MPICH gives every host that one's SLURMD_NODENAME.
+cat >job/launch.sh <<'SCRIPT'
+#!/bin/sh
+"$@" homework4.sh --wait 30 --require-all --quiet -- sh -c 'echo "$RING_SELF of $RING_SIZE"'
+SCRIPT
+for launcher in 'mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --map-by ppr:1:node' 'mpiexec.hydra -ppn 1'; do
+	expect "${launcher%% *} starts one ring" 'node9 of 4
+node10 of 4
+node11 of 4
+node12 of 4' sh -c "sbatch --quiet --wait -N 4 --output=out launch.sh $launcher; cat out >&2; grep ' of 4$' out"
+done
+
+# The manual's batch scripts run as printed. The first has two tasks allotted to
+# each node, and a command that outlasts WaitTime.
+awk '/^```/ { inside = 0 } /^#!/ { inside = 1; n++ } inside { print >"job/batch" n ".sh" }' "$root/docs/schedulers.md"
 printf '#!/bin/sh\nsleep 7 && echo "merged by $RING_SELF"\n' >job/merge-results
 chmod +x job/merge-results
 mkdir links
 ln -s "$root/homework4.sh" links/ringrun
 PATH=$work/links:$PATH
-export HOME="$work"
-ringctl keygen ~/.ring.key
 submit='sbatch --quiet --wait --ntasks=8 --output=out "$0" && echo succeeded
 	cat out >&2
 	grep -o -e "merged by .*" -e warning -e "First task exited" out'
 
 expect "the manual's batch script runs the command once" 'succeeded
-merged by node12' sh -c "$submit" batch.sh
+merged by node12' sh -c "$submit" batch1.sh
 
-sed 's/ -W 0//' job/batch.sh >job/impatient.sh
+sed 's/ -W 0//' job/batch1.sh >job/impatient.sh
 expect 'without -W 0, WaitTime kills the command' 'First task exited' sh -c "$submit" impatient.sh
 
-# The first copy kills its own node, which is the parent of its guard.
-cat >job/moves <<'SCRIPT'
+# The service says where it runs whenever it is asked.
+cat >job/serve <<'SCRIPT'
 #!/bin/sh
-echo "term $RING_TERM on $RING_SELF"
-[ "$RING_TERM" = 1 ] || exit 0
-read -r _ _ _ node _ <"/proc/$PPID/stat"
-kill -KILL "$node"
-sleep 100
+while :; do
+	if rm question 2>/dev/null; then echo "$RING_SELF" >answer; fi
+	sleep 0.2
+done
 SCRIPT
-chmod +x job/moves
-expect 'with --failover, the command moves when its node dies' 'term 1 on node11
-term 2 on node10
-srun gave 137' sh -c 'srun -N 3 -W 0 -w node9,node10,node11 homework4.sh --failover --lease 4 --quiet -- ./moves; echo "srun gave $?"'
+chmod +x job/serve
+ask='rm -f answer; touch question; until [ -s answer ]; do sleep 0.2; done; cat answer'
+expect 'with --failover, the command starts' node12 \
+	env RING_LEASE=4 sh -c "sbatch --quiet --nodes=4 --output=out batch2.sh; $ask"
+
+# Slurm marks a lost node down by itself, but only after five minutes.
+ringlab crash delta
+expect 'it moves when its host dies' node11 sh -c "$ask"
+expect 'it goes on when Slurm marks that host down' 'RUNNING
+node11' sh -c "scontrol update nodename=node12 state=down reason=test
+	until grep -q -i 'node.fail' out; do sleep 0.2; done; sleep 3; squeue -h -o %T; $ask"

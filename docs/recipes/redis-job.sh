@@ -1,5 +1,5 @@
 #!/bin/sh -e
-# A whole job. On each host: ./homework4.sh --key key --job NAME -- ./redis-job.sh
+# A whole job. On each host: ./homework4.sh --job NAME -- ./redis-job.sh
 redis() { redis-cli -e -h "$RING_COORDINATOR_ADDRESS" -p 6400 "$@"; }
 
 # The coordinator starts a server, and tells its password to whoever holds the key.

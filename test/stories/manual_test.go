@@ -96,4 +96,3 @@ func hasHeading(page, anchor string) bool {
 	}
 	return false
 }
-
