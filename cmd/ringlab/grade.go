@@ -15,21 +15,20 @@ import (
 	"ringcat/internal/common/cli"
 	"ringcat/internal/lab/grade"
 	"ringcat/internal/lab/grade/homework"
+	"ringcat/internal/lab/spec"
 )
 
 var gradeVerb = &cli.Verb{
 	Name: "grade", Operands: "FOLDER...",
 	Summary: "Try the program in each folder against an assignment",
+	Details: "Without --spec, the assignment is the election of a coordinator. See ringlab-grade(1).",
+	Example: "ringlab grade --spec spec --csv submissions/*/ >marks.csv",
 	Define: func(c *cli.Call) cli.Action {
 		g := newGradeFlags(c.Flags)
 		return func(folders []string) error {
-			class, err := g.class(folders)
+			class, err := g.finish(c, folders)
 			if err != nil {
 				return err
-			}
-			class.Out, class.Note = c.Stdout, c.Note
-			if g.verbose {
-				class.Logs = c.Stderr
 			}
 			return untilSignal(func(ctx context.Context) error {
 				worst, err := class.Grade(ctx)
@@ -39,52 +38,50 @@ var gradeVerb = &cli.Verb{
 	},
 }
 
-var gradeStatus = map[grade.Result]int{grade.Pass: 0, grade.Review: 1, grade.Fail: 1, grade.Error: 2}
+var gradeStatus = map[grade.Result]int{grade.Pass: 0, grade.Review: 1, grade.Fail: 1, grade.Error: statusTrouble}
 
 // gradeFlags are the options of ringlab grade.
 type gradeFlags struct {
-	set                 *pflag.FlagSet
-	command             string
-	tools               []string
-	timeout             arg.Seconds
-	seed                uint64
-	only, report, junit string
-	csv, json, verbose  bool
-	jobs                int
+	set                *pflag.FlagSet
+	class              grade.Class
+	spec, command      string
+	timeout            arg.Seconds
+	tools              []string
+	seed               uint64
+	csv, json, verbose bool
 }
 
 func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
 	g := &gradeFlags{set: set, timeout: arg.Seconds(10 * time.Second)}
-	set.StringVar(&g.command, "command", "./homework4.sh", "type this `CMD` on each host")
-	set.Var(&g.timeout, "timeout", "end a run in which nothing new happens for `S` seconds")
+	set.StringVar(&g.spec, "spec", "", "grade by the checks in this `DIR`")
+	set.StringVar(&g.command, "command", "./homework4.sh", "in the election, type this `CMD` on each host")
+	set.Var(&g.timeout, "timeout", "in the election, end a run in which nothing new happens for `T`")
 	set.StringArrayVar(&g.tools, "tools", nil, "show the programs this `DIR`, read-only and first on PATH")
 	set.Uint64Var(&g.seed, "seed", 1, "make every random choice by this `N`")
-	set.StringVar(&g.only, "only", "", "grade only this `CHECK` or scenario")
+	set.StringArrayVar(&g.class.Only, "only", nil, "grade only this `CHECK`, scenario or level")
 	set.BoolVarP(&g.verbose, "verbose", "v", false, "show what happened in each run, on stderr")
 	set.BoolVar(&g.csv, "csv", false, "print a table with a row for each folder")
 	set.BoolVar(&g.json, "json", false, "print every check, as a line of JSON for each folder")
-	set.StringVar(&g.junit, "junit", "", "write a test case for each folder and check to `FILE`")
-	set.StringVar(&g.report, "report", "", "write each run's output and diagram in `DIR`")
-	set.IntVar(&g.jobs, "jobs", 8*runtime.NumCPU(), "grade at most `N` folders at a time")
+	set.StringVar(&g.class.JUnitFile, "junit", "", "write a test case for each folder and check to `FILE`")
+	set.StringVar(&g.class.ReportDir, "report", "", "write each run's output and diagram in `DIR`")
+	set.IntVar(&g.class.Jobs, "jobs", 16*runtime.NumCPU(), "grade at most `N` folders at a time")
 	return g
 }
 
-func (g *gradeFlags) class(folders []string) (*grade.Class, error) {
+// finish gives the class that the options describe.
+func (g *gradeFlags) finish(c *cli.Call, folders []string) (*grade.Class, error) {
+	class := &g.class
+	class.Folders, class.Replay = folders, g.replay()
+	class.Out, class.Note = c.Stdout, c.Note
+	if g.verbose {
+		class.Logs = c.Stderr
+	}
 	switch {
-	case len(folders) == 0:
-		return nil, errors.New("name a folder to grade")
-	case g.json && g.csv:
+	case g.csv && g.json:
 		return nil, errors.New("choose either --json or --csv")
-	case g.jobs < 1:
-		return nil, errors.New("--jobs must be at least 1")
-	case g.timeout == 0 || time.Duration(g.timeout) > time.Hour:
-		return nil, errors.New("--timeout must be more than 0, and at most an hour")
-	}
-	class := &grade.Class{Folders: folders, Only: g.only, Jobs: g.jobs, Replay: g.replay(), ReportDir: g.report, JUnitFile: g.junit}
-	if g.csv {
+	case g.csv:
 		class.Format = grade.CSV
-	}
-	if g.json {
+	case g.json:
 		class.Format = grade.JSON
 	}
 	var err error
@@ -93,15 +90,14 @@ func (g *gradeFlags) class(folders []string) (*grade.Class, error) {
 }
 
 func (g *gradeFlags) assignment() (grade.Assignment, error) {
-	var tools []string
-	for _, folder := range g.tools {
-		resolved, err := grade.Resolve(folder)
-		if err != nil {
-			return nil, err
-		}
-		tools = append(tools, resolved)
+	switch {
+	case !g.set.Changed("spec"):
+		return homework.New(homework.Options{Command: g.command, Tools: g.tools, Patience: time.Duration(g.timeout), Seed: g.seed})
+	case g.set.Changed("command") || g.set.Changed("timeout"):
+		return nil, errors.New("--command and --timeout are for the election\nhint: with --spec, they belong on the spec's run lines")
+	default:
+		return spec.Load(g.spec, spec.Options{Tools: g.tools, Seed: g.seed, ParseRun: parseRun})
 	}
-	return homework.Assignment{Command: g.command, Tools: tools, Patience: time.Duration(g.timeout), Seed: g.seed}, nil
 }
 
 // replay is this command, with only the options that can change a verdict.

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"ringcat/internal/lab/grade"
 	"ringcat/test/rig"
@@ -24,7 +26,16 @@ const (
 
 // patientPython is for the submissions that pass over a host after WAIT seconds.
 // On a busy machine, a host can take longer to start than their default allows.
-var patientPython = []string{"--timeout", "20", "--command", "WAIT=15 ./homework4.sh"}
+var patientPython = []string{"--timeout", "15", "--command", "WAIT=10 ./homework4.sh"}
+
+// only gives the options that ask for some checks, where a ! is ignored.
+func only(checks string) []string {
+	var options []string
+	for check := range strings.FieldsSeq(checks) {
+		options = append(options, "--only", strings.TrimPrefix(check, "!"))
+	}
+	return options
+}
 
 // gradeCorpus grades a submission of the corpus, with edits, where nc is a certain netcat.
 func gradeCorpus(t *testing.T, name, netcat string, edits []edit, options ...string) grade.Grade {
@@ -34,6 +45,19 @@ func gradeCorpus(t *testing.T, name, netcat string, edits []edit, options ...str
 	dir := t.TempDir()
 	submit(t, dir, name, edits...)
 	return gradeOf(t, start(t, dir, slices.Concat([]string{"grade", "--json", "."}, withNetcat(t, netcat), options)...))
+}
+
+// together runs subtests at the same time. They mostly wait for a time-out, and
+// so would hold up other tests if each took one of the places of -parallel.
+type together struct {
+	t     *testing.T
+	group sync.WaitGroup
+}
+
+// run gives each subtest a moment's start, so that they do not all compute at once.
+func (g *together) run(name string, test func(t *testing.T)) {
+	g.group.Go(func() { g.t.Run(name, test) })
+	time.Sleep(300 * time.Millisecond)
 }
 
 func wantSound(t *testing.T, g grade.Grade, notRecommended string) {
@@ -64,6 +88,8 @@ const ownWords = "lines sentences snapshot-keys"
 
 func TestSoundSubmissionsPass(t *testing.T) {
 	t.Parallel()
+	all := together{t: t}
+	defer all.group.Wait()
 	for _, c := range []struct{ name, netcat, notRecommended, beyond string }{
 		{"sh-any-nc", openBSD, "", "first-last first-first together four-digits leading-zeros !absent restart split first-try"},
 		{"sh-any-nc", traditional, "", "first-first four-digits"},
@@ -76,11 +102,10 @@ func TestSoundSubmissionsPass(t *testing.T) {
 		{"python-bully", openBSD, ownWords, "absent split"},
 		{"python-udp", openBSD, ownWords, "together"},
 	} {
-		t.Run(c.name+" with "+c.netcat, func(t *testing.T) {
-			t.Parallel()
-			var options []string
+		all.run(c.name+" with "+c.netcat, func(t *testing.T) {
+			options := only("required recommended " + c.beyond)
 			if c.name == "python-ring" || c.name == "python-bully" {
-				options = patientPython
+				options = append(options, patientPython...)
 			}
 			g := gradeCorpus(t, c.name, c.netcat, nil, options...)
 			wantSound(t, g, c.notRecommended)
@@ -118,7 +143,7 @@ func TestOddHabitsPass(t *testing.T) {
 		// It ends at once, and a background job does the work.
 		{initiator, "{ " + initiator},
 		{"\nfi\n", "\nfi; } &\n"},
-	}, "--timeout", "60")
+	}, only("required recommended")...)
 	wantSound(t, g, "sentences snapshot-keys")
 }
 
@@ -129,7 +154,7 @@ func TestAnyWorkingStartOrderWillDo(t *testing.T) {
 		{"if head -n 1 nodes", "if tail -n 1 nodes"},
 		{"\tsend best \"$me\"", "\tsend best \"$me\" || exit"},
 		{"\tread -r _ best\n\tif", "\tread -r _ best\n\tuntil nc.openbsd -z \"$next\" \"$port\"; do sleep 0.05; done\n\tif"},
-	}, "--timeout", "5")
+	}, append(only("required recommended first-last first-first"), "--timeout", "5")...)
 	wantSound(t, g, ownWords)
 	wantBeyond(t, g, "!first-last first-first")
 }
@@ -145,7 +170,7 @@ func TestLostRaceIsTriedAgain(t *testing.T) {
 		*) exit ;;
 	esac
 	save() {`})
-	p := start(t, dir, slices.Concat([]string{"grade", "--json", "--tools", tools, "."}, withNetcat(t, openBSD))...)
+	p := start(t, dir, slices.Concat([]string{"grade", "--json", "--tools", tools, "."}, only("required recommended first-last first-try"), withNetcat(t, openBSD))...)
 	if !rig.Eventually(func() bool { return processesWith(mark) > 0 }) {
 		t.Fatal("the first try never came")
 	}
@@ -158,6 +183,8 @@ func TestLostRaceIsTriedAgain(t *testing.T) {
 // Each mistake is one change to a sound script.
 func TestMistakesFail(t *testing.T) {
 	t.Parallel()
+	all := together{t: t}
+	defer all.group.Wait()
 	const choose = `$(echo "$c" | grep -o 'ukko[a-z0-9.]*' | sort -k 1.5n | tail -n 1)`
 	const example = "printf 'ukko%s.hpc.cs.helsinki.fi\\n' 572 411 586 406"
 	for name, c := range map[string]struct {
@@ -188,6 +215,14 @@ func TestMistakesFail(t *testing.T) {
 		"saves another than it prints": {
 			edits:  []edit{{`"$c" "$coordinator"`, `"$c" "$first"`}},
 			checks: "coordinator", seen: `has "coordinator=ukko572" in`,
+		},
+		"saves itself, beside a right debugging file": {
+			edits:  []edit{{`"$c" "$coordinator"`, `"$c" "$self"`}, {`echo "$coordinator is`, `echo "result=$coordinator" >/tmp/debug; echo "$coordinator is`}},
+			checks: "coordinator", seen: `ukko572 has "coordinator=ukko572" in "ukko572.snapshot"`,
+		},
+		"prints another than it saves": {
+			edits:  []edit{{`echo "$coordinator is`, `echo "$self is`}},
+			checks: "coordinator?", seen: `is the new coordinator.", but has "coordinator=ukko586" in`,
 		},
 		"saves nothing": {
 			edits:  []edit{{`>"$self.snapshot"`, ">/dev/null"}},
@@ -222,8 +257,7 @@ func TestMistakesFail(t *testing.T) {
 			checks: "saves network", seen: "homework4.sh has CRLF line endings",
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		all.run(name, func(t *testing.T) {
 			g := gradeCorpus(t, "sh-any-nc", openBSD, c.edits, "--timeout", cmp.Or(c.timeout, "6"))
 			names, seen := failures(g, grade.Required)
 			want(t, "failed checks, with\n"+seen, names, c.checks)
@@ -247,7 +281,7 @@ func TestSeveralFoldersKeepTheirOrderAndReports(t *testing.T) {
 	dir := t.TempDir()
 	submit(t, filepath.Join(dir, "ada", "work"), "sh-any-nc", edit{`>"$self.snapshot"`, ">snapshot"})
 	rig.Check(t, os.MkdirAll(filepath.Join(dir, "bob", "work"), 0o755))
-	args := slices.Concat([]string{"grade", "--csv", "--report", "out", "--timeout", "6", "ada/work", "bob/work"}, withNetcat(t, openBSD))
+	args := slices.Concat([]string{"grade", "--csv", "--report", "out", "ada/work", "bob/work"}, only("required recommended together"), withNetcat(t, openBSD))
 	rows, err := csv.NewReader(strings.NewReader(ringlab(t, dir, 1, args...).Out())).ReadAll()
 	rig.Check(t, err)
 	cells := func(column string) string {
@@ -263,5 +297,5 @@ func TestSeveralFoldersKeepTheirOrderAndReports(t *testing.T) {
 		"ukko411: ukko586.hpc.cs.helsinki.fi is now", "file snapshot, in the shared directory:")
 	wantIn(t, rig.Read(t, dir, "out/work/seven-hosts.svg"), "<svg", "7 nodes")
 	wantIn(t, rig.Read(t, dir, "out/work-2/findings.txt"), "bob/work: fail", "expected: ", "seen: ")
-	wantStatus(t, rig.Start(t, dir, rig.Bin("ringctl"), "draw", "out/work/absent.jsonl"), 0)
+	wantStatus(t, rig.Start(t, dir, rig.Bin("ringctl"), "draw", "out/work/together.jsonl"), 0)
 }

@@ -22,13 +22,14 @@ func TestGradeFindsMistakesOfTheManual(t *testing.T) {
 	t.Parallel()
 	t.Run("comparing names as text", func(t *testing.T) {
 		t.Parallel()
-		g := gradeCorpus(t, "sh-any-nc", openBSD, []edit{{"sort -k 1.5n", "sort"}})
+		g := gradeCorpus(t, "sh-any-nc", openBSD, []edit{{"sort -k 1.5n", "sort"}}, only("required recommended four-digits leading-zeros")...)
 		wantSound(t, g, "")
 		wantBeyond(t, g, "!four-digits leading-zeros")
 	})
 	t.Run("announcing without a majority", func(t *testing.T) {
 		t.Parallel()
-		g := gradeCorpus(t, "python-ring", openBSD, []edit{{"2 * len(names) <= len(NODES)", "False"}}, patientPython...)
+		g := gradeCorpus(t, "python-ring", openBSD, []edit{{"2 * len(names) <= len(NODES)", "False"}},
+			append(only("required recommended split absent"), patientPython...)...)
 		wantSound(t, g, "")
 		wantBeyond(t, g, "!split absent")
 	})
@@ -211,9 +212,10 @@ func (s scene) play(t *testing.T, edits []edit, deadline int) string {
 
 func TestRunShowsMistakesOfTheManual(t *testing.T) {
 	t.Parallel()
+	all := together{t: t}
+	defer all.group.Wait()
 	for name, s := range scenes {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		all.run(name, func(t *testing.T) {
 			output := s.play(t, nil, 60)
 			if s.symptom(output) || strings.Contains(output, "Traceback") {
 				t.Errorf("the sound script goes wrong:\n%s", output)
@@ -228,7 +230,7 @@ func TestRunShowsMistakesOfTheManual(t *testing.T) {
 
 func TestLeavingOutNotifyFails(t *testing.T) {
 	t.Parallel()
-	g := gradeCorpus(t, "bash-ncat", ncat, []edit{{`echo "notify $me" >&4`, "sleep 60"}}, "--timeout", "2")
+	g := gradeCorpus(t, "bash-ncat", ncat, []edit{{`echo "notify $me" >&4`, "sleep 60"}}, "--timeout", "2", "--only", "ends")
 	names, _ := failures(g, grade.Required)
 	wantIn(t, names, "ends")
 }

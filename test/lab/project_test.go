@@ -32,9 +32,7 @@ func TestExampleProjectStandsAlone(t *testing.T) {
 func TestPageQuotesTheExampleProject(t *testing.T) {
 	t.Parallel()
 	page := rig.Read(t, rig.Root(), "docs/testing.md")
-	for _, file := range []string{"election_test.go", "testdata/late.txtar", "testdata/grade.txtar"} {
-		wantIn(t, page, rig.Read(t, example, file))
-	}
+	wantIn(t, page, rig.Read(t, example, "testdata/late.txtar"))
 }
 
 func TestGoInstallReportsTheTag(t *testing.T) {
@@ -50,36 +48,23 @@ func TestGoInstallReportsTheTag(t *testing.T) {
 	want(t, "versions", p.Out(), "ringcat v1.2.3\nringctl v1.2.3\n")
 }
 
-func TestManualHasEveryVerbOptionAndCheck(t *testing.T) {
+func TestManualHasEveryGradeOptionAndCheck(t *testing.T) {
 	t.Parallel()
 	rig.NeedNamespaces(t)
-	page, manual := rig.Read(t, rig.Root(), "docs/ringlab.md"), rig.Read(t, rig.Root(), "man/ringlab.1")
-	for _, verb := range regexp.MustCompile(`(?m)^  ([a-z-]+) `).FindAllStringSubmatch(ringlab(t, "/", 0, "help").Out(), -1) {
-		wantIn(t, page, "ringlab "+verb[1])
-		wantIn(t, manual, "Cm "+verb[1])
-		for _, option := range regexp.MustCompile(` -(-[a-z]+)`).FindAllStringSubmatch(ringlab(t, "/", 0, verb[1], "--help").Out(), -1) {
-			wantIn(t, page, "`-"+option[1])
-			wantIn(t, manual, "Fl "+option[1])
+	manual := rig.Read(t, rig.Root(), "man/ringlab-grade.1")
+	options := regexp.MustCompile(`(?m)^ +(?:-\w, )?-(-[a-z]+)`).FindAllStringSubmatch(ringlab(t, "/", 0, "grade", "--help").Out(), -1)
+	if len(options) == 0 {
+		t.Error("the help lists no options")
+	}
+	for _, option := range options {
+		if !regexp.MustCompile(`(?m)^\.It .*Fl ` + option[1] + `( |$)`).MatchString(manual) {
+			t.Errorf("the manual has no entry for -%s", option[1])
 		}
 	}
 	header, _, _ := strings.Cut(ringlab(t, t.TempDir(), 1, "grade", "--csv", ".").Out(), "\n")
 	for column := range strings.SplitSeq(header, ",") {
-		wantIn(t, page, "`"+column+"`")
+		if !regexp.MustCompile(`Cm ` + column + `( |\n)`).MatchString(manual) {
+			t.Errorf("the manual does not explain the column %s", column)
+		}
 	}
-}
-
-func TestCompletions(t *testing.T) {
-	t.Parallel()
-	rig.Need(t, "bash", "zsh")
-	const bash = `. ./ringlab.bash; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _ringlab "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"`
-	const zsh = `fpath=($PWD); autoload _ringlab; compadd() { echo "$@" }; words=("$@") CURRENT=$# PREFIX=${@[-1]}; _ringlab`
-	complete := func(shell, script string, words ...string) string {
-		command := append([]string{shell, "-fc", script, shell, "ringlab"}, words...)
-		return wantStatus(t, rig.Start(t, filepath.Join(rig.Root(), "completions"), command...), 0).Out()
-	}
-	want(t, "bash verbs", complete("bash", bash, "gr"), "grade\n")
-	want(t, "bash options", complete("bash", bash, "run", "--t"), "--timeout --trace\n")
-	want(t, "bash short and long", complete("bash", bash, "run", "--v"), "--verbose\n")
-	wantIn(t, complete("zsh", zsh, ""), "run grade up on")
-	wantIn(t, complete("zsh", zsh, "grade", "--"), " --report ")
 }

@@ -31,7 +31,7 @@ const (
 type Class struct {
 	Assignment Assignment
 	Folders    []string
-	Only       string   // as in Submission
+	Only       []string // as in Submission
 	Jobs       int      // how many folders are graded at a time
 	Replay     []string // the words of a command that grades in the same way, less the folder
 
@@ -42,6 +42,8 @@ type Class struct {
 	JUnitFile string    // or "" for none
 	// Note tells of each fault of the lab.
 	Note func(message string)
+
+	scratch string
 }
 
 // An outcome is a folder's grade, and what went wrong in making it or its report.
@@ -58,6 +60,11 @@ func (c *Class) Grade(ctx context.Context) (worst Result, err error) {
 	if err != nil {
 		return Error, err
 	}
+	c.scratch, err = os.MkdirTemp("", "ringlab-grade-")
+	if err != nil {
+		return Error, err
+	}
+	defer os.RemoveAll(c.scratch)
 	if c.JUnitFile == "" {
 		_, worst, err = c.gradeAll(ctx, outline)
 		return worst, err
@@ -72,9 +79,17 @@ func (c *Class) Grade(ctx context.Context) (worst Result, err error) {
 
 // prepare finds what would go wrong for every folder.
 func (c *Class) prepare(o Outline) error {
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Checks, o.Runs))))
-	if c.Only != "" && !slices.Contains(names, c.Only) {
-		return fmt.Errorf("there is no check %s\nhint: choose from %s", text.Excerpt(c.Only), strings.Join(names, ", "))
+	if len(c.Folders) == 0 {
+		return errors.New("name a folder to grade")
+	}
+	if c.Jobs < 1 {
+		return errors.New("--jobs must be at least 1")
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Checks, o.Runs, o.Levels))))
+	for _, name := range c.Only {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no check %s\nhint: choose from %s", text.Excerpt(name), strings.Join(names, ", "))
+		}
 	}
 	if c.ReportDir != "" {
 		return os.MkdirAll(c.ReportDir, 0o777)
@@ -147,7 +162,7 @@ func (c *Class) gradeOne(ctx context.Context, machine *Machine, folder string) (
 	var g *Grade
 	resolved, err := Resolve(folder)
 	if err == nil {
-		g, err = c.Assignment.Grade(ctx, machine, Submission{Folder: resolved, Only: c.Only})
+		g, err = c.Assignment.Grade(ctx, machine, Submission{Folder: resolved, Only: c.Only, Scratch: c.scratch, Hidden: c.hiddenFrom(resolved)})
 	}
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
@@ -160,6 +175,20 @@ func (c *Class) gradeOne(ctx context.Context, machine *Machine, folder string) (
 		}
 	}
 	return g, err
+}
+
+// hiddenFrom leaves out another submission that holds the folder, or is a part of it.
+func (c *Class) hiddenFrom(folder string) []string {
+	holds := func(outer, inner string) bool { return strings.HasPrefix(inner+"/", outer+"/") }
+	var hidden []string
+	for i, path := range append([]string{c.scratch, c.ReportDir}, c.Folders...) {
+		isSubmission := i >= 2
+		other, err := Resolve(path)
+		if err == nil && !holds(other, folder) && (!isSubmission || !holds(folder, other)) {
+			hidden = append(hidden, other)
+		}
+	}
+	return hidden
 }
 
 // Resolve gives the absolute path of a folder, without links.

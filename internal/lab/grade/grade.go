@@ -24,13 +24,23 @@ type Assignment interface {
 type Outline struct {
 	Checks    []string // in the order of the CSV's columns
 	Runs      []string // the names that a Run may have
+	Levels    []string // those that the checks have, if not just one
 	HasPoints bool
 }
 
 // A Submission is a folder to grade.
 type Submission struct {
-	Folder string // an absolute path without links
-	Only   string // the one check or run that is wanted, or "" for all
+	Folder string   // an absolute path without links
+	Only   []string // the checks, runs and levels that are wanted, or none for all
+	// Scratch is a private folder for the assignment's own files.
+	Scratch string
+	// Hidden is what the submission must not see, wherever it lies: Scratch, the reports and the other submissions.
+	Hidden []string
+}
+
+// Wants reports whether any of these checks, runs or levels is asked for.
+func (s Submission) Wants(names ...string) bool {
+	return len(s.Only) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.Only, name) })
 }
 
 // A Result is the verdict on a check, or on a whole folder.

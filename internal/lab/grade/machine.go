@@ -15,13 +15,11 @@ import (
 // If one fails after the others have crowded it all the same, it is made again
 // with the machine to itself.
 type Machine struct {
-	cores   int
-	measure func() load
+	cores int
 
-	mu           sync.Mutex
-	waiting      []*turn // in order of arrival
-	running      []*turn
-	crowdedLooks int // how many looks in a row have found the machine crowded
+	mu      sync.Mutex
+	waiting []*turn // in order of arrival
+	running []*turn
 }
 
 // A turn is one run's use of the machine.
@@ -32,20 +30,20 @@ type turn struct {
 }
 
 const (
-	lookPeriod = 100 * time.Millisecond
-	// looksThatHarm is how long a crowd must last before it can make a time-out expire.
-	looksThatHarm = 5
+	glancePeriod = 50 * time.Millisecond
+	// scanPeriod is also how long a crowd must last to count. A shorter one makes no time-out expire.
+	scanPeriod = 500 * time.Millisecond
 	// startingThreads is what a run is expected to add to the load as it starts.
 	startingThreads = 2
 )
 
-func newMachine() *Machine { return &Machine{cores: runtime.NumCPU(), measure: measureLoad} }
+func newMachine() *Machine { return &Machine{cores: runtime.NumCPU()} }
 
-// Try calls attempt when there is room. It calls it once more, alone, if it may
-// have failed because of the other runs.
-func (m *Machine) Try(ctx context.Context, attempt func() (succeeded bool, err error)) error {
+// Try calls attempt when there is room. If that may have failed because of the
+// other runs, it is called once more: alone, if it can fail the submission.
+func (m *Machine) Try(ctx context.Context, level Level, attempt func() (succeeded bool, err error)) error {
 	var err error
-	for _, alone := range []bool{false, true} {
+	for _, alone := range []bool{false, level == Required} {
 		t := &turn{alone: alone, begin: make(chan struct{})}
 		m.join(t)
 		select {
@@ -97,37 +95,33 @@ func (m *Machine) admit(room int) {
 
 // watch looks at the load until ctx ends.
 func (m *Machine) watch(ctx context.Context) {
-	looks := time.NewTicker(lookPeriod)
-	defer looks.Stop()
+	glances, scans := time.NewTicker(glancePeriod), time.NewTicker(scanPeriod)
+	defer glances.Stop()
+	defer scans.Stop()
+	var s scanner
+	var last load
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-looks.C:
-			if m.isShared() {
-				m.react(m.measure())
+		case <-scans.C:
+			last = s.scan()
+			m.react(last)
+		case <-glances.C:
+			threads, err := othersRunnable()
+			if err == nil {
+				m.react(load{threads: threads, memory: last.memory})
 			}
 		}
 	}
-}
-
-func (m *Machine) isShared() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return len(m.running)+len(m.waiting) > 1
 }
 
 func (m *Machine) react(l load) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// The busiest run would be as busy alone, so only the others make a crowd.
-	isCrowded := l.threads > 2*m.cores && l.threads-l.busiest >= m.cores || l.memory > 1
+	isCrowded := l.lasting > 2*m.cores && l.lasting-l.busiest >= m.cores || l.memory > 1
 	if isCrowded && len(m.running) > 1 {
-		m.crowdedLooks++
-	} else {
-		m.crowdedLooks = 0
-	}
-	if m.crowdedLooks >= looksThatHarm {
 		for _, t := range m.running {
 			t.wasCrowded = true
 		}

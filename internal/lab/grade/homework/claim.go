@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // The assignment allows any wording, so this file reads whom a text names as the
@@ -43,21 +44,26 @@ func newReader(s scenario) reader {
 	return r
 }
 
+// pattern compiles on first use, because this program also starts once for each host.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 var (
-	noise        = regexp.MustCompile(`\x1b\[[0-9;]*m|§`)
-	spacing      = regexp.MustCompile(`\[[^\]]*[, ][^\]]*\]|_`) // a list in brackets, or an underscore
-	nameOrNumber = regexp.MustCompile(`ukko(\d{1,9})(?:\.hpc[a-z.]*)?|\d+(?:\.\d+){3}|[a-z]*\d+(?:[:.]\d+)*`)
-	mention      = regexp.MustCompile(`§(\d+)`)
-	hasWord      = regexp.MustCompile(`[\pL\d]`)
+	noise        = pattern(`\x1b\[[0-9;]*m|§`)
+	spacing      = pattern(`\[[^\]]*[, ][^\]]*\]|_`) // a list in brackets, or an underscore
+	nameOrNumber = pattern(`ukko(\d{1,9})(?:\.hpc[a-z.]*)?|\d+(?:\.\d+){3}|[a-z]*\d+(?:[:.]\d+)*`)
+	mention      = pattern(`§(\d+)`)
+	hasWord      = pattern(`[\pL\d]`)
 )
 
 // lines leaves out those that are blank or mere decoration.
 func (r reader) lines(text string) []line {
 	var lines []line
 	for each := range strings.Lines(text) {
-		plain := spacing.ReplaceAllString(strings.ToLower(noise.ReplaceAllString(each, "")), " ")
-		if hasWord.MatchString(plain) {
-			lines = append(lines, line{strings.TrimSpace(each), nameOrNumber.ReplaceAllStringFunc(strings.TrimSpace(plain), r.mark)})
+		plain := spacing().ReplaceAllString(strings.ToLower(noise().ReplaceAllString(each, "")), " ")
+		if hasWord().MatchString(plain) {
+			lines = append(lines, line{strings.TrimSpace(each), nameOrNumber().ReplaceAllStringFunc(strings.TrimSpace(plain), r.mark)})
 		}
 	}
 	return lines
@@ -66,7 +72,7 @@ func (r reader) lines(text string) []line {
 // mark marks a word that stands for a host. A name counts even if the ring lacks it.
 func (r reader) mark(word string) string {
 	number, known := r.spellings[word]
-	if digits := nameOrNumber.FindStringSubmatch(word)[1]; digits != "" {
+	if digits := nameOrNumber().FindStringSubmatch(word)[1]; digits != "" {
 		number, known = toNumber(digits), true
 	}
 	if !known {
@@ -82,7 +88,7 @@ func toNumber(digits string) int {
 
 func mentions(plain string) []int {
 	var numbers []int
-	for _, match := range mention.FindAllStringSubmatch(plain, -1) {
+	for _, match := range mention().FindAllStringSubmatch(plain, -1) {
 		numbers = append(numbers, toNumber(match[1]))
 	}
 	return numbers
@@ -97,16 +103,16 @@ const (
 )
 
 var (
-	keyword = regexp.MustCompile(role)
+	keyword = pattern(role)
 	// "coordinator=§586", with the word before it, and any host that would make it a list.
-	labelForm = regexp.MustCompile(`\b((?:([a-z]+) )?` + role + `)` + afterRole + `§(\d+)(?:(?:[\s,"'>-]|and)*§(\d+))?`)
+	labelForm = pattern(`\b((?:([a-z]+) )?` + role + `)` + afterRole + `§(\d+)(?:(?:[\s,"'>-]|and)*§(\d+))?`)
 	// "§586 is the new coordinator"
-	sentenceForm   = regexp.MustCompile(`§(\d+)\)? (?:is|was|has been|becomes|became)` + beforeRole + role + denial)
-	assignmentForm = regexp.MustCompile(`§(\d+) is (?:the new|now the) coordinator`)
-	firstPerson    = regexp.MustCompile(`\bi(?: am|'m)` + beforeRole + role + denial)
-	heading        = regexp.MustCompile(`^\W*(?:([a-z]+) )?` + role + afterRole + `\W*$`)
-	loneHost       = regexp.MustCompile(`^[^\w§]*§(\d+)[^\w§]*$`)
-	cellBorder     = regexp.MustCompile(`\s*[,;|\t]\s*|  +`)
+	sentenceForm   = pattern(`§(\d+)\)? (?:is|was|has been|becomes|became)` + beforeRole + role + denial)
+	assignmentForm = pattern(`§(\d+) is (?:the new|now the) coordinator`)
+	firstPerson    = pattern(`\bi(?: am|'m)` + beforeRole + role + denial)
+	heading        = pattern(`^\W*(?:([a-z]+) )?` + role + afterRole + `\W*$`)
+	loneHost       = pattern(`^[^\w§]*§(\d+)[^\w§]*$`)
+	cellBorder     = pattern(`\s*[,;|\t]\s*|  +`)
 )
 
 // disclaimers are words that make the role another than the one elected.
@@ -124,13 +130,13 @@ func statements(lines []line) []claim {
 		labels, claims = append(labels, label), append(claims, claim{toNumber(digits), text})
 	}
 	for i, l := range lines {
-		for _, match := range labelForm.FindAllStringSubmatch(l.plain, -1) {
+		for _, match := range labelForm().FindAllStringSubmatch(l.plain, -1) {
 			label, qualifier, host, following := match[1], match[2], match[3], match[4]
 			if !slices.Contains(disclaimers, qualifier) && (following == "" || following == host) {
 				state(label, host, l.text)
 			}
 		}
-		if match := sentenceForm.FindStringSubmatch(l.plain); match != nil && match[2] == "" {
+		if match := sentenceForm().FindStringSubmatch(l.plain); match != nil && match[2] == "" {
 			state("a sentence", match[1], l.text)
 		}
 		for _, c := range underHeading(l, lines[i+1:]) {
@@ -143,17 +149,17 @@ func statements(lines []line) []claim {
 // underHeading reads the column of a table that is headed by the role. A label
 // with its value on the next line is such a table, of one column.
 func underHeading(header line, rows []line) []claim {
-	column := slices.IndexFunc(cellBorder.Split(header.plain, -1), func(cell string) bool {
-		match := heading.FindStringSubmatch(cell)
+	column := slices.IndexFunc(cellBorder().Split(header.plain, -1), func(cell string) bool {
+		match := heading().FindStringSubmatch(cell)
 		return match != nil && !slices.Contains(disclaimers, match[1])
 	})
-	if column < 0 || mention.MatchString(header.plain) {
+	if column < 0 || mention().MatchString(header.plain) {
 		return nil
 	}
 	var claims []claim
 	for _, row := range rows {
-		cells := cellBorder.Split(row.plain, -1)
-		if column >= len(cells) || !loneHost.MatchString(cells[column]) {
+		cells := cellBorder().Split(row.plain, -1)
+		if column >= len(cells) || !loneHost().MatchString(cells[column]) {
 			break
 		}
 		claims = append(claims, claim{mentions(cells[column])[0], header.text + " " + row.text})
@@ -164,7 +170,7 @@ func underHeading(header line, rows []line) []claim {
 // speaksOfItself finds a line such as "I am the leader".
 func speaksOfItself(lines []line) (text string, found bool) {
 	for _, l := range lines {
-		if match := firstPerson.FindStringSubmatch(l.plain); match != nil && match[1] == "" {
+		if match := firstPerson().FindStringSubmatch(l.plain); match != nil && match[1] == "" {
 			return l.text, true
 		}
 	}
@@ -173,8 +179,8 @@ func speaksOfItself(lines []line) (text string, found bool) {
 
 var (
 	// "hostname=§411", or the "§411:" with which a host signs a line about another.
-	otherPart = regexp.MustCompile(`\b(?:host|hostname|node|self|me|my id|number|next|successor|previous|predecessor)[\s"':=]*§\d+|^[^§]*§\d+:(.*§)`)
-	emptyKey  = regexp.MustCompile(`^coordinator=["\s]*$`)
+	otherPart = pattern(`\b(?:host|hostname|node|self|me|my id|number|next|successor|previous|predecessor)[\s"':=]*§\d+|^[^§]*§\d+:(.*§)`)
+	emptyKey  = pattern(`^coordinator=["\s]*$`)
 )
 
 // singledOut reads a text that states nothing in words that we know. It gives the
@@ -182,10 +188,10 @@ var (
 func (r reader) singledOut(lines []line) []claim {
 	counts, lastLine := map[int]int{}, map[int]string{}
 	for _, l := range lines {
-		if emptyKey.MatchString(l.plain) {
+		if emptyKey().MatchString(l.plain) {
 			return nil
 		}
-		for _, number := range mentions(otherPart.ReplaceAllString(l.plain, "$1")) {
+		for _, number := range mentions(otherPart().ReplaceAllString(l.plain, "$1")) {
 			counts[number]++
 			lastLine[number] = l.text
 		}
@@ -204,7 +210,7 @@ func (r reader) singledOut(lines []line) []claim {
 func nearKeyword(lines []line) []claim {
 	var claims []claim
 	for _, l := range lines {
-		if keyword.MatchString(l.plain) {
+		if keyword().MatchString(l.plain) {
 			for _, number := range mentions(l.plain) {
 				claims = append(claims, claim{number, l.text})
 			}

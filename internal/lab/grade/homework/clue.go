@@ -17,7 +17,7 @@ func (r *run) whyUnsaved(host network.Host) string {
 	files := slices.DeleteFunc(r.documentsOf(host), func(d *document) bool { return len(d.lines) == 0 })
 	for _, file := range files {
 		for _, l := range file.lines {
-			if r.hasEnded(host) && keyword.MatchString(l.plain) {
+			if r.hasEnded(host) && keyword().MatchString(l.plain) {
 				return fmt.Sprintf("%s has %s", text.Excerpt(file.Path), text.Excerpt(l.text))
 			}
 		}

@@ -17,27 +17,52 @@ import (
 	"ringcat/internal/lab/grade"
 )
 
-// An Assignment holds what is the same for every submission.
-type Assignment struct {
+// Options are what is the same for every submission.
+type Options struct {
 	Command  string        // what is typed on each host
-	Tools    []string      // as in lab.Sandbox
+	Tools    []string      // folders, as in lab.Sandbox
 	Patience time.Duration // as in lab.Plan
 	Seed     uint64        // fixes the rings' numbers and ports
+}
+
+// An Assignment is the election, with options that have been checked.
+type Assignment struct{ Options }
+
+// New checks the options.
+func New(o Options) (Assignment, error) {
+	if o.Patience <= 0 || o.Patience > time.Hour {
+		return Assignment{}, errors.New("--timeout must be more than 0, and at most an hour")
+	}
+	o.Tools = slices.Clone(o.Tools)
+	for i, folder := range o.Tools {
+		var err error
+		o.Tools[i], err = grade.Resolve(folder)
+		if err != nil {
+			return Assignment{}, err
+		}
+	}
+	return Assignment{o}, nil
 }
 
 const firstTry = "first-try"
 
 // Outline lists the checks, from the required ones on, and the scenarios.
 func (a Assignment) Outline() grade.Outline {
-	var o grade.Outline
-	for _, rule := range slices.Concat(requirements, recommendations) {
-		o.Checks = append(o.Checks, rule.name)
-	}
 	required, beyond := variations(a.Seed, firstLast)
 	beyondNames := namesOf(slices.Concat(examples(), beyond))
-	o.Checks = slices.Concat(o.Checks, beyondNames, []string{firstTry})
-	o.Runs = slices.Concat(namesOf(required), beyondNames)
-	return o
+	return grade.Outline{
+		Checks: slices.Concat(namesOfRules(requirements), namesOfRules(recommendations), beyondNames, []string{firstTry}),
+		Runs:   slices.Concat(namesOf(required), beyondNames),
+		Levels: []string{string(grade.Required), string(grade.Recommended), string(grade.Beyond)},
+	}
+}
+
+func namesOfRules(rules []rule) []string {
+	var names []string
+	for _, rule := range rules {
+		names = append(names, rule.name)
+	}
+	return names
 }
 
 func namesOf(scenarios []scenario) []string {
@@ -91,24 +116,33 @@ func (t *trial) judge(ctx context.Context) error {
 	}
 
 	required, beyond := variations(t.Seed, example.order)
-	untriedOrders := examples()[len(failedOrders)+1:]
-	required, beyond = t.wanted(required), t.wanted(slices.Concat(untriedOrders, beyond))
-	runs, err := t.tryAll(ctx, required, beyond)
+	if !t.Wants(append(namesOfRules(requirements), string(grade.Required), string(grade.Beyond), firstTry)...) {
+		required = t.wanted(required)
+	}
+	requiredRuns, err := tryAll(ctx, required, t.tryRequired)
 	if err != nil {
 		return err
 	}
-	requiredRuns := append([]*run{example}, runs[:len(required)]...)
-	beyondRuns := slices.Concat(failedOrders, runs[len(required):])
-	t.runs = slices.Concat(requiredRuns, beyondRuns)
-
-	for _, r := range requiredRuns[1:] {
+	for _, r := range requiredRuns {
 		t.apply(grade.Required, requirements, r)
 	}
 	t.apply(grade.Recommended, recommendations, example)
+	requiredRuns = append([]*run{example}, requiredRuns...)
+	t.runs = slices.Concat(requiredRuns, failedOrders)
 	if t.hasFailed() {
 		return nil // what goes beyond would mostly fail for the same reason
 	}
-	for _, r := range append([]*run{example}, beyondRuns...) {
+
+	beyond = slices.Concat(examples()[len(failedOrders)+1:], beyond)
+	if !t.Wants(string(grade.Beyond)) {
+		beyond = t.wanted(beyond)
+	}
+	beyondRuns, err := tryAll(ctx, beyond, t.tryBeyond)
+	if err != nil {
+		return err
+	}
+	t.runs = append(t.runs, beyondRuns...)
+	for _, r := range slices.Concat([]*run{example}, failedOrders, beyondRuns) {
 		t.add(grade.Beyond, r.name, r.name, r.judgeBeyond())
 	}
 	t.add(grade.Beyond, firstTry, "", judgeTries(requiredRuns))
@@ -152,34 +186,26 @@ func (t *trial) findOrder(ctx context.Context) (example *run, failed []*run, err
 }
 
 // tryAll runs scenarios side by side, since most of their time is spent waiting.
-func (t *trial) tryAll(ctx context.Context, required, beyond []scenario) ([]*run, error) {
-	scenarios := slices.Concat(required, beyond)
+func tryAll(ctx context.Context, scenarios []scenario, try func(context.Context, scenario) (*run, error)) ([]*run, error) {
 	runs, failures := make([]*run, len(scenarios)), make([]error, len(scenarios))
 	var group sync.WaitGroup
 	for i, s := range scenarios {
-		try := t.try
-		if i < len(required) {
-			try = t.tryRequired
-		}
 		group.Go(func() { runs[i], failures[i] = try(ctx, s) })
 	}
 	group.Wait()
 	return runs, cmp.Or(failures...)
 }
 
-// wanted leaves out the other scenarios, if only one is asked for.
+// wanted keeps the scenarios that are asked for by name.
 func (t *trial) wanted(scenarios []scenario) []scenario {
-	if !slices.Contains(t.Outline().Runs, t.Only) {
-		return scenarios
-	}
-	return slices.DeleteFunc(scenarios, func(s scenario) bool { return s.name != t.Only })
+	return slices.DeleteFunc(scenarios, func(s scenario) bool { return !t.Wants(s.name) })
 }
 
 // keepWanted drops what was not asked for. If that was never exercised, the rest stays to say why.
 func (t *trial) keepWanted() {
-	isOther := func(c grade.Check) bool { return c.Name != t.Only && c.Scenario != t.Only }
-	wanted := slices.DeleteFunc(slices.Clone(t.checks), isOther)
-	if t.Only == "" || len(wanted) == 0 {
+	isUnwanted := func(c grade.Check) bool { return !t.Wants(c.Name, c.Scenario, string(c.Level)) }
+	wanted := slices.DeleteFunc(slices.Clone(t.checks), isUnwanted)
+	if len(wanted) == 0 || len(wanted) == len(t.checks) {
 		return
 	}
 	t.checks = wanted

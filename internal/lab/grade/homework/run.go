@@ -31,8 +31,8 @@ type run struct {
 const patiencesInRun = 6
 
 // try runs a submission when the machine has room for it.
-func (t *trial) try(ctx context.Context, s scenario) (r *run, err error) {
-	err = t.machine.Try(ctx, func() (succeeded bool, err error) {
+func (t *trial) try(ctx context.Context, level grade.Level, s scenario) (r *run, err error) {
+	err = t.machine.Try(ctx, level, func() (succeeded bool, err error) {
 		r, err = t.runOnce(ctx, s)
 		return err == nil && r.judgeBeyond().result != grade.Fail, err
 	})
@@ -43,7 +43,7 @@ func (t *trial) runOnce(ctx context.Context, s scenario) (*run, error) {
 	plan := lab.Plan{
 		Hosts: s.hosts(), Command: []string{loginShell(), "-c", t.Command}, Steps: s.steps(),
 		Patience: t.Patience, Timeout: patiencesInRun * t.Patience, Linger: t.Patience / 5, Watch: true,
-		Sandbox: &lab.Sandbox{Folder: t.Folder, Files: s.files(), Tools: t.Tools, Shared: s.shared},
+		Sandbox: &lab.Sandbox{Folder: t.Folder, Files: s.files(), Tools: t.Tools, Hidden: t.Hidden, Shared: s.shared},
 	}
 	r := &run{scenario: s, names: lab.NamesOf(plan.Hosts), tries: 1}
 	var err error
@@ -80,6 +80,10 @@ func loginShell() string {
 	return bash
 }
 
+func (t *trial) tryBeyond(ctx context.Context, s scenario) (*run, error) {
+	return t.try(ctx, grade.Beyond, s)
+}
+
 // mostTries is how often a required scenario is run, if each time it loses a race.
 const mostTries = 3
 
@@ -87,7 +91,7 @@ const mostTries = 3
 // nc loses a line that comes between two listens.
 func (t *trial) tryRequired(ctx context.Context, s scenario) (*run, error) {
 	for tries := 1; ; tries++ {
-		r, err := t.try(ctx, s)
+		r, err := t.try(ctx, grade.Required, s)
 		if err != nil {
 			return nil, err
 		}

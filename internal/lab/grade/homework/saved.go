@@ -5,7 +5,6 @@ package homework
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,28 +23,28 @@ const (
 )
 
 var (
-	scratchName    = regexp.MustCompile(`(^|[^a-z])(tmp|temp|debug)`)
-	scratchPlace   = regexp.MustCompile(`^/(tmp|var/tmp|dev/shm)/`)
-	snapshotName   = regexp.MustCompile(`snap|checkpoint`)
-	logName        = regexp.MustCompile(`(^|[^a-z])(logs?|logfile|trace|stdout|stderr)($|[^a-z])|\.(out|err)$`)
-	recommendedKey = regexp.MustCompile(`(?m)^hostname=`)
+	scratchName    = pattern(`(^|[^a-z])(tmp|temp|debug)`)
+	scratchPlace   = pattern(`^/(tmp|var/tmp|dev/shm)/`)
+	snapshotName   = pattern(`snap|checkpoint`)
+	logName        = pattern(`(^|[^a-z])(logs?|logfile|trace|stdout|stderr)($|[^a-z])|\.(out|err)$`)
+	recommendedKey = pattern(`(?m)^hostname=`)
 )
 
 func purposeOf(file lab.File) purpose {
 	place := strings.ToLower(file.Path)
 	name := path.Base(place)
 	switch {
-	case scratchName.MatchString(name):
+	case scratchName().MatchString(name):
 		return scratchFile
-	case snapshotName.MatchString(name):
+	case snapshotName().MatchString(name):
 		return snapshotFile
-	case logName.MatchString(place) && !scratchPlace.MatchString(place):
+	case logName().MatchString(place) && !scratchPlace().MatchString(place):
 		return logFile
-	case strings.Contains(name, "state") || recommendedKey.MatchString(file.Content):
+	case strings.Contains(name, "state") || recommendedKey().MatchString(file.Content):
 		return snapshotFile
-	case scratchPlace.MatchString(place) || scratchName.MatchString(place):
+	case scratchPlace().MatchString(place) || scratchName().MatchString(place):
 		return scratchFile
-	case keyword.MatchString(name):
+	case keyword().MatchString(name):
 		return snapshotFile
 	default:
 		return otherFile
@@ -80,11 +79,11 @@ func (r *run) read(file lab.File) *document {
 	return d
 }
 
-var hostName = regexp.MustCompile(`ukko(\d{1,9})`)
+var hostName = pattern(`ukko(\d{1,9})`)
 
 // namedIn gives the host that a file is named after, or lab.SharedHost.
 func (r *run) namedIn(path string) network.Host {
-	match := hostName.FindStringSubmatch(path)
+	match := hostName().FindStringSubmatch(path)
 	if match == nil || !slices.Contains(r.numbers, toNumber(match[1])) {
 		return lab.SharedHost
 	}
@@ -206,7 +205,7 @@ func (r *run) weigh(quotations []quotation) saving {
 // announced is the last of the assignment's sentences that a host printed.
 func (r *run) announced(host network.Host) (c claim, found bool) {
 	for _, l := range r.reader.lines(r.printed(host, lab.Stdout, lab.Stderr)) {
-		if match := assignmentForm.FindStringSubmatch(l.plain); match != nil {
+		if match := assignmentForm().FindStringSubmatch(l.plain); match != nil {
 			c, found = claim{toNumber(match[1]), l.text}, true
 		}
 	}

@@ -1,0 +1,127 @@
+//go:build linux
+
+// Package spec is an assignment that a teacher writes: a folder of testscript
+// files, each of which is one check.
+//
+// A check's lines run outside the lab, with the teacher's rights. Only run starts
+// the submission, in a sandbox that shows nothing of the check but its nodes, its
+// port and its folder given/. What comes back is text and plain files.
+package spec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"ringcat/internal/lab/grade"
+	"ringcat/internal/lab/trial"
+)
+
+// Options are what a Spec needs besides its files.
+type Options struct {
+	Tools []string // folders, as in lab.Sandbox
+	Seed  uint64   // for a run line that has none
+	// ParseRun reads the words that follow "ringlab run".
+	ParseRun func(args []string) (trial.Options, error)
+}
+
+// A Spec is an assignment whose checks have been read and found sound.
+type Spec struct {
+	Options
+	dir    string // an absolute path without links
+	checks []*check
+}
+
+const extension = ".txtar"
+
+// Load reads the checks in a folder. An error names the file and line of each faulty one.
+func Load(dir string, options Options) (*Spec, error) {
+	resolved, err := grade.Resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Spec{Options: options, dir: resolved}
+	s.Tools = slices.Clone(s.Tools)
+	for i, tools := range s.Tools {
+		s.Tools[i], err = s.resolveTools(tools)
+		if err != nil {
+			return nil, err
+		}
+	}
+	var faults []error
+	for _, entry := range entries {
+		if !strings.EqualFold(filepath.Ext(entry.Name()), extension) || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		c, err := readCheck(filepath.Join(dir, entry.Name()))
+		if err == nil {
+			err = s.lint(c)
+		}
+		s.checks, faults = append(s.checks, c), append(faults, err)
+	}
+	if len(s.checks) == 0 {
+		return nil, fmt.Errorf("%s has no checks\nhint: write each check in a file whose name ends with %s", dir, extension)
+	}
+	return s, errors.Join(faults...)
+}
+
+func (s *Spec) resolveTools(folder string) (string, error) {
+	resolved, err := grade.Resolve(folder)
+	if resolved == s.dir {
+		return "", errors.New("--tools would show the whole spec to the submissions\nhint: keep the tools in a folder of their own")
+	}
+	return resolved, err
+}
+
+// Outline lists the checks, in the order of their files' names.
+func (s *Spec) Outline() grade.Outline {
+	var names []string
+	for _, c := range s.checks {
+		names = append(names, c.name)
+	}
+	return grade.Outline{Checks: names, Runs: names, HasPoints: true}
+}
+
+// Grade tries one folder against the checks, side by side.
+func (s *Spec) Grade(ctx context.Context, machine *grade.Machine, submission grade.Submission) (*grade.Grade, error) {
+	if submission.Folder == s.dir {
+		return nil, errors.New("this is the spec's own folder\nhint: keep the checks in a folder of their own")
+	}
+	var attempts []*attempt
+	var group sync.WaitGroup
+	failures := make([]error, len(s.checks))
+	for i, c := range s.checks {
+		if !submission.Wants(c.name) {
+			continue
+		}
+		a := &attempt{spec: s, check: c, submission: submission}
+		attempts = append(attempts, a)
+		group.Go(func() { failures[i] = machine.Try(ctx, grade.Required, func() (bool, error) { return a.make(ctx) }) })
+	}
+	group.Wait()
+	err := cmp.Or(failures...)
+	if err != nil {
+		return nil, err
+	}
+
+	attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return a.ending.skipped })
+	if len(attempts) == 0 {
+		return nil, errors.New("every check was skipped")
+	}
+	var checks []grade.Check
+	var runs []grade.Run
+	for _, a := range attempts {
+		checks, runs = append(checks, a.verdict()), append(runs, a.evidence())
+	}
+	return grade.New(checks, runs), nil
+}
