@@ -55,15 +55,19 @@ var onVerb = &cli.Verb{
 var blockVerb = &cli.Verb{
 	Name: "block", Operands: "NAMES NAMES",
 	Summary: "Drop the packets that the first hosts send to the second",
-	Define: withGroups(2, func(_ *cli.Call, _ *lab.Cluster, groups [][]network.Host) error {
-		return network.Block(network.Paths(groups[0], groups[1]))
+	Define: withGroups(2, func(_ *cli.Call, cluster *lab.Cluster, groups [][]network.Host) error {
+		_, err := cluster.Ask(lab.Order{Block: network.Paths(groups[0], groups[1])})
+		return err
 	}),
 }
 
 var healVerb = &cli.Verb{
 	Name:    "heal",
 	Summary: "Undo every block",
-	Define:  withGroups(0, func(*cli.Call, *lab.Cluster, [][]network.Host) error { return network.Heal() }),
+	Define: withGroups(0, func(_ *cli.Call, cluster *lab.Cluster, _ [][]network.Host) error {
+		_, err := cluster.Ask(lab.Order{Heal: true})
+		return err
+	}),
 }
 
 var crashVerb = &cli.Verb{
@@ -78,13 +82,9 @@ var addAddressVerb = &cli.Verb{
 	Name: "add-address", Operands: "NAMES",
 	Summary: "Give some hosts one more address each, and print it",
 	Define: withGroups(1, func(c *cli.Call, cluster *lab.Cluster, groups [][]network.Host) error {
-		var addresses []string
-		for _, host := range groups[0] {
-			address, err := cluster.AddAddress(host)
-			if err != nil {
-				return err
-			}
-			addresses = append(addresses, address)
+		addresses, err := cluster.Ask(lab.Order{AddAddress: groups[0]})
+		if err != nil {
+			return err
 		}
 		return c.Print(addresses...)
 	}),

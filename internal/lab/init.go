@@ -99,9 +99,11 @@ func prepareHost(encodedSetup string) (*syscall.ProcAttr, error) {
 	}
 	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{uintptr(input[0]), 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
 	err = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
-	if err == nil && setup.Limits != nil {
-		err = setup.Limits.confine(attributes)
+	if setup.Limits != nil {
+		return attributes, errors.Join(err, setup.Limits.confine(attributes))
 	}
+	// Outside a sandbox, any user may manage the host's network, as by ip address add.
+	attributes.Sys.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN, unix.CAP_NET_RAW}
 	return attributes, err
 }
 

@@ -39,14 +39,11 @@ type router struct {
 	boots    []*boot // each host's latest, or nil
 	starts   int     // how many boots there have been
 	endings  chan *boot
-	news     chan struct{}        // a host has matched, or has no process left
-	blocks   map[network.Path]int // how many partitions cut each path
+	news     chan struct{} // a host has matched, or has no process left
 	workload workload
 	excused  time.Duration // the time of computing that has not counted as idle
 
-	// These are for the switch's goroutines.
-	blocked  atomic.Pointer[map[network.Path]bool]
-	speakers []atomic.Pointer[boot]
+	speakers []atomic.Pointer[boot] // the same as boots, for the switch's goroutines
 
 	mu           sync.Mutex
 	updates      *gob.Encoder
@@ -60,7 +57,7 @@ type router struct {
 func followPlan(input io.Reader, output io.Writer) error {
 	r := &router{
 		updates: gob.NewEncoder(output), endings: make(chan *boot), news: make(chan struct{}, 1),
-		blocks: map[network.Path]int{}, seen: map[wire.Message]bool{},
+		seen: map[wire.Message]bool{},
 	}
 	err := gob.NewDecoder(input).Decode(&r.plan)
 	if err != nil {
@@ -117,6 +114,8 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			r.markEnded(b, Event{What: Ended, Status: b.status})
 		case <-interrupted:
 			r.result.Stopped = "interrupted"
+		case err := <-r.network.Failed():
+			return err
 		case <-r.news:
 		case <-r.nextLook():
 		case <-inspections.C:

@@ -16,7 +16,6 @@ func (r *router) setUp() (err error) {
 	hosts := r.plan.Hosts
 	r.steps, r.result.Conditions = r.plan.Steps, r.plan.Conditions
 	r.boots, r.speakers = make([]*boot, len(hosts)), make([]atomic.Pointer[boot], len(hosts))
-	r.publishBlocks()
 	if r.plan.Sandbox != nil {
 		r.limits = limitsFor(hosts)
 	}
@@ -54,7 +53,6 @@ func (r *router) setUp() (err error) {
 		return err
 	}
 	r.carrier.Conditions = r.plan.Conditions
-	r.carrier.Blocked = func() map[network.Path]bool { return *r.blocked.Load() }
 	err = r.carrier.Start(r.network)
 	r.began = time.Now()
 	return err

@@ -68,10 +68,10 @@ func (r *router) take(step Step) error {
 	switch step.Action {
 	case Block:
 		r.emit(Event{What: Fault, Step: step})
-		return r.block(step.Paths)
+		return r.network.Block(step.Paths)
 	case Unblock:
 		r.emit(Event{What: Fault, Step: step})
-		return r.unblock(step.Paths)
+		return r.network.Unblock(step.Paths)
 	case Hang:
 		r.changeHangs(step, 1, syscall.SIGSTOP)
 	case Resume:
@@ -89,36 +89,6 @@ func (r *router) take(step Step) error {
 	case AwaitListening:
 	}
 	return nil
-}
-
-func (r *router) block(paths []network.Path) error {
-	for _, path := range paths {
-		r.blocks[path]++
-	}
-	r.publishBlocks()
-	return network.Block(paths)
-}
-
-// unblock opens the paths that no other partition still blocks.
-func (r *router) unblock(paths []network.Path) error {
-	var open []network.Path
-	for _, path := range paths {
-		r.blocks[path]--
-		if r.blocks[path] == 0 {
-			open = append(open, path)
-		}
-	}
-	r.publishBlocks()
-	return network.Unblock(open)
-}
-
-// publishBlocks tells the switch.
-func (r *router) publishBlocks() {
-	blocked := map[network.Path]bool{}
-	for path, count := range r.blocks {
-		blocked[path] = count > 0
-	}
-	r.blocked.Store(&blocked)
 }
 
 // changeHangs counts a Hang or a Resume, and signals each host that stops or goes on by it.

@@ -20,11 +20,12 @@ import (
 )
 
 // folderVariable names the folder that describes the hosts, for the command of
-// Up and its children. It has the list of hosts, and a folder for each host
-// with its etcFiles and a link to its network namespace.
+// Up and its children. It has the list of hosts, the router's socket, and a
+// folder for each host with its etcFiles and a link to its network namespace.
 const (
 	folderVariable = "RINGLAB"
 	listFile       = "_hosts.json"
+	routerSocket   = "_router.sock"
 	namespaceLink  = "net"
 )
 
@@ -100,7 +101,8 @@ func keepHosts(dir string, command []string) (int, error) {
 	if err != nil {
 		return 0, explainPowerless(err)
 	}
-	err = (&network.Switch{Blocked: net.Blocked}).Start(net)
+	go func() { fmt.Fprintln(os.Stderr, "ringlab:", <-net.Failed()) }()
+	err = errors.Join(new(network.Switch).Start(net), cluster.takeOrders(net))
 	for i, namespace := range net.Namespaces {
 		err = errors.Join(err, os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd()), cluster.namespace(network.Host(i))))
 	}
@@ -169,17 +171,6 @@ func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
 	}
 	environment := (&exec.Cmd{Env: append(os.Environ(), variables(c.Hosts, host)...)}).Environ() // has each name once
 	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, environment) })
-}
-
-// AddAddress gives a host one more address, and returns it.
-func (c *Cluster) AddAddress(host network.Host) (string, error) {
-	namespace, err := os.Open(c.namespace(host))
-	if err != nil {
-		return "", err
-	}
-	defer namespace.Close()
-	address, err := host.AddAddress(namespace)
-	return address.String(), err
 }
 
 // Crash kills every process on these hosts.

@@ -93,7 +93,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"run --absent a9 true":                `--absent "a9": "a9" is not one of the hosts`,
 		"run --absent a1 true":                "short for more than one",
 		"run --absent a1.x,a1.y,a2 true":      "leaves no host",
-		"run --late a2 true":                  "want NAME@SECONDS",
+		"run --late a2 true":                  "say when, as in NAME@2.5",
 		"run --late a2@soon true":             "want a time",
 		"run --absent a2 --crash a2@1 true":   "that host is absent",
 		"run --late a2@2 --restart a2@1 true": "does not start until 2",

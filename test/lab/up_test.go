@@ -19,7 +19,7 @@ func TestHostsHaveTheirOwnNames(t *testing.T) {
 	want(t, "a peer", c.Run("a2", "sh", "-c", "getent hosts a1 | cut -d ' ' -f 1"), c.Address("a1.example")+"\n")
 	rig.Check(t, os.WriteFile(c.HostsFile("a2"), []byte("10.77.0.9 a1\n"), 0o644))
 	want(t, "a rewritten file", c.Run("a2", "cat", "/etc/hosts"), "10.77.0.9 a1\n")
-	want(t, "routes", c.Run("a2", "awk", "NR > 1 { print $2, $8 }", "/proc/net/route"), "0000400A 0000C0FF\n") // 10.64.0.0/10 alone
+	want(t, "routes", c.Run("a2", "awk", "NR > 1 { print $2, $8 }", "/proc/net/route"), "00000000 00000000\n") // the default route alone
 }
 
 // call tells how a call to a port where nobody listens ends.

@@ -18,6 +18,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/vishvananda/netlink"
@@ -41,8 +42,8 @@ var (
 // A Host is a place on the network. Hosts are numbered from 0.
 type Host int
 
-// Loopback is the index of the loopback interface, in every namespace.
-const Loopback = 1
+// loopback is the index of the loopback interface, in every namespace.
+const loopback = 1
 
 // firstPort is the interface index of the router's end of host 0's cable. It is
 // also the number of the routing table that holds what host 0 may not reach.
@@ -51,8 +52,8 @@ const firstPort = 1000
 func (h Host) port() int        { return firstPort + int(h) }
 func (h Host) portName() string { return fmt.Sprint("port", int(h)) }
 
-// AtPort is the host whose cable ends at the router's interface with this index.
-func AtPort(index int) Host { return Host(index - firstPort) }
+// atPort is the host whose cable ends at the router's interface with this index.
+func atPort(index int) Host { return Host(index - firstPort) }
 
 // Address is the host's usual address: 10.77.0.1 for host 0, and so on.
 func (h Host) Address() netip.Addr { return h.nthAddress(0) }
@@ -78,6 +79,23 @@ type Network struct {
 
 	addresses []netip.Addr
 	lan       lan
+	failures  chan error
+
+	mu            sync.Mutex
+	holders       map[netip.Addr][]Host // the hosts that have each address, the newest last
+	blocks        map[Path]int          // how many Blocks are in force on each path
+	hasExceptions map[Host]bool         // the senders that have a routing table of their own
+	isSwitched    bool                  // the switch carries every packet
+}
+
+// Failed gives the first error of the work that goes on in the background.
+func (n *Network) Failed() <-chan error { return n.failures }
+
+func (n *Network) fail(err error) {
+	select {
+	case n.failures <- err:
+	default:
+	}
 }
 
 // Build makes a host for each address.
@@ -86,14 +104,17 @@ func Build(addresses []netip.Addr) (*Network, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the router: %w", err)
 	}
-	n := &Network{Namespaces: make([]*os.File, len(addresses)), addresses: addresses, lan: smallLAN}
+	n := &Network{
+		Namespaces: make([]*os.File, len(addresses)), addresses: addresses, lan: smallLAN, failures: make(chan error, 1),
+		holders: map[netip.Addr][]Host{}, blocks: map[Path]int{}, hasExceptions: map[Host]bool{},
+	}
 	for _, address := range addresses {
 		if largeLAN.prefix.Contains(address) && !address.Less(smallLAN.broadcast) {
 			n.lan = largeLAN
 		}
 	}
 	for i, address := range addresses {
-		n.Namespaces[i], err = Host(i).build(address, n.lan)
+		err = n.addHost(Host(i))
 		if err != nil {
 			return nil, fmt.Errorf("cannot make the host at %s: %w", address, err)
 		}
@@ -120,7 +141,7 @@ func startLoopback() error {
 	if err != nil {
 		return err
 	}
-	return netlink.LinkSetUp(link(Loopback))
+	return netlink.LinkSetUp(link(loopback))
 }
 
 func set(name, value string) error { return os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) }
@@ -134,54 +155,48 @@ func setIfPresent(name, value string) error {
 	return err
 }
 
-// build makes the host's namespace and its cable, and sets up both ends.
-func (h Host) build(address netip.Addr, lan lan) (*os.File, error) {
+// addHost makes a host's namespace and its cable, and sets up both ends.
+func (n *Network) addHost(h Host) error {
 	namespace, err := newNamespace()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	n.Namespaces[h] = namespace
 	cable := netlink.NewVeth(netlink.NewLinkAttrs())
 	cable.Name, cable.Index, cable.HardwareAddr, cable.Flags = h.portName(), h.port(), routerMAC, net.FlagUp
 	cable.PeerName, cable.PeerHardwareAddr, cable.PeerNamespace = "eth0", h.mac(), netlink.NsFd(namespace.Fd())
 	err = netlink.LinkAdd(cable)
 	if errors.Is(err, unix.EOPNOTSUPP) {
-		return nil, errors.New("this kernel has no veth interfaces\nhint: ask its administrator for modprobe veth")
+		return errors.New("this kernel has no veth interfaces\nhint: ask its administrator for modprobe veth")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("adding a veth interface: %w", err)
+		return fmt.Errorf("adding a veth interface: %w", err)
 	}
-	err = Inside(namespace, func() error { return startInterface(address, lan) })
+	err = Inside(namespace, func() error { return n.startInterface(h) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return namespace, errors.Join(h.route(address), h.awaitCarrier())
+	return errors.Join(addNeighbour(h.port(), n.addresses[h], h.mac()), h.awaitCarrier(), n.setHolder(h, n.addresses[h], true))
 }
 
 // startInterface sets up the host's end of its cable. Everything that the host
 // sends goes to the router, which answers for any stranger that there is no route.
-func startInterface(address netip.Addr, lan lan) error {
+func (n *Network) startInterface(h Host) error {
 	eth0, err := netlink.LinkByName("eth0")
 	if err != nil {
 		return err
 	}
-	prefix := single(address)
-	if lan.prefix.Contains(address) {
-		prefix = netip.PrefixFrom(address, lan.prefix.Bits())
+	prefix := single(n.addresses[h])
+	if n.lan.prefix.Contains(prefix.Addr()) {
+		prefix = netip.PrefixFrom(prefix.Addr(), n.lan.prefix.Bits())
 	}
 	index := eth0.Attrs().Index
 	return errors.Join(
 		netlink.LinkSetUp(eth0),
-		netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(prefix), Broadcast: lan.broadcast.AsSlice(), Flags: unix.IFA_F_NOPREFIXROUTE}),
+		netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(prefix), Broadcast: n.lan.broadcast.AsSlice(), Flags: unix.IFA_F_NOPREFIXROUTE}),
 		addNeighbour(index, gateway, routerMAC),
-		netlink.RouteAdd(&netlink.Route{LinkIndex: index, Gw: gateway.AsSlice(), Flags: int(netlink.FLAG_ONLINK)}),
-	)
-}
-
-// route tells the router that an address is this host's.
-func (h Host) route(address netip.Addr) error {
-	return errors.Join(
-		netlink.RouteAdd(&netlink.Route{LinkIndex: h.port(), Dst: ipNet(single(address)), Scope: netlink.SCOPE_LINK}),
-		addNeighbour(h.port(), address, h.mac()),
+		netlink.RouteAdd(routeVia(index, gateway)),
+		n.followAddresses(h, index),
 	)
 }
 
@@ -195,26 +210,6 @@ func (h Host) awaitCarrier() error {
 		}
 	}
 	return errors.New("its interface did not come up")
-}
-
-// AddAddress gives the host one more address. The kernel still calls from the first.
-func (h Host) AddAddress(namespace *os.File) (netip.Addr, error) {
-	owned, err := addressesByHost()
-	if err != nil {
-		return netip.Addr{}, err
-	}
-	address := h.nthAddress(len(owned[h]))
-	if !subnet.Contains(address) {
-		return netip.Addr{}, errors.New("the host has all the addresses that it can have")
-	}
-	err = Inside(namespace, func() error {
-		eth0, err := netlink.LinkByName("eth0")
-		if err != nil {
-			return err
-		}
-		return netlink.AddrAdd(eth0, &netlink.Addr{IPNet: ipNet(single(address))})
-	})
-	return address, errors.Join(err, h.route(address))
 }
 
 func addNeighbour(index int, address netip.Addr, mac net.HardwareAddr) error {

@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/gopacket/gopacket/afpacket"
-	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 )
 
@@ -97,22 +96,6 @@ func (s packetSocket) send(to Host, packet Packet) error {
 	address := &unix.SockaddrLinklayer{Protocol: ipv4, Ifindex: to.port(), Halen: uint8(len(to.mac()))}
 	copy(address.Addr[:], to.mac())
 	return unix.Sendto(int(s), packet, 0, address)
-}
-
-// stopRouting has the kernel drop what the hosts send each other, and has them
-// send packets as a real cable would carry them.
-func (n *Network) stopRouting() error {
-	const table = 99
-	rule := netlink.NewRule()
-	rule.Invert, rule.IifName, rule.Table, rule.Priority = true, "lo", table, table
-	err := netlink.RuleAdd(rule)
-	for i, address := range n.addresses {
-		err = errors.Join(err,
-			netlink.RouteAdd(&netlink.Route{Type: unix.RTN_BLACKHOLE, Table: table, Dst: ipNet(single(address))}),
-			Inside(n.Namespaces[i], stopOffloading),
-		)
-	}
-	return err
 }
 
 // stopOffloading is "ethtool -K eth0 tx off". The kernel then sums and splits

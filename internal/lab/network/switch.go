@@ -19,19 +19,15 @@ type Switch struct {
 	// carries only broadcasts and multicasts.
 	Intake     Intake
 	Conditions Conditions
-	// Blocked tells which paths are cut at the moment.
-	Blocked func() map[Path]bool
 	// Tap, unless it is nil, is told of each packet as it is sent.
 	Tap func(from Host, to []Host, packet Packet) Journey
 
 	network  *Network
-	hosts    map[netip.Addr]Host
 	socket   packetSocket
 	dice     dice
 	queue    *delayQueue
 	dropped  atomic.Int64
 	caughtUp chan int // at each marker, how many packets came since the last
-	failed   chan error
 }
 
 // A Journey is told what becomes of a packet, at each host that it was sent to.
@@ -53,11 +49,7 @@ func (Unwatched) Arrive(_ Host, deliver func()) { deliver() }
 // Start has the switch work until the process ends.
 func (s *Switch) Start(n *Network) (err error) {
 	s.network, s.dice, s.queue = n, newDice(s.Conditions), newDelayQueue()
-	s.caughtUp, s.failed = make(chan int, 1), make(chan error, 1)
-	s.hosts = map[netip.Addr]Host{}
-	for i, address := range n.addresses {
-		s.hosts[address] = Host(i)
-	}
+	s.caughtUp = make(chan int, 1)
 	s.socket, err = openPacketSocket()
 	if err != nil {
 		return fmt.Errorf("cannot open a packet socket: %w", err)
@@ -71,7 +63,7 @@ func (s *Switch) Start(n *Network) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot start the switch: %w", err)
 	}
-	go func() { s.failed <- s.work() }()
+	go func() { n.fail(s.work()) }()
 	return nil
 }
 
@@ -83,7 +75,7 @@ func (s *Switch) work() error {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return fmt.Errorf("the switch failed: %w", err)
-		case index == Loopback:
+		case index == loopback:
 			select {
 			case s.caughtUp <- count:
 				count = 0
@@ -91,26 +83,26 @@ func (s *Switch) work() error {
 			}
 		case packet.isValid():
 			count++
-			s.carry(AtPort(index), packet)
+			s.carry(atPort(index), packet)
 		}
 	}
 }
 
 func (s *Switch) carry(from Host, packet Packet) {
-	receivers := s.receivers(from, packet)
+	receivers := s.network.receivers(from, packet)
 	if len(receivers) == 0 {
 		return
 	}
+	sent := time.Now()
 	packet.dropUDPChecksum()
 	var journey Journey = Unwatched{}
 	if s.Tap != nil {
 		journey = s.Tap(from, receivers, packet)
 	}
-	blocked, sent := s.Blocked(), time.Now()
 	for _, to := range receivers {
 		path := Path{from, to}
 		delays := s.dice.throw(path, packet.Protocol())
-		if len(delays) == 0 || blocked[path] {
+		if len(delays) == 0 || s.network.isBlocked(path) {
 			journey.Lost(to)
 			continue
 		}
@@ -125,22 +117,30 @@ func (s *Switch) carry(from Host, packet Packet) {
 
 // receivers lists the hosts that a packet is for. A multicast goes to all the
 // others, as on a simple switch, and each ignores a group that it has not joined.
-func (s *Switch) receivers(from Host, packet Packet) []Host {
+func (n *Network) receivers(from Host, packet Packet) []Host {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	destination := packet.Destination()
-	host, isHost := s.hosts[destination]
-	if isHost {
+	host, isHeld := n.receiver(from, destination)
+	if isHeld {
 		return []Host{host}
 	}
-	if !s.network.IsGroup(destination) || packet.Protocol() == unix.IPPROTO_IGMP {
+	if !n.IsGroup(destination) || packet.Protocol() == unix.IPPROTO_IGMP {
 		return nil
 	}
 	var others []Host
-	for host := range Host(len(s.hosts)) {
+	for host := range Host(len(n.addresses)) {
 		if host != from {
 			others = append(others, host)
 		}
 	}
 	return others
+}
+
+func (n *Network) isBlocked(path Path) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.blocks[path] > 0
 }
 
 // IsGroup reports whether an address is one for broadcast or multicast.
@@ -184,7 +184,7 @@ func (s *Switch) catchUp() (count int, err error) {
 		select {
 		case count := <-s.caughtUp:
 			return count, nil
-		case err := <-s.failed:
+		case err := <-s.network.Failed():
 			return 0, err
 		case <-time.After(100 * time.Millisecond): // a full intake has no room for the marker
 		}
