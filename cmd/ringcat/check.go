@@ -20,45 +20,20 @@ import (
 	"ringcat/internal/netcat/stream"
 )
 
-// Groups of flags, with spaces between them.
-const (
-	tlsFlags  = "tls ssl ssl-verify ssl-trustfile ssl-cert ssl-key ssl-servername ssl-alpn"
-	listFlags = "allow allow-file allowfile deny deny-file denyfile"
-	// These mean nothing where whole lines are carried.
-	streamFlags = "u U z d N q i C t W r e c o x F proxy send-only until-close no-shutdown progress idle-timeout " + tlsFlags
-	// A keyed transfer is a stream that is received whole.
-	notKeyed = "u F W t no-shutdown " + tlsFlags
-)
-
-// conflicts lists, for a flag, those that cannot go with it.
-var conflicts = [...]struct{ flag, others string }{
-	{"l", "z x proxy send"},
-	{"x", "u U s"},
-	{"proxy", "u U s"},
-	{"U", "p F " + listFlags},
-	{"u", "until-close strict " + tlsFlags},
-	{"z", "e c ready-fd"},
-	{"e", "c d q until-close"},
-	{"c", "d q until-close"},
-	{"F", "e c strict send-only " + tlsFlags},
-	{"send-only", "d until-close"},
-	{"no-shutdown", "N"},
-	{"key", notKeyed},
-	{"job", notKeyed},
-	{"send", "ready-fd " + streamFlags},
-	{"lines", "route " + streamFlags},
-	{"route", streamFlags},
-}
-
 // check completes the Command. It refuses a bad one before any socket opens.
 func (o *options) check() error {
 	o.Mode = o.mode()
-	for _, step := range []func() error{o.checkCombination, o.checkPromises, o.readOperands, o.checkProxy, o.checkProgram, o.checkTLS} {
+	o.setRules()
+	return inTurn(o.checkConflicts, o.checkNeeds, o.checkPromises, o.readOperands, o.checkProxy, o.checkProgram, o.checkTLS)
+}
+
+// inTurn stops at the first step that fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	o.setRules()
 	return nil
 }
 
@@ -78,28 +53,30 @@ func (o *options) mode() netcat.Mode {
 	return netcat.Connect
 }
 
-func (o *options) checkCombination() error {
-	for _, c := range conflicts {
-		if !o.given(c.flag) {
-			continue
-		}
-		if other := o.firstGiven(c.others); other != "" {
-			return fmt.Errorf("cannot use %s and %s", o.asTyped(other), o.asTyped(c.flag))
+func (o *options) checkConflicts() error {
+	for _, flag := range o.used {
+		if other := o.firstGiven(flag.notWith); other != "" {
+			return fmt.Errorf("cannot use %s and %s", o.asTyped(other), o.asTyped(flag.id()))
 		}
 	}
-	needsListener := o.firstGiven("k lines route max-conns " + listFlags)
+	if o.misusesUnixSource() {
+		return usageError{netcat.ErrQuiet}
+	}
+	return nil
+}
+
+func (o *options) checkNeeds() error {
+	for _, flag := range o.used {
+		if flag.needs != "" && !o.given(flag.needs) {
+			return fmt.Errorf("must use %s with %s", dashed(flag.needs), o.asTyped(flag.id()))
+		}
+	}
 	isUDPClient := o.Mode == netcat.Connect && o.Socket.Datagrams && !o.Unix
 	switch {
-	case o.misusesUnixSource():
-		return usageError{netcat.ErrQuiet}
-	case needsListener != "" && o.listens == 0:
-		return fmt.Errorf("must use -l with %s", o.asTyped(needsListener))
-	case o.given("proxy-type") && o.listens > 0:
+	case o.listens > 0 && o.given("X") && o.asTyped("X") != "-X": // nc's listener ignores -X
 		return errors.New("--proxy-type with -l (a proxy server) is not supported")
 	case o.given("call-from") && o.firstGiven("send lines route") == "":
 		return errors.New("--call-from is for --send and --route\nhint: -s ADDRESS is the local address of a stream")
-	case (o.Confirm || o.Questions) && o.Mode != netcat.Route:
-		return fmt.Errorf("must use --route with --%s", o.firstGiven("confirm questions"))
 	case isUDPClient && o.given("retry"):
 		return errors.New("--retry with -u needs -z, since UDP makes no connection")
 	}
@@ -126,7 +103,7 @@ func (o *options) checkProxy() error {
 	if o.firstGiven("x proxy") == "" {
 		return nil
 	}
-	if o.given("proxy") && o.firstGiven("X proxy-type") == "" {
+	if o.given("proxy") && !o.given("X") {
 		o.protocol = proxy.HTTP // the long name is ncat's, and so is its default
 	}
 	p := &netcat.Proxy{Protocol: o.protocol, Host: strings.Trim(o.proxy, "[]"), Port: o.protocol.Port(), DNS: o.proxyDNS}
@@ -188,8 +165,6 @@ func (o *options) checkTLS() error {
 	switch {
 	case verifies != "" && o.listens > 0:
 		return fmt.Errorf("%s with -l (verifying callers) is not supported\nhint: -l --ssl serves TLS to anybody, and -l --key FILE hears only callers with the key", dashed(verifies))
-	case o.given("ssl-key") && !o.given("ssl-cert"):
-		return errors.New("must use --ssl-cert with --ssl-key")
 	case verifies != "" && o.Unix && !o.given("ssl-servername"):
 		return fmt.Errorf("must use --ssl-servername with %s and -U", dashed(verifies))
 	case verifies == "tls":
@@ -203,6 +178,7 @@ func (o *options) checkTLS() error {
 // setRules turns the flags into nc's table of what ends a conversation.
 func (o *options) setRules() {
 	r := &o.Rules
+	hasProgram := o.given("e") || o.given("c")
 	if o.given("w") && !o.given("G") {
 		o.ConnectLimit = cmp.Or(o.wait, time.Second) // with no time at all, only loopback could answer
 	}
@@ -212,18 +188,17 @@ func (o *options) setRules() {
 	r.Listener = o.Mode == netcat.Listen
 	r.Datagrams = o.Socket.Datagrams
 	r.Unix = o.Unix
-	r.NoInput = o.given("d")
 	r.Discard = o.given("send-only")
-	r.MustDeliver = r.Discard && o.Program == nil
+	r.MustDeliver = r.Discard && !hasProgram
 	r.AwaitInput = r.Datagrams && !r.Listener && r.Idle == 0
 	o.PassSocket = o.given("F") && !r.Listener // nc's listener ignores -F
 
 	quits := o.Quit != stream.Never
-	oneWay := r.Discard || o.Program != nil // the input's end is the end
+	oneWay := r.Discard || hasProgram // the input's end is the end
 	wantsHalfClose := o.given("N") || quits || o.given("until-close") || o.keyed()
 	quitsAtOnce := quits && (r.Listener || r.Datagrams) && !o.keyed()
 	r.HalfClose = oneWay || wantsHalfClose && !o.given("no-shutdown")
 	r.EndWithInput = oneWay || quitsAtOnce
-	r.InputStays = o.Keep && o.Program == nil
+	r.InputStays = o.Keep && !hasProgram
 	r.EndWithPeer = !oneWay && (r.Listener || o.given("until-close"))
 }

@@ -6,50 +6,44 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/common/files"
 	"ringcat/internal/netcat"
 	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 )
 
-// A listSource is the value of an option such as --allow or --allow-file.
-type listSource struct {
-	value  string
-	isFile bool
-}
-
 // openFiles reads or opens every file that the options name.
 func (o *options) openFiles() error {
-	for _, open := range []func() error{o.openReady, o.readLists, o.readKey, o.readCertificates, o.openRecord} {
-		if err := open(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inTurn(o.openReady, o.readLists, o.readKey, o.readCertificates, o.openRecord)
 }
 
 func (o *options) openReady() error {
 	switch o.readyFD {
 	case 0:
+		return nil
 	case unix.Stdout:
 		o.Ready = os.Stdout
 	case unix.Stderr:
 		o.Ready = os.Stderr
 	default:
-		o.Ready = os.NewFile(uintptr(o.readyFD), "--ready-fd")
+		o.Ready = files.Inherited(o.readyFD)
+	}
+	if o.Ready == nil {
+		return fmt.Errorf("--ready-fd %[1]d: the descriptor is not open: add %[1]d>FILE", o.readyFD)
 	}
 	return nil
 }
 
 func (o *options) readLists() (err error) {
 	// The allowed hosts are read even under --allow-any: a FIFO's writer waits for that.
-	o.Allow, err = readList(o.allowed)
+	o.Allow, err = sock.ReadHostList(o.allowed, o.allowedFiles)
 	if err != nil {
 		return err
 	}
 	if o.given("allow-any") {
 		o.Allow = nil
 	}
-	o.Deny, err = readList(o.denied)
+	o.Deny, err = sock.ReadHostList(o.denied, o.deniedFiles)
 	if err != nil || o.Deny == nil {
 		return err
 	}
@@ -58,24 +52,6 @@ func (o *options) readLists() (err error) {
 		return fmt.Errorf("--deny: %w", err)
 	}
 	return nil
-}
-
-// readList returns nil if there are no sources.
-func readList(sources []listSource) (*sock.HostList, error) {
-	if len(sources) == 0 {
-		return nil, nil
-	}
-	list := new(sock.HostList)
-	for _, source := range sources {
-		add := list.Add
-		if source.isFile {
-			add = list.AddFile
-		}
-		if err := add(source.value); err != nil {
-			return nil, err
-		}
-	}
-	return list, nil
 }
 
 func (o *options) readKey() (err error) {
@@ -108,25 +84,5 @@ func (o *options) openRecord() error {
 	if !o.given("output") {
 		return nil
 	}
-	mode := os.FileMode(0o666)
-	isSecret := o.Key != nil || o.TLS != nil
-	if isSecret {
-		mode = 0o600
-	}
-	start := os.O_TRUNC
-	if o.given("append-output") {
-		start = os.O_APPEND
-	}
-	// A file that cannot be made private must be left as it is.
-	if info, err := os.Stat(o.record); isSecret && err == nil && info.Mode().IsRegular() {
-		if err := os.Chmod(o.record, info.Mode()&mode); err != nil {
-			return fmt.Errorf("cannot keep the record from other users: %w", err)
-		}
-	}
-	record, err := os.OpenFile(o.record, os.O_WRONLY|os.O_CREATE|start, mode)
-	if err != nil {
-		return err
-	}
-	o.Rules.Record = record
-	return nil
+	return o.RecordTo(o.record, o.given("append-output"))
 }

@@ -1,199 +1,139 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"math"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/spf13/pflag"
-	"golang.org/x/sys/unix"
-
-	"ringcat/internal/netcat"
 	"ringcat/internal/netcat/proxy"
-	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
-	"ringcat/internal/netcat/stream"
 )
 
-// options is a command line. Parsing fills in what a flag sets directly, and
-// check works out the rest of the Command.
-type options struct {
-	netcat.Command
-	args  []string
-	flags *pflag.FlagSet
-
-	listens         int // how many -l
-	wait, deadline  time.Duration
-	port, record    string
-	readyFD         int
-	allowed, denied []listSource
-
-	exec, shell string
-	execArgs    []string // the words after -e PROGRAM, where they are the program's
-
-	keyFile, job string
-	tls          secure.TLSOptions
-
-	proxy, proxyUser, login string
-	protocol                proxy.Protocol
-	proxyDNS                netcat.ProxyDNS
+// A flag is a row of the table from which parsing, checks, help and completion
+// all come. Where a field lists flags, it has spaces between them.
+type flag struct {
+	name    string // "x", "long" or "x long"
+	value   string // what help calls its value; a switch has none
+	help    string
+	set     func(string) error // nil for a switch that is only asked for with given
+	choices string             // the values that completion offers
+	needs   string             // the flag that must go with it
+	notWith string             // the flags that cannot
 }
 
-// newOptions defines the flags for a command line. A flag is written "x", "long" or "x long".
-func newOptions(name string, args []string) *options {
-	o := &options{args: args, flags: pflag.NewFlagSet(name, pflag.ContinueOnError), proxyDNS: netcat.DNSRemote}
-	o.Name = name
-	o.Quit = stream.Never
-	o.Rules.Idle = stream.Never
+// A section is a part of the table, and of the help.
+type section struct {
+	title string
+	flags []flag
+}
 
-	// These are asked for with given.
-	for _, flag := range [...]string{
-		"h", "help", "version", "d recv-only", "N", "r", "z", "no-shutdown", "send-only", "until-close",
-		"progress", "append-output", "allow-any", "lines", "send", "route", "tls", "ssl", "ssl-verify", "F",
-	} {
-		o.toggle(flag, func() {})
+// Groups of flags.
+const (
+	tlsFlags = "tls ssl ssl-verify ssl-trustfile ssl-cert ssl-key ssl-servername ssl-alpn"
+	// These mean nothing where whole lines are carried.
+	streamFlags = "u U z d N q i C t W r e c o x F proxy send-only until-close no-shutdown progress idle-timeout " + tlsFlags
+	// A keyed transfer is a stream that is received whole.
+	notKeyed = "u F W t no-shutdown " + tlsFlags
+)
+
+// aliases are ncat's spellings of two flags.
+var aliases = map[string]string{"allowfile": "allow-file", "denyfile": "deny-file"}
+
+// unsupported is what nc or ncat offers under these flags, and ringcat does not.
+var unsupported = map[string]string{
+	"S": "TCP MD5 signatures", "V": "routing tables", "Z": "DCCP", "g": "source routing",
+	"sctp": "SCTP", "vsock": "virtual machine sockets", "broker": "connection brokering", "chat": "a chat server",
+	"lua-exec": "Lua scripts", "hex-dump": "a hexadecimal record", "ssl-ciphers": "OpenSSL's cipher lists",
+}
+
+func (o *options) table() []section {
+	return []section{
+		{"Sockets", []flag{
+			{name: "4", help: "Use only IPv4", set: assign(&o.Socket.Family, sock.IPv4)},
+			{name: "6", help: "Use only IPv6", set: assign(&o.Socket.Family, sock.IPv6)},
+			{name: "u udp", help: "UDP, or with -U datagrams", set: on(&o.Socket.Datagrams), notWith: "until-close strict " + tlsFlags},
+			{name: "U unixsock", help: "Unix socket; @NAME is abstract", set: on(&o.Unix), notWith: "p F allow allow-file deny deny-file"},
+			{name: "z", help: "Only test whether the ports are open", notWith: "e c ready-fd"},
+			{name: "r", help: "Take a range of ports in random order"},
+			{name: "n nodns", help: "Look up no host names", set: on(&o.Socket.Numeric)},
+			{name: "s source", value: "ADDRESS", help: "Local address", set: word(&o.Socket.Source)},
+			{name: "p source-port", value: "PORT", help: "Local port", set: word(&o.port)},
+			{name: "F", help: "Pass the connected socket over stdout, for ssh", notWith: "e c strict send-only " + tlsFlags},
+			{name: "ready-fd", value: "N", help: "Write the local address to descriptor N when ready", set: number(&o.readyFD, 1, math.MaxInt32)},
+			{name: "b", help: "Allow broadcasts", set: on(&o.Socket.Broadcast)},
+			{name: "D", help: "Turn on socket debugging", set: on(&o.Socket.Debug)},
+			{name: "I", value: "BYTES", help: "Receive buffer size", set: number(&o.Socket.ReceiveBuffer, 1, 1<<30)},
+			{name: "O", value: "BYTES", help: "Send buffer size", set: number(&o.Socket.SendBuffer, 1, 1<<30)},
+			{name: "M", value: "TTL", help: "Outgoing TTL", set: number(&o.Socket.TTL, 0, 255)},
+			{name: "m", value: "TTL", help: "Lowest incoming TTL", set: number(&o.Socket.MinTTL, 0, 255)},
+			{name: "T", value: "TOS", help: "Type of service: a number or a keyword", set: parsed(&o.Socket.TOS, sock.ParseTOS)},
+		}},
+		{"Listening", []flag{
+			{name: "l listen", help: "Listen for one caller", set: count(&o.listens), notWith: "z x proxy send"},
+			{name: "k keep-open", help: "Keep listening for more", set: on(&o.Keep), needs: "l"},
+			{name: "max-conns", value: "N", help: "Serve at most N callers at once; the others wait", set: number(&o.MaxCallers, 1, math.MaxInt32), needs: "l"},
+			{name: "allow", value: "HOSTS", help: "Hear only these hosts, networks or ranges", set: list(&o.allowed), needs: "l"},
+			{name: "allow-file", value: "FILE", help: "The same, from a file", set: list(&o.allowedFiles), needs: "l"},
+			{name: "allow-any", help: "Ignore those two"},
+			{name: "deny", value: "HOSTS", help: "Do not hear these", set: list(&o.denied), needs: "l"},
+			{name: "deny-file", value: "FILE", help: "The same, from a file", set: list(&o.deniedFiles), needs: "l"},
+		}},
+		{"Proxies", []flag{
+			{name: "x", value: "HOST[:PORT]", help: "Connect through a proxy, by default SOCKS 5", set: word(&o.proxy), notWith: "u U s"},
+			{name: "proxy", value: "HOST[:PORT]", help: "The same, by default HTTP", set: word(&o.proxy), notWith: "u U s"},
+			{name: "X proxy-type", value: "TYPE", help: "5 or 4 for SOCKS, or connect for HTTP", set: parsed(&o.protocol, proxy.ParseProtocol), choices: "5 4 connect"},
+			{name: "P", value: "USER", help: "Log in, asking for the password", set: word(&o.proxyUser)},
+			{name: "proxy-auth", value: "LOGIN", help: "Log in as USER:PASSWORD", set: word(&o.login)},
+			{name: "proxy-dns", value: "WHO", help: "Who looks the host up: remote, local, both or none", set: parsed(&o.proxyDNS, parseProxyDNS), choices: proxyDNSChoices},
+		}},
+		{"Keys and TLS", []flag{
+			{name: "key", value: "FILE", help: "Encrypt; talk only to ends with this secret; status 0 only if the receiver wrote out every byte", set: word(&o.keyFile), notWith: notKeyed},
+			{name: "job", value: "NAME", help: "Talk only to ends with this NAME", set: parsed(&o.job, parseJob), notWith: notKeyed},
+			{name: "tls", help: "TLS client that verifies the server"},
+			{name: "ssl", help: "TLS client or listener that verifies nothing"},
+			{name: "ssl-verify", help: "--ssl, and verify the server"},
+			{name: "ssl-trustfile", value: "FILE", help: "Verify, and trust these certificates", set: parsed(&o.tls.TrustFile, parseFileName)},
+			{name: "ssl-cert", value: "FILE", help: "This end's certificate", set: parsed(&o.tls.CertFile, parseFileName)},
+			{name: "ssl-key", value: "FILE", help: "Its private key", set: parsed(&o.tls.KeyFile, parseFileName), needs: "ssl-cert"},
+			{name: "ssl-servername", value: "NAME", help: "Ask for this name in place of HOST", set: word(&o.tls.ServerName)},
+			{name: "ssl-alpn", value: "LIST", help: "Offer these protocols", set: parsed(&o.tls.Protocols, parseALPN)},
+		}},
+		{"Ending (TIME is 2, 0.5, 500ms or 3m)", []flag{
+			{name: "N", help: "Shutdown the sending side after EOF on stdin"},
+			{name: "no-shutdown", help: "Do not", notWith: "N"},
+			{name: "until-close", help: "-N, and end when the peer closes, stdin open or not"},
+			{name: "send-only", help: "End after EOF on stdin, and print nothing", notWith: "d until-close"},
+			{name: "strict", help: "Fail after any reset, cut by -w, or unfinished input", set: on(&o.Rules.Strict)},
+			{name: "q", value: "TIME", help: "-N, and wait TIME before quitting", set: parsed(&o.Quit, parseQuit)},
+			{name: "w", value: "TIME", help: "Limit connecting, and silence once connected", set: seconds(&o.wait)},
+			{name: "G wait", value: "TIME", help: "Limit only connecting", set: seconds(&o.ConnectLimit)},
+			{name: "idle-timeout", value: "TIME", help: "Limit only silence", set: seconds(&o.Rules.Idle)},
+			{name: "W", value: "COUNT", help: "End after COUNT reads from the network", set: number(&o.Rules.MaxReads, 1, math.MaxInt32)},
+			{name: "retry", value: "TIME", help: "Keep trying to connect, or to bind a busy port", set: seconds(&o.Retry)},
+			{name: "deadline", value: "TIME", help: "Limit the whole run; status 124", set: seconds(&o.deadline)},
+		}},
+		{"Data", []flag{
+			{name: "d recv-only", help: "Do not read stdin", set: on(&o.Rules.NoInput)},
+			{name: "C crlf", help: "Send LF as CRLF", set: on(&o.Rules.CRLF)},
+			{name: "i delay", value: "TIME", help: "Pause between lines sent", set: seconds(&o.Rules.Interval)},
+			{name: "t telnet", help: "Refuse telnet options", set: on(&o.Rules.Telnet)},
+			{name: "e exec", value: "PROGRAM", help: "Give the connection to a program, without a shell", set: word(&o.exec), notWith: "c d q until-close"},
+			{name: "c sh-exec", value: "COMMAND", help: "Give the connection to a shell command", set: word(&o.shell), notWith: "d q until-close"},
+			{name: "o output", value: "FILE", help: "Record the traffic", set: word(&o.record)},
+			{name: "append-output", help: "Add to that file"},
+		}},
+		{"Whole lines, with a receipt", []flag{
+			{name: "lines", help: "With -l, collect lines from many callers at once", needs: "l", notWith: "route " + streamFlags},
+			{name: "send", help: "Deliver one line to the first HOST PORT that takes it", notWith: "ready-fd " + streamFlags},
+			{name: "route", help: "With -l, do both for a program", needs: "l", notWith: streamFlags},
+			{name: "confirm", help: "Let that program give or refuse each receipt", set: on(&o.Confirm), needs: "route"},
+			{name: "questions", help: `Let it reply to a line that begins with "? "`, set: on(&o.Questions), needs: "route"},
+			{name: "call-from", value: "HOST", help: "Deliver from HOST's address, if this machine has it", set: word(&o.CallFrom)},
+		}},
+		{"Reports", []flag{
+			{name: "v verbose", help: "Report connections on stderr", set: on(&o.Verbose)},
+			{name: "progress", help: "Report bytes and rate on stderr"},
+			{name: "h", help: "List the options on stderr"},
+			{name: "help", help: "List them on stdout"},
+			{name: "version", help: "Print the version"},
+		}},
 	}
-	o.defineSocketFlags()
-	o.defineListenerFlags()
-	o.defineTimeFlags()
-	o.defineDataFlags()
-	o.defineProxyFlags()
-	o.defineSecurityFlags()
-	return o
-}
-
-func (o *options) defineSocketFlags() {
-	o.toggle("4", func() { o.Socket.Family = sock.IPv4 })
-	o.toggle("6", func() { o.Socket.Family = sock.IPv6 })
-	o.toggle("b", func() { o.Socket.Broadcast = true })
-	o.toggle("D", func() { o.Socket.Debug = true })
-	o.toggle("n nodns", func() { o.Socket.Numeric = true })
-	o.toggle("U unixsock", func() { o.Unix = true })
-	o.toggle("u udp", func() { o.Socket.Datagrams = true })
-	o.value("p source-port", word(&o.port))
-	o.value("s source", word(&o.Socket.Source))
-	o.value("call-from", word(&o.CallFrom))
-	o.value("I", number(&o.Socket.ReceiveBuffer, 1, 1<<30))
-	o.value("O", number(&o.Socket.SendBuffer, 1, 1<<30))
-	o.value("M", number(&o.Socket.TTL, 0, 255))
-	o.value("m", number(&o.Socket.MinTTL, 0, 255))
-	o.value("T", parsed(&o.Socket.TOS, sock.ParseTOS))
-	o.value("ready-fd", parsed(&o.readyFD, parseInherited))
-}
-
-func (o *options) defineListenerFlags() {
-	o.toggle("l listen", func() { o.listens++ })
-	o.toggle("k keep-open", func() { o.Keep = true })
-	o.toggle("confirm", func() { o.Confirm = true })
-	o.toggle("questions", func() { o.Questions = true })
-	o.value("max-conns", number(&o.MaxCallers, 1, math.MaxInt32))
-	addTo := func(sources *[]listSource, isFile bool) func(string) error {
-		return func(s string) error {
-			*sources = append(*sources, listSource{s, isFile})
-			return nil
-		}
-	}
-	o.value("allow", addTo(&o.allowed, false))
-	o.value("allow-file", addTo(&o.allowed, true))
-	o.value("allowfile", addTo(&o.allowed, true))
-	o.value("deny", addTo(&o.denied, false))
-	o.value("deny-file", addTo(&o.denied, true))
-	o.value("denyfile", addTo(&o.denied, true))
-}
-
-func (o *options) defineTimeFlags() {
-	o.value("w", seconds(&o.wait))
-	o.value("G wait", seconds(&o.ConnectLimit))
-	o.value("idle-timeout", seconds(&o.Rules.Idle))
-	o.value("i delay", seconds(&o.Rules.Interval))
-	o.value("retry", seconds(&o.Retry))
-	o.value("deadline", seconds(&o.deadline))
-	o.value("q", parsed(&o.Quit, parseQuit))
-}
-
-func (o *options) defineDataFlags() {
-	o.toggle("C crlf", func() { o.Rules.CRLF = true })
-	o.toggle("t telnet", func() { o.Rules.Telnet = true })
-	o.toggle("v verbose", func() { o.Verbose = true })
-	o.toggle("strict", func() { o.Rules.Strict = true })
-	o.value("W", number(&o.Rules.MaxReads, 1, math.MaxInt32))
-	o.value("o output", word(&o.record))
-	o.value("e exec", word(&o.exec))
-	o.value("c sh-exec", word(&o.shell))
-}
-
-func (o *options) defineProxyFlags() {
-	o.value("x", word(&o.proxy))
-	o.value("proxy", word(&o.proxy))
-	o.value("P", word(&o.proxyUser))
-	o.value("proxy-auth", word(&o.login))
-	o.value("X", parsed(&o.protocol, proxy.ParseProtocol))
-	o.value("proxy-type", parsed(&o.protocol, proxy.ParseProtocol))
-	o.value("proxy-dns", parsed(&o.proxyDNS, parseProxyDNS))
-}
-
-func (o *options) defineSecurityFlags() {
-	o.value("key", word(&o.keyFile))
-	o.value("job", func(s string) error {
-		o.job = s
-		return secure.CheckJob(s)
-	})
-	o.value("ssl-trustfile", parsed(&o.tls.TrustFile, notEmpty))
-	o.value("ssl-cert", parsed(&o.tls.CertFile, notEmpty))
-	o.value("ssl-key", parsed(&o.tls.KeyFile, notEmpty))
-	o.value("ssl-servername", word(&o.tls.ServerName))
-	o.value("ssl-alpn", parsed(&o.tls.Protocols, parseALPN))
-}
-
-func (o *options) keyed() bool { return o.given("key") || o.given("job") }
-
-// parseQuit reads -q, where a negative time is the same as none.
-func parseQuit(s string) (time.Duration, error) {
-	s, negative := strings.CutPrefix(s, "-")
-	var quit time.Duration
-	err := seconds(&quit)(s)
-	if negative && quit > 0 {
-		return stream.Never, err
-	}
-	return quit, err
-}
-
-func parseProxyDNS(s string) (netcat.ProxyDNS, error) {
-	choice := netcat.ProxyDNS(s)
-	if !slices.Contains([]netcat.ProxyDNS{netcat.DNSLocal, netcat.DNSRemote, netcat.DNSBoth, netcat.DNSNone}, choice) {
-		return "", errors.New("want local, remote, both or none")
-	}
-	return choice, nil
-}
-
-func parseALPN(s string) ([]string, error) {
-	protocols := strings.Split(s, ",")
-	if slices.ContainsFunc(protocols, func(p string) bool { return p == "" || len(p) > 255 }) {
-		return nil, errors.New("want names of protocols with commas between them, such as h2,http/1.1")
-	}
-	return protocols, nil
-}
-
-func notEmpty(s string) (string, error) {
-	if s == "" {
-		return "", errors.New("want the name of a file")
-	}
-	return s, nil
-}
-
-// parseInherited reads the number of a descriptor that the parent left open.
-func parseInherited(s string) (int, error) {
-	var fd int
-	if err := number(&fd, 1, math.MaxInt32)(s); err != nil {
-		return 0, errors.New("want a descriptor's number, such as 3")
-	}
-	// One that closes on exec was not inherited: it is the Go runtime's own.
-	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-	if err != nil || flags&unix.FD_CLOEXEC != 0 {
-		return 0, fmt.Errorf("the descriptor is not open: add %d>FILE", fd)
-	}
-	return fd, nil
 }

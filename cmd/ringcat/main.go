@@ -19,6 +19,7 @@ import (
 	"golang.org/x/term"
 
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/netcat"
 	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/stream"
@@ -29,6 +30,12 @@ const statusDeadline = 124 // as timeout(1)
 func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
 
 func run(name string, args []string) int {
+	if len(args) > 0 && args[0] == cli.CompleteFlag {
+		for _, choice := range cli.Complete(newOptions(name, nil).flags, args[1:]) {
+			fmt.Println(choice)
+		}
+		return 0
+	}
 	o, err := read(name, args)
 	if err == nil {
 		err = o.do()
@@ -49,9 +56,9 @@ func (o *options) do() error {
 	var err error
 	switch {
 	case o.given("h"):
-		fmt.Fprint(os.Stderr, help(o.Name))
+		fmt.Fprint(os.Stderr, o.help())
 	case o.given("help"):
-		_, err = fmt.Print(help(o.Name))
+		_, err = fmt.Print(o.help())
 	case o.given("version"):
 		_, err = fmt.Println("ringcat", arg.Version)
 	default:

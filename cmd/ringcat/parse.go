@@ -4,16 +4,97 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
+	"ringcat/internal/netcat"
+	"ringcat/internal/netcat/proxy"
+	"ringcat/internal/netcat/secure"
+	"ringcat/internal/netcat/stream"
 )
+
+// options is a command line. Parsing fills in what a flag sets directly, and
+// check works out the rest of the Command.
+type options struct {
+	netcat.Command
+	args  []string
+	flags *pflag.FlagSet
+	used  []*flag // in the order of the table
+
+	listens        int // how many -l
+	wait, deadline time.Duration
+	port, record   string
+	readyFD        int
+
+	allowed, allowedFiles, denied, deniedFiles []string
+
+	exec, shell string
+	execArgs    []string // the words after -e PROGRAM, where they are the program's
+
+	keyFile, job string
+	tls          secure.TLSOptions
+
+	proxy, proxyUser, login string
+	protocol                proxy.Protocol
+	proxyDNS                netcat.ProxyDNS
+}
+
+func newOptions(name string, args []string) *options {
+	o := &options{args: args, flags: cli.NewFlags(), proxyDNS: netcat.DNSRemote}
+	o.Name = name
+	o.Quit = stream.Never
+	o.Rules.Idle = stream.Never
+	o.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(aliases[name], name))
+	})
+	for _, section := range o.table() {
+		for i := range section.flags {
+			section.flags[i].define(o.flags)
+		}
+	}
+	return o
+}
+
+// switchedOn is the value that pflag gives to a switch.
+const switchedOn = "true"
+
+func (f *flag) define(flags *pflag.FlagSet) {
+	letter, long, _ := strings.Cut(f.name, " ")
+	if len(letter) > 1 {
+		letter, long = "", f.name
+	}
+	defined := flags.VarPF(f, cmp.Or(long, letter), letter, f.help)
+	if f.value == "" {
+		defined.NoOptDefVal = switchedOn
+	}
+	if f.choices != "" {
+		cli.Offer(flags, defined.Name, strings.Fields(f.choices)...)
+	}
+}
+
+// Set, with Type and String, makes a flag a pflag.Value.
+func (f *flag) Set(s string) error {
+	if f.value == "" && s != switchedOn {
+		return errors.New("it takes no value")
+	}
+	if f.set == nil {
+		return nil
+	}
+	return f.set(s)
+}
+
+func (f *flag) Type() string   { return f.value }
+func (f *flag) String() string { return "" }
+
+// id is the name by which the table and given refer to a flag: its letter, if it has one.
+func (f *flag) id() string {
+	id, _, _ := strings.Cut(f.name, " ")
+	return id
+}
 
 // A usageError is followed by the synopsis.
 type usageError struct{ error }
@@ -22,30 +103,18 @@ func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// unsupported is what nc or ncat offers under these flags, and ringcat does not.
-var unsupported = [...]struct{ flag, feature string }{
-	{"S", "TCP MD5 signatures"},
-	{"V", "routing tables"},
-	{"Z", "DCCP"},
-	{"g", "source routing"},
-	{"sctp", "SCTP"},
-	{"vsock", "virtual machine sockets"},
-	{"broker", "connection brokering"},
-	{"chat", "a chat server"},
-	{"lua-exec", "Lua scripts"},
-	{"hex-dump", "a hexadecimal record"},
-	{"ssl-ciphers", "OpenSSL's cipher lists"},
-}
-
 // parse words its errors as getopt does, since scripts tell netcats apart by them.
 func (o *options) parse() error {
 	err := o.flags.Parse(o.args)
+	o.flags.VisitAll(func(f *pflag.Flag) {
+		if f.Changed {
+			o.used = append(o.used, f.Value.(*flag))
+		}
+	})
 	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := e.GetSpecifiedName()
-		for _, u := range unsupported {
-			if u.flag == name {
-				return fmt.Errorf("%s (%s) is not supported", dashed(name), u.feature)
-			}
+		if feature := unsupported[name]; feature != "" {
+			return fmt.Errorf("%s (%s) is not supported", dashed(name), feature)
 		}
 		if e.GetSpecifiedShortnames() != "" {
 			return usagef("invalid option -- '%s'", name)
@@ -59,59 +128,12 @@ func (o *options) parse() error {
 		return usagef("option '--%s' requires an argument", e.GetSpecifiedName())
 	}
 	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		flag := cmp.Or(e.GetFlag().Shorthand, e.GetFlag().Name)
-		return fmt.Errorf("%s %s: %w", dashed(flag), text.Excerpt(e.GetValue()), e.Unwrap())
+		return fmt.Errorf("%s %s: %w", o.asTyped(e.GetFlag().Name), text.Excerpt(e.GetValue()), e.Unwrap())
 	}
 	return err
 }
 
-// names splits a flag into its long name and its letter, either of which may be missing.
-func names(flag string) (long, short string) {
-	if short, long, both := strings.Cut(flag, " "); both {
-		return long, short
-	}
-	if len(flag) == 1 {
-		return "", flag
-	}
-	return flag, ""
-}
-
-// mayUse reports whether the command line could hold a flag. Defining only such
-// flags makes every start quicker.
-func (o *options) mayUse(long, short string) bool {
-	return slices.ContainsFunc(o.args, func(word string) bool {
-		if name, isLong := strings.CutPrefix(word, "--"); isLong {
-			return long != "" && strings.HasPrefix(name, long)
-		}
-		return short != "" && strings.HasPrefix(word, "-") && strings.Contains(word, short)
-	})
-}
-
-// pflagName gives a flag that has only a letter a long name that cannot be typed.
-func pflagName(long, short string) string { return cmp.Or(long, "-"+short) }
-
-func (o *options) value(flag string, set func(string) error) {
-	long, short := names(flag)
-	if o.mayUse(long, short) {
-		o.flags.FuncP(pflagName(long, short), short, "", set)
-	}
-}
-
-func (o *options) toggle(flag string, set func()) {
-	long, short := names(flag)
-	if !o.mayUse(long, short) {
-		return
-	}
-	o.flags.BoolFuncP(pflagName(long, short), short, "", func(s string) error {
-		if s != "true" {
-			return errors.New("it takes no value")
-		}
-		set()
-		return nil
-	})
-}
-
-// lookup finds a flag by its letter or its long name. It may return nil for one that was not used.
+// lookup finds a flag by its letter or its long name.
 func (o *options) lookup(name string) *pflag.Flag {
 	if len(name) == 1 {
 		return o.flags.ShorthandLookup(name)
@@ -120,21 +142,7 @@ func (o *options) lookup(name string) *pflag.Flag {
 }
 
 // given reports whether a flag was used.
-func (o *options) given(name string) bool {
-	flag := o.lookup(name)
-	return flag != nil && flag.Changed
-}
-
-// asTyped spells a flag that was used by its long name, if the command line does.
-func (o *options) asTyped(name string) string {
-	long := "--" + o.lookup(name).Name
-	for _, word := range o.args {
-		if word == long || strings.HasPrefix(word, long+"=") {
-			return long
-		}
-	}
-	return dashed(name)
-}
+func (o *options) given(name string) bool { return o.lookup(name).Changed }
 
 // firstGiven is the first of some flags, with spaces between them, that was used, or "".
 func (o *options) firstGiven(flags string) string {
@@ -146,38 +154,23 @@ func (o *options) firstGiven(flags string) string {
 	return ""
 }
 
+func (o *options) keyed() bool { return o.given("key") || o.given("job") }
+
+// asTyped spells a flag by its letter, unless the command line has its long name.
+func (o *options) asTyped(name string) string {
+	flag := o.lookup(name)
+	long := "--" + flag.Name
+	for _, word := range o.args {
+		if word == long || strings.HasPrefix(word, long+"=") {
+			return long
+		}
+	}
+	return dashed(cmp.Or(flag.Shorthand, flag.Name))
+}
+
 func dashed(flag string) string {
 	if len(flag) == 1 {
 		return "-" + flag
 	}
 	return "--" + flag
-}
-
-// The functions below each make the setter for a flag's value.
-
-func word(to *string) func(string) error {
-	return func(s string) error {
-		*to = s
-		return nil
-	}
-}
-
-func parsed[T any](to *T, parse func(string) (T, error)) func(string) error {
-	return func(s string) (err error) {
-		*to, err = parse(s)
-		return err
-	}
-}
-
-func seconds(to *time.Duration) func(string) error { return (*arg.Seconds)(to).Set }
-
-func number(to *int, least, most int) func(string) error {
-	return func(s string) error {
-		n, err := strconv.Atoi(s)
-		if err != nil || n < least || n > most {
-			return fmt.Errorf("want a number from %d to %d", least, most)
-		}
-		*to = n
-		return nil
-	}
 }

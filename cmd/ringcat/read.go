@@ -56,7 +56,7 @@ func splitAfterProgram(name string, args []string) (ours, theirs []string) {
 func (o *options) isLongOption(word string) bool {
 	name, isLong := strings.CutPrefix(word, "--")
 	name, _, _ = strings.Cut(name, "=")
-	return isLong && o.flags.Lookup(name) != nil
+	return isLong && len(name) > 1 && o.flags.Lookup(name) != nil
 }
 
 // listensOnItsHost reports whether a listener's host was meant as one. A whole

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/netcat/lines"
 	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
@@ -97,8 +98,7 @@ func (c *Command) Note(format string, args ...any) {
 }
 
 func (c *Command) withName(message string) string {
-	prefix := c.Name + ": "
-	return prefix + strings.ReplaceAll(message, "\n", "\n"+prefix)
+	return strings.TrimSuffix(cli.Message(c.Name, message), "\n")
 }
 
 // announce writes the local address to Ready, once.

@@ -34,6 +34,20 @@ type listedName struct {
 	bits int // of the network around each address; -1 for the address alone
 }
 
+// ReadHostList joins comma-separated lists and files. It returns nil if there are none.
+func ReadHostList(lists, files []string) (*HostList, error) {
+	if len(lists)+len(files) == 0 {
+		return nil, nil
+	}
+	l := new(HostList)
+	for _, file := range files {
+		if err := l.AddFile(file); err != nil {
+			return nil, err
+		}
+	}
+	return l, l.Add(strings.Join(lists, ","))
+}
+
 // Add appends the entries of a comma-separated list. A port after a host is
 // ignored, so that lists of endpoints can be used as they are.
 func (l *HostList) Add(list string) error {
