@@ -91,11 +91,7 @@ var moveVerb = &cli.Verb{
 			if slices.Contains(operands, "") {
 				return cli.Usagef("the name is empty\nhint: leave it out to choose the best other node")
 			}
-			reply, err := change(c, *self, control.Request{Verb: control.Move, To: strings.Join(operands, "")})
-			if err != nil || reply.Status == nil || reply.Status.Coordinator == "" {
-				return err
-			}
-			return c.Print(reply.Status.Coordinator + " is now the coordinator.")
+			return change(c, *self, control.Request{Verb: control.Move, To: strings.Join(operands, "")})
 		}
 	},
 }
@@ -112,7 +108,7 @@ var applyVerb = &cli.Verb{
 			if err := cli.AtMost(0, operands); err != nil {
 				return err
 			}
-			if _, err := change(c, *self, control.Request{Verb: control.Apply}); err != nil {
+			if err := change(c, *self, control.Request{Verb: control.Apply}); err != nil {
 				return err
 			}
 			return c.Print("the members match the nodes file")
@@ -141,10 +137,10 @@ func request(c *cli.Call, self string, r control.Request) (reply control.Reply, 
 }
 
 // change is request for a verb that a refusal makes fail.
-func change(c *cli.Call, self string, r control.Request) (control.Reply, error) {
+func change(c *cli.Call, self string, r control.Request) error {
 	reply, _, err := request(c, self, r)
 	if err == nil && reply.Refusal != "" {
-		err = errors.New(reply.Refusal)
+		return errors.New(reply.Refusal)
 	}
-	return reply, err
+	return err
 }

@@ -112,13 +112,11 @@ func (d *driver) readMembers() ([]node.Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, self, err := d.Self()
-	if err != nil {
+	if err := d.awaitSelf(); err != nil {
 		return nil, err
 	}
-	d.self = r.Nodes[self]
 	if len(d.Args) == 0 && !d.self.Witness {
-		return nil, cli.Usagef("name a command, after --\nhint: only a witness needs none")
+		return nil, cli.Usagef("--failover needs a command, after --\nhint: only a witness needs none")
 	}
 	return membersOf(r)
 }

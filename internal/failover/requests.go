@@ -121,6 +121,9 @@ func (d *driver) Answer(id uint64, answer node.Answer) {
 		return
 	}
 	delete(d.requests.pending, id)
+	if r.verb == control.Move && answer.Refusal == "" {
+		r.reply(control.Reply{Step: answer.Status.Holder + " is now the coordinator."})
+	}
 	r.reply(control.Reply{Last: true, Refusal: answer.Refusal, Status: d.describe(answer.Status)})
 }
 

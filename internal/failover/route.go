@@ -2,15 +2,11 @@ package failover
 
 import (
 	"errors"
-	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"ringcat/internal/cluster/config"
-	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
@@ -27,9 +23,6 @@ type network struct {
 }
 
 func (d *driver) openNetwork(members []node.Member) error {
-	if err := d.awaitAddress(); err != nil {
-		return err
-	}
 	d.network = network{heard: []string{"127.0.0.0/8", "::1"}, underWay: map[string]bool{}}
 	d.network.hear(members)
 	if err := d.startRouter(); err != nil {
@@ -46,34 +39,6 @@ func (d *driver) openNetwork(members []node.Member) error {
 		d.network.stop()
 		return cli.Interrupted{Signal: signal.(syscall.Signal)}
 	}
-}
-
-// awaitAddress is for a node that starts at boot, before its address is up.
-func (d *driver) awaitAddress() error {
-	const pause = 200 * time.Millisecond
-	address := d.self.Host()
-	_, isLiteral := d.self.IP()
-	for began := time.Now(); isLiteral; {
-		probe, err := net.Listen("tcp", net.JoinHostPort(address, "0"))
-		if err == nil {
-			probe.Close()
-		}
-		if !errors.Is(err, syscall.EADDRNOTAVAIL) {
-			break
-		}
-		if d.Deadline > 0 && time.Since(began) >= time.Duration(d.Deadline) {
-			return fmt.Errorf("gave up after %s s: %s is not an address of this host", arg.Seconds(d.Deadline), address)
-		}
-		if time.Since(began) >= d.patience() {
-			d.once("waiting for " + address + " to become an address of this host")
-		}
-		select {
-		case signal := <-d.Signals:
-			return cli.Interrupted{Signal: signal.(syscall.Signal)}
-		case <-time.After(pause):
-		}
-	}
-	return nil
 }
 
 func (d *driver) startRouter() error {

@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,7 +34,12 @@ func TestPulledCable(t *testing.T) {
 	c.awaitStart(first, first.host)
 	c.nodes[first.host].AwaitNote("stopped the command")
 	c.nodes[first.host].AwaitNote("no majority")
+	if p, status := c.ringlead(first.host, "status", "coordinator"); status != 1 || p.Out() != "" {
+		t.Errorf("a node that is cut off named a coordinator: %v", p)
+	}
+	c.nodes[c.lastStart().host].AwaitNote("started again on " + c.lastStart().host + ", because " + first.host + " was lost")
 	c.Heal()
+	c.nodes[c.lastStart().host].AwaitNote(first.host + " is back")
 	c.awaitAgreement(c.hosts...)
 	c.finish(0, c.hosts...)
 }
@@ -60,9 +66,10 @@ func TestEachSignalForEachProcess(t *testing.T) {
 				t.Parallel()
 				c, first := runningCluster(t)
 				c.signal(first.host, role, signal)
-				// A shell that is stopped only waits, so the job goes on until the cable is pulled.
-				harmless := signal == syscall.SIGSTOP && (role == "script" || role == "subshell")
-				if !harmless {
+				// A ringcat that ends is replaced, so the job goes on until the cable is pulled.
+				if role == "ringcat" && signal != syscall.SIGSTOP {
+					c.nodes[first.host].AwaitNote("ringcat was killed, and is started again")
+				} else {
 					c.awaitStart(first)
 				}
 				c.Unplug(first.host)
@@ -92,6 +99,64 @@ func TestAWatcherFailsOnAHostThatIsCutOff(t *testing.T) {
 	}
 }
 
+// Whoever signals the output of pidof ringlead hits both watchers at once.
+func TestBothWatchersFail(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"KILL", "STOP"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, first := runningCluster(t)
+			c.awaitLog(time.Second) // the guard takes a moment to find a new session
+			c.signal(first.host, "ringlead", syscall.SIGSTOP)
+			c.signal(first.host, "ringguard", signals[name])
+			c.signal(first.host, "ringlead", signals[name])
+			c.awaitStart(first, first.host)
+			c.awaitLog(300 * time.Millisecond)
+		})
+	}
+}
+
+// The command takes longer to end than a lease, and the others must wait for it.
+func TestAPlannedStopGivesTheCommandItsTime(t *testing.T) {
+	t.Parallel()
+	const saver = `trap 'sleep 4; echo "$RING_SELF" >saved; exit' TERM; sleep 1000 & echo "$RING_TERM $RING_SELF" >>starts; wait`
+	for name, stopped := range map[string]func(*cluster, record) []string{
+		"the holder": func(_ *cluster, first record) []string { return []string{first.host} },
+		"every host": func(c *cluster, _ record) []string { return c.hosts },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, 3, []string{"--lease", "3", "--restart"}, []string{"sh", "-c", saver})
+			c.start(c.hosts...)
+			first := c.awaitStart(record{})
+			c.awaitAgreement(c.hosts...)
+			for _, host := range stopped(c, first) {
+				rig.Check(t, c.nodes[host].Process.Signal(syscall.SIGTERM))
+			}
+			c.await("an end", func() bool { return c.lastStart() != first || !c.nodes[first.host].Running() })
+			if c.read("saved") != first.host+"\n" {
+				t.Errorf("the command had no time to save\n%v", c)
+			}
+			c.nodes[first.host].End()
+			if signal := c.nodes[first.host].ProcessState.Sys().(syscall.WaitStatus).Signal(); signal != syscall.SIGTERM {
+				t.Errorf("the node did not end by TERM: %v", c.nodes[first.host].ProcessState)
+			}
+		})
+	}
+}
+
+// h1's output is a pipe that is full from the start, and the majority depends on h1.
+func TestAFullLogPipe(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3, []string{"--lease", "3", "--verbose"}, append(job, "obedient"))
+	const intoFullPipe = `mkfifo pipe; exec 9<>pipe; dd if=/dev/zero of=pipe oflag=nonblock 2>&-; exec "$@" >&9 2>&9`
+	c.nodes["h1"] = c.Start("h1", append([]string{"sh", "-c", intoFullPipe, "sh"}, c.line...)...)
+	c.start("h2")
+	c.awaitStart(record{})
+	c.awaitAgreement("h1", "h2")
+	c.nodes["h1"].Stop(syscall.SIGTERM)
+}
+
 // A terminal signals the script's whole process group.
 func TestKeysOfATerminal(t *testing.T) {
 	t.Parallel()
@@ -114,13 +179,13 @@ func TestTermHandsOverWithoutWaitingForTheLease(t *testing.T) {
 	c.start(c.hosts...)
 	first := c.awaitStart(record{})
 	c.awaitAgreement(c.hosts...)
-	c.signal(first.host, "script", syscall.SIGTERM)
+	c.signal(first.host, "ringlead", syscall.SIGTERM)
 	c.nodes[first.host].End()
 	c.awaitStart(first, first.host)
 	c.finish(0, c.except(first.host)...)
 	c.wantNeverTwo()
-	if notes := c.nodes[first.host].Notes(); strings.Contains(notes, "command") {
-		t.Errorf("a node that was asked to leave complained:\n%s", notes)
+	if notes := c.nodes[first.host].Notes(); strings.Contains(notes, "KILL") || !strings.Contains(notes, "because this node leaves") {
+		t.Errorf("a node that was asked to leave said:\n%s", notes)
 	}
 }
 
@@ -129,8 +194,9 @@ func TestAShutdownDoesNotEndTheJob(t *testing.T) {
 	t.Parallel()
 	c, first := runningCluster(t)
 	node := c.processes(first.host)
-	command := childrenByParent()[node["ringguard"]][0].pid
-	for _, pid := range []int{command, node["ringguard"], node["ringlead"], node["ringcat"], node["script"]} {
+	command, err := strconv.Atoi(strings.TrimSpace(c.Run(first.host, "ringlead", "status", "pid")))
+	rig.Check(t, err)
+	for _, pid := range []int{command, node["ringguard"], node["ringlead"], node["ringcat"]} {
 		_ = syscall.Kill(pid, syscall.SIGTERM) // some end by themselves
 	}
 	c.awaitStart(first, first.host)
@@ -139,7 +205,7 @@ func TestAShutdownDoesNotEndTheJob(t *testing.T) {
 
 func TestNoNeedlessMove(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, 3, nil, job)
+	c := newCluster(t, 3, []string{"--lease", "5", "--stop-timeout", "0.3"}, job)
 	rig.Write(t, c.Dir, "nodes", "h1 priority=9", "h2", "h3")
 	c.start("h2", "h3")
 	first := c.awaitStart(record{})
@@ -152,14 +218,14 @@ func TestNoNeedlessMove(t *testing.T) {
 	c.await("the follower's return", func() bool { return c.nodes[follower].Out() != "" })
 
 	c.Unplug(first.host)
-	c.awaitLog(2 * time.Second)
+	c.awaitLog(time.Second)
 	c.Heal()
-	c.awaitLog(8 * time.Second) // a permit from before the outage has run out
+	c.awaitLog(4 * time.Second) // a permit from before the outage has run out
 	if c.lastStart() != first {
 		t.Fatalf("the command moved\n%v", c)
 	}
 
-	c.signal(first.host, "script", syscall.SIGTERM)
+	c.signal(first.host, "ringlead", syscall.SIGTERM)
 	if next := c.awaitStart(first); next.host != "h1" {
 		t.Errorf("the command went to %s, though h1 has priority\n%v", next.host, c)
 	}
@@ -218,14 +284,6 @@ func TestRestartMovesACommandThatFails(t *testing.T) {
 		t.Errorf("a command that failed was started again on the same node\n%v", c)
 	}
 	c.nodes[starts[0].host].AwaitNote("the command failed with status 1, and will be started again")
-	c.wantNeverTwo()
-}
-
-func TestDeadline(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, 3, []string{"--deadline", "1.5"}, job)
-	c.start("h1")
-	c.nodes["h1"].Fails("gave up after 1.5 s with no majority: it takes 2 of the 3 nodes; out of touch with h2 (connection refused), h3")
 }
 
 func TestAWrongKeyIsNamedAndKeptOut(t *testing.T) {
@@ -235,7 +293,7 @@ func TestAWrongKeyIsNamedAndKeptOut(t *testing.T) {
 	c.Run("h1", "ringctl", "keygen", "other")
 	c.start("h1", "h2")
 	c.nodes["h3"] = c.Start("h3", rig.Homework, "--failover", "--lease", "3", "--job", "nightly", "--key", "other", "--", "true")
-	c.nodes["h3"].AwaitNote("cannot talk to h1: it does not have the same --key")
+	c.nodes["h3"].AwaitNote("cannot talk to h1: it has another key")
 	c.awaitStart(record{}, "h3")
 	c.awaitAgreement("h1", "h2")
 	if snapshot := c.read("h1.snapshot"); !strings.Contains(snapshot, "job=nightly\n") {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"ringcat/internal/common/proc"
 	"ringcat/test/rig"
 )
 
@@ -47,7 +48,7 @@ func newCluster(t testing.TB, size int, options, command []string) *cluster {
 // it checks that there were never two copies.
 func runningCluster(t *testing.T) (*cluster, record) {
 	t.Helper()
-	c := newCluster(t, 3, []string{"--lease", "3"}, job)
+	c := newCluster(t, 3, []string{"--lease", "3", "--stop-timeout", "0.3"}, job)
 	t.Cleanup(c.wantNeverTwo)
 	c.start(c.hosts...)
 	first := c.awaitStart(record{})
@@ -184,6 +185,9 @@ func (c *cluster) lockIsFree() bool {
 // wantNeverTwo checks the first promise in two ways, and that the terms grew.
 func (c *cluster) wantNeverTwo() {
 	c.t.Helper()
+	if len(c.records("starts")) == 0 {
+		c.t.Errorf("the command has recorded no start\n%v", c)
+	}
 	if overlaps := c.read("overlaps"); overlaps != "" {
 		c.t.Errorf("these copies started while another was alive:\n%s\n%v", overlaps, c)
 	}
@@ -199,52 +203,31 @@ func (c *cluster) wantNeverTwo() {
 	}
 }
 
-// roles are a node's own processes, each a child of the one before but for
-// ringcat and ringlead, which are siblings.
-var roles = []string{"script", "subshell", "ringcat", "ringlead", "ringguard"}
+// roles are a node's own processes. The script has become ringlead, whose children are the other two.
+var roles = []string{"ringlead", "ringcat", "ringguard"}
 
 // processes finds a node's own processes, by role. Only a holder has a guard.
 func (c *cluster) processes(host string) map[string]int {
-	script := c.nodes[host].Process.Pid
-	found := map[string]int{"script": script}
-	children := childrenByParent()
-	var search func(pid int)
-	search = func(pid int) {
-		for _, child := range children[pid] {
-			if child.name == "ringcat" {
-				found["subshell"] = pid
-			}
-			if slices.Contains(roles, child.name) {
-				found[child.name] = child.pid
-			}
-			if child.name != "ringguard" {
-				search(child.pid)
-			}
+	node := c.nodes[host].Process.Pid
+	found := map[string]int{"ringlead": node}
+	table, _ := proc.List() // a caller finds that a role is missing
+	for _, p := range table {
+		if p.Parent != node {
+			continue
+		}
+		comm, _ := os.ReadFile(fmt.Sprint("/proc/", p.PID, "/comm")) // it may have ended
+		if name := strings.TrimSpace(string(comm)); slices.Contains(roles, name) {
+			found[name] = p.PID
 		}
 	}
-	search(script)
 	return found
 }
 
-type process struct {
-	pid  int
-	name string
-}
-
-func childrenByParent() map[int][]process {
-	children := map[int][]process{}
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range paths {
-		stat, _ := os.ReadFile(path) // it may have ended
-		var p process
-		var state string
-		var parent int
-		if _, err := fmt.Sscan(string(stat), &p.pid, &p.name, &state, &parent); err == nil {
-			p.name = strings.Trim(p.name, "()")
-			children[parent] = append(children[parent], p)
-		}
-	}
-	return children
+// ringlead types a verb on a host, and gives the process once it has ended.
+func (c *cluster) ringlead(host string, args ...string) (p *rig.Process, status int) {
+	c.t.Helper()
+	p = c.Start(host, append([]string{"ringlead"}, args...)...)
+	return p, p.End()
 }
 
 // signal sends a signal to one of a node's processes, and returns its id.

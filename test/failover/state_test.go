@@ -35,26 +35,52 @@ func TestALostOrTornStateFile(t *testing.T) {
 
 	rig.Check(t, os.Truncate(c.path(file), int64(len(whole)/2)))
 	c.start(follower)
-	c.wantRefusal(follower, 2, file+" is damaged", "remove *.raft on every host")
+	c.wantRefusal(follower, 2, file+" is damaged", "remove its .raft file", "ringlead apply")
 
+	// The hint is followed, and the command is not disturbed.
 	rig.Check(t, os.Remove(c.path(file)))
 	c.start(follower)
-	c.wantRefusal(follower, 2, "this node has lost its state", "remove *.raft on every host")
-
-	// The others carry on. Then the hint is followed, and the terms still grow.
-	c.finish(0, c.except(follower)...)
-	last := c.lastStart()
-	for _, host := range c.hosts {
-		rig.Check(t, os.Remove(c.path(host+".raft")))
+	c.nodes[follower].AwaitNote("ringlead apply")
+	c.Run(first.host, "ringlead", "apply")
+	c.await("its return", func() bool { return c.nodes[follower].Out() != "" })
+	if c.lastStart() != first {
+		t.Errorf("the command was disturbed\n%v", c)
 	}
-	c.start(c.hosts...)
-	c.awaitStart(last)
-	c.awaitAgreement(c.hosts...)
 	c.finish(0, c.hosts...)
 
-	rig.Write(t, c.Dir, "nodes", "h1", "h2")
-	c.start("h1")
-	c.wantRefusal("h1", 2, `the nodes have changed since h1.raft was saved, when they were "h1 h2 h3"`, "hint: put them back")
+	// The terms still grow after a fresh start with nothing kept.
+	for _, host := range c.hosts {
+		rig.Check(t, os.Remove(c.path(host+".raft")))
+		rig.Check(t, os.Remove(c.path(host+".snapshot")))
+	}
+	c.start(c.hosts...)
+	c.awaitStart(first)
+}
+
+// The new hosts are a majority of the longer file. Without a key, the old ones must also begin to hear them.
+func TestNewHostsJoinAndStartNoSecondCluster(t *testing.T) {
+	t.Parallel()
+	for _, option := range []string{"--restart", "--no-key"} {
+		t.Run(option, func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, 3, []string{option}, append(job, "obedient"))
+			rig.Write(t, c.Dir, "nodes", "h1")
+			c.start("h1")
+			first := c.awaitStart(record{})
+			rig.Write(t, c.Dir, "nodes", c.hosts...)
+			c.start("h2", "h3")
+			c.nodes["h2"].AwaitNote("ringlead apply")
+			c.nodes["h3"].AwaitNote("ringlead apply")
+			c.Run("h1", "ringlead", "apply")
+			c.awaitAgreement(c.hosts...)
+			if c.lastStart() != first {
+				t.Errorf("the command was disturbed\n%v", c)
+			}
+			c.Run("h2", "ringlead", "move")
+			c.awaitStart(first, "h1")
+			c.wantNeverTwo()
+		})
+	}
 }
 
 func TestTheStateFileOfAnotherCluster(t *testing.T) {
@@ -67,7 +93,7 @@ func TestTheStateFileOfAnotherCluster(t *testing.T) {
 	c.Crash(follower)
 	rig.Check(t, os.Rename(other.path(follower+".raft"), c.path(follower+".raft")))
 	c.start(follower)
-	c.nodes[follower].AwaitNote("remove *.raft on every host")
+	c.nodes[follower].AwaitNote("it belongs to another cluster")
 	c.nodes[follower].AwaitNote("no majority")
 	if c.lastStart() != first {
 		t.Errorf("the command was disturbed\n%v", c)
@@ -78,7 +104,7 @@ func TestTheStateFileOfAnotherCluster(t *testing.T) {
 // h3 works in a small file system of its own, which is filled while it runs the command.
 func TestAFullDisk(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, 3, []string{"--lease", "3"}, nil)
+	c := newCluster(t, 3, []string{"--lease", "3", "--stop-timeout", "0.3"}, nil)
 	c.line = slices.Concat(c.line, []string{"env", "--chdir", c.Dir}, job)
 	const onSmallDisk = `mkdir small && mount -t tmpfs -o size=64k none small && cp nodes port small && cd small && exec "$@"`
 	c.nodes["h3"] = c.Start("h3", slices.Concat([]string{"unshare", "--mount", "sh", "-c", onSmallDisk, "sh"}, c.line)...)

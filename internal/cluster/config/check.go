@@ -71,7 +71,8 @@ func (c *Config) checkElection(r *cluster.Ring) error {
 
 // checkFailover refuses what goes only with an election that ends.
 func (c *Config) checkFailover(self cluster.Node) error {
-	if c.CommandLength == 0 && !self.Witness {
+	mayBeWitness := self.Witness || !c.Local && self.Name == ""
+	if c.CommandLength == 0 && !mayBeWitness {
 		return errorf("--failover needs a command, after --")
 	}
 	for _, refused := range []struct{ option, why string }{

@@ -41,6 +41,9 @@ func (c *Config) decideSelf() (cluster.Node, error) {
 		return cluster.Node{}, err
 	}
 	r, self, err := c.Self()
+	if c.Failover && IsTooEarly(err) {
+		return cluster.Node{}, nil // ringlead waits
+	}
 	if err != nil {
 		return cluster.Node{}, err
 	}

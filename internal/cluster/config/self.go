@@ -19,6 +19,20 @@ import (
 type UnknownHost struct {
 	Host    string
 	problem string
+	isEarly bool
+}
+
+// IsTooEarly reports whether Self may have failed only because this host's address is not up yet.
+func IsTooEarly(err error) bool {
+	unknown, isUnknown := errors.AsType[UnknownHost](err)
+	return isUnknown && unknown.isEarly
+}
+
+// mayGainAddress reports whether a node is known by an address, or this host has none to be known by.
+func mayGainAddress(r *cluster.Ring) bool {
+	isLiteral := func(n cluster.Node) bool { _, literal := n.IP(); return literal }
+	isOnline := slices.ContainsFunc(localAddresses(), func(a netip.Addr) bool { return !a.IsLoopback() })
+	return slices.ContainsFunc(r.Nodes, isLiteral) || !isOnline
 }
 
 func (e UnknownHost) Error() string {
@@ -46,10 +60,10 @@ func (c *Config) Self() (*cluster.Ring, cluster.ID, error) {
 	}
 	found := c.identify(r, strings.ToLower(host))
 	if len(found) == 0 {
-		return nil, cluster.Nobody, Error{UnknownHost{host, "is not one of the nodes"}}
+		return nil, cluster.Nobody, Error{UnknownHost{host, "is not one of the nodes", mayGainAddress(r)}}
 	}
 	if len(found) > 1 {
-		return nil, cluster.Nobody, Error{UnknownHost{host, "could be any of " + r.SomeNames(found)}}
+		return nil, cluster.Nobody, Error{UnknownHost{host, "could be any of " + r.SomeNames(found), false}}
 	}
 	return r, found[0], nil
 }
