@@ -158,7 +158,7 @@ func (d *driver) loop(alarm *clock.Alarm) {
 		if d.node.Done() {
 			return
 		}
-		d.admitMembers()
+		d.admitCallers()
 		alarm.Set(min(due, d.node.Next()))
 		select {
 		case <-alarm.C:

@@ -23,6 +23,10 @@ func explain(cfg *config.Config, failure route.Failure) string {
 	if isOfVersion1(failure) {
 		return "it runs an older version of ringlead\nhint: upgrade every host"
 	}
+	if failure.Cause == route.NotAllowed {
+		return "it has no key, and so hears only its members' addresses\n" +
+			"hint: if this node is new, list it in nodes on a member and type ringlead apply there; if not, give every host --allow-any"
+	}
 	if failure.Cause == route.OtherJob {
 		failure.Detail = strings.TrimSuffix(failure.Detail, protocolWord)
 	}

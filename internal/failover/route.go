@@ -17,14 +17,18 @@ import (
 // network is the node's ringcat, and what the node has asked of it.
 type network struct {
 	*router
-	heard    []string        // the hosts whose calls it lets in, if there is no key
-	underWay map[string]bool // the peers that a line is on its way to
+	heard    []string          // the hosts whose calls it lets in, if there is no key
+	isDeaf   bool              // it was started before the last of those was added
+	underWay map[string]parcel // by peer
 	isGone   bool
 }
 
+// A parcel is a line that has yet to be delivered.
+type parcel struct{ address, text string }
+
 func (d *driver) openNetwork(members []node.Member) error {
-	d.network = network{heard: []string{"127.0.0.0/8", "::1"}, underWay: map[string]bool{}}
-	d.network.hear(members)
+	d.network = network{heard: []string{"127.0.0.0/8", "::1"}, underWay: map[string]parcel{}}
+	d.hear(members...)
 	if err := d.startRouter(); err != nil {
 		return err
 	}
@@ -49,6 +53,7 @@ func (d *driver) startRouter() error {
 	r, err := startRouter(append(args, config.ListenOperands(d.self)...), d.Log)
 	if err == nil {
 		d.network.router = r
+		d.network.isDeaf = false
 	}
 	return err
 }
@@ -76,45 +81,42 @@ func (d *driver) replaceRouter() {
 		d.loseNetwork(err)
 		return
 	}
-	d.failDeliveries()
+	for peer := range d.network.underWay {
+		d.dispatch(peer) // a line may arrive twice, as on any network
+	}
 }
 
 func (d *driver) loseNetwork(why error) {
 	d.network.isGone = true
 	d.network.Events = nil
 	d.leave(why) // a command that is slow to stop has until its permit runs out
-	d.failDeliveries()
-}
-
-func (d *driver) failDeliveries() {
-	lost := d.network.underWay
-	d.network.underWay = map[string]bool{}
-	for peer := range lost {
+	for peer := range d.network.underWay {
 		d.node.Delivered(clock.Now(), peer, node.Unreachable)
 	}
 }
 
-// admitMembers lets in the calls of members that apply has added. Without a key
-// ringcat hears only the hosts that it was told of when it started.
-func (d *driver) admitMembers() {
+// admitCallers lets in the nodes that apply brings. Without a key ringcat hears
+// only the hosts that it was told of when it started.
+func (d *driver) admitCallers() {
 	if !d.LimitsCallers() || d.network.isGone {
 		return
 	}
-	if d.network.hear(d.node.Members()) {
+	d.hear(d.node.Members()...)
+	if d.network.isDeaf {
 		d.network.stop()
 		d.replaceRouter()
 	}
 }
 
-// hear adds members' hosts to those that are heard, and reports whether any is new.
-func (n *network) hear(members []node.Member) bool {
-	known := len(n.heard)
-	for _, m := range members {
-		if host, _ := endpoint(m.Address); !slices.Contains(n.heard, host) {
-			n.heard = append(n.heard, host)
+// hear adds nodes' hosts to those that are heard.
+func (d *driver) hear(nodes ...node.Member) {
+	for _, m := range nodes {
+		host, _ := endpoint(m.Address)
+		if d.LimitsCallers() && !slices.Contains(d.network.heard, host) {
+			d.network.heard = append(d.network.heard, host)
+			d.network.isDeaf = true
 		}
 	}
-	return len(n.heard) > known
 }
 
 // Send implements node.Host.
@@ -122,9 +124,17 @@ func (d *driver) Send(to node.Member, line *node.Line) {
 	if d.network.isGone {
 		return // the node is leaving, and waits for this only a moment
 	}
-	host, port := endpoint(to.Address)
-	d.network.underWay[to.Name] = true
-	d.network.Send(to.Name, host, port, encodeLine(line))
+	d.network.underWay[to.Name] = parcel{to.Address, encodeLine(line)}
+	d.hear(to)
+	if !d.network.isDeaf { // or else the next ringcat takes it, and can hear the answer
+		d.dispatch(to.Name)
+	}
+}
+
+func (d *driver) dispatch(peer string) {
+	parcel := d.network.underWay[peer]
+	host, port := endpoint(parcel.address)
+	d.network.Send(peer, host, port, parcel.text)
 }
 
 // take handles one of ringcat's reports.
@@ -162,7 +172,7 @@ func deliveryOf(failure route.Failure) node.Delivery {
 	switch {
 	case failure.Cause == "":
 		return node.Reached
-	case isOfVersion1(failure):
+	case isOfVersion1(failure), failure.Cause == route.NotAllowed: // either may be running the command
 		return node.OtherVersion
 	case failure.Cause.IsMismatch():
 		return node.Refused
