@@ -113,6 +113,7 @@ type Result struct {
 	Runaway bool
 	// SlowToListen says that an AwaitListening step ran out of patience.
 	SlowToListen bool
+	Starvation   Starvation
 }
 
 // Last is the latest event of a host. A host that never started has none.

@@ -42,6 +42,7 @@ type router struct {
 	news     chan struct{} // a host has matched, or has no process left
 	workload workload
 	excused  time.Duration // the time of computing that has not counted as idle
+	meter    coreMeter
 
 	speakers []atomic.Pointer[boot] // the same as boots, for the switch's goroutines
 
@@ -152,7 +153,7 @@ func (r *router) markEnded(b *boot, ending Event) {
 
 // overdue gives the reason to stop if time has run out, or else "".
 func (r *router) overdue() string {
-	if r.plan.Timeout > 0 && r.now() > r.plan.Timeout {
+	if r.isOutOfTime() {
 		return fmt.Sprintf("the limit of %g s had passed", r.plan.Timeout.Seconds())
 	}
 	if r.plan.Patience > 0 && r.idleFor() > r.plan.Patience {
@@ -176,6 +177,7 @@ func (r *router) inspect() {
 		return
 	}
 	processes := hostProcesses()
+	r.measureStarvation(processes)
 	r.mu.Lock()
 	printed := r.printed
 	if r.workload.isComputing(processes) && r.excused < r.plan.Patience {
@@ -191,6 +193,8 @@ func (r *router) inspect() {
 
 // finish ends what is left, and completes the result.
 func (r *router) finish() error {
+	r.inspect()
+	r.meter.isStopped = true
 	r.cutOff()
 	if r.plan.Grace > 0 && !r.result.Runaway {
 		r.terminate()

@@ -4,16 +4,16 @@ package grade
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 )
 
-// A Machine keeps the runs from spoiling each other. Most of a run's time is
-// spent waiting, so many go on at once, but one starts only when there is room.
-// If one fails after the others have crowded it all the same, it is made again
-// with the machine to itself.
+// A Machine keeps a busy computer from spoiling a verdict. Most of a run's time
+// is spent waiting, so many go on at once, but one starts only when there is room.
+// If one fails after it was held back all the same, it is made again.
 type Machine struct {
 	cores int
 
@@ -24,27 +24,40 @@ type Machine struct {
 
 // A turn is one run's use of the machine.
 type turn struct {
-	alone      bool
-	begin      chan struct{}
-	wasCrowded bool
+	alone        bool
+	begin        chan struct{}
+	lackedMemory bool
+}
+
+// An Attempt is how a run went.
+type Attempt struct {
+	Succeeded bool
+	Stall     time.Duration // the longest, as in lab.Starvation
 }
 
 const (
-	glancePeriod = 50 * time.Millisecond
-	// scanPeriod is also how long a crowd must last to count. A shorter one makes no time-out expire.
-	scanPeriod = 500 * time.Millisecond
-	// startingThreads is what a run is expected to add to the load as it starts.
-	startingThreads = 2
+	// A failure after a stall this long is tried again.
+	suspectStall = 500 * time.Millisecond
+	// After one this long it shows nothing, because a sound program's own time-outs may have expired.
+	unfairStall = 2 * time.Second
+	mostTurns   = 3
 )
+
+// A BusyError says that a run failed only while the machine held it back.
+type BusyError time.Duration
+
+func (e BusyError) Error() string {
+	return fmt.Sprintf("the machine is too busy for a fair verdict: a host waited %.1f s for a core\n"+
+		"hint: grade this folder again when there is less other work", time.Duration(e).Seconds())
+}
 
 func newMachine() *Machine { return &Machine{cores: runtime.NumCPU()} }
 
-// Try calls attempt when there is room. If that may have failed because of the
-// other runs, it is called once more: alone, if it can fail the submission.
-func (m *Machine) Try(ctx context.Context, level Level, attempt func() (succeeded bool, err error)) error {
-	var err error
-	for _, alone := range []bool{false, level == Required} {
-		t := &turn{alone: alone, begin: make(chan struct{})}
+// Try calls attempt when there is room. If that may have failed because of other
+// work, it is called again: alone, if it can fail the submission.
+func (m *Machine) Try(ctx context.Context, level Level, attempt func() (Attempt, error)) error {
+	for turns := 1; ; turns++ {
+		t := &turn{alone: turns > 1 && level == Required, begin: make(chan struct{})}
 		m.join(t)
 		select {
 		case <-t.begin:
@@ -52,14 +65,19 @@ func (m *Machine) Try(ctx context.Context, level Level, attempt func() (succeede
 			m.leave(t)
 			return ctx.Err()
 		}
-		var succeeded bool
-		succeeded, err = attempt()
+		a, err := attempt()
 		m.leave(t)
-		if succeeded || !t.wasCrowded {
-			break
+		switch {
+		case a.Succeeded:
+			return err
+		case turns == 1 && (a.Stall > suspectStall || t.lackedMemory):
+			continue
+		case err != nil || a.Stall <= unfairStall:
+			return err
+		case turns == mostTurns:
+			return BusyError(a.Stall)
 		}
 	}
-	return err
 }
 
 func (m *Machine) join(t *turn) {
@@ -78,39 +96,31 @@ func (m *Machine) leave(t *turn) {
 	m.admit(0)
 }
 
-// admit starts as many runs as there is room for, in threads. On an empty machine one always starts.
+// admit starts up to so many runs. On an empty machine one always starts.
 func (m *Machine) admit(room int) {
-	for len(m.waiting) > 0 {
+	for ; len(m.waiting) > 0; room-- {
 		next := m.waiting[0]
-		mayShare := len(m.running) > 0 && room > 0 && !next.alone && !m.running[0].alone
-		if len(m.running) > 0 && !mayShare {
+		if len(m.running) > 0 && (room <= 0 || next.alone || m.running[0].alone) {
 			return
 		}
 		m.waiting = m.waiting[1:]
 		m.running = append(m.running, next)
 		close(next.begin)
-		room -= startingThreads
 	}
 }
 
 // watch looks at the load until ctx ends.
 func (m *Machine) watch(ctx context.Context) {
-	glances, scans := time.NewTicker(glancePeriod), time.NewTicker(scanPeriod)
+	glances := time.NewTicker(50 * time.Millisecond)
 	defer glances.Stop()
-	defer scans.Stop()
-	var s scanner
-	var last load
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-scans.C:
-			last = s.scan()
-			m.react(last)
 		case <-glances.C:
-			threads, err := othersRunnable()
-			if err == nil {
-				m.react(load{threads: threads, memory: last.memory})
+			l, err := readLoad()
+			if err == nil { // otherwise the runs take turns
+				m.react(l)
 			}
 		}
 	}
@@ -119,14 +129,16 @@ func (m *Machine) watch(ctx context.Context) {
 func (m *Machine) react(l load) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// The busiest run would be as busy alone, so only the others make a crowd.
-	isCrowded := l.lasting > 2*m.cores && l.lasting-l.busiest >= m.cores || l.memory > 1
-	if isCrowded && len(m.running) > 1 {
-		for _, t := range m.running {
-			t.wasCrowded = true
-		}
+	for _, t := range m.running {
+		t.lackedMemory = t.lackedMemory || l.freeMemory < 0.05
 	}
-	if l.memory < 0.5 {
-		m.admit(m.cores + 1 - l.threads)
+	// A run adds about two threads as it starts.
+	room := (m.cores + 2 - l.threads) / 2
+	// The load may be other people's, and never end. So we always take a share.
+	if len(m.running) < 2*m.cores {
+		room = max(room, 1)
+	}
+	if l.freeMemory > 0.25 {
+		m.admit(room)
 	}
 }

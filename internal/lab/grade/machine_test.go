@@ -3,127 +3,113 @@
 package grade
 
 import (
-	"context"
-	"os/exec"
+	"errors"
 	"testing"
-
-	"ringcat/test/rig"
+	"testing/synctest"
+	"time"
 )
 
-// A fakeRun tells when an attempt has begun, and ends it as the test says.
-type fakeRun struct {
-	begun    chan struct{}
-	succeeds chan bool
-	done     chan error
-}
-
-func startRun(t *testing.T, m *Machine) fakeRun {
-	r := fakeRun{make(chan struct{}, 2), make(chan bool), make(chan error, 1)}
-	before := m.count()
+// startRun asks for a turn, and gives the channel that ends each of its attempts.
+func startRun(t *testing.T, m *Machine) chan<- Attempt {
+	ends := make(chan Attempt)
 	go func() {
-		r.done <- m.Try(t.Context(), Required, func() (bool, error) {
-			r.begun <- struct{}{}
+		_ = m.Try(t.Context(), Required, func() (Attempt, error) { // the tests look at the machine
 			select {
-			case succeeded := <-r.succeeds:
-				return succeeded, nil
+			case a := <-ends:
+				return a, nil
 			case <-t.Context().Done():
-				return false, context.Canceled
+				return Attempt{Succeeded: true}, nil
 			}
 		})
 	}()
-	if !rig.Eventually(func() bool { return m.count() != before }) {
-		t.Fatal("the run never asked for a turn")
-	}
-	return r
+	synctest.Wait()
+	return ends
 }
 
-type count struct{ running, waiting int }
-
-func (m *Machine) count() count {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return count{len(m.running), len(m.waiting)}
-}
-
-func wantCount(t *testing.T, m *Machine, want count) {
+func wantTurns(t *testing.T, m *Machine, running, waiting int) {
 	t.Helper()
-	if !rig.Eventually(func() bool { return m.count() == want }) {
-		t.Fatalf("got %+v, want %+v", m.count(), want)
+	synctest.Wait()
+	if len(m.running) != running || len(m.waiting) != waiting {
+		t.Fatalf("%d run and %d wait, want %d and %d", len(m.running), len(m.waiting), running, waiting)
 	}
 }
+
+var quiet, busy = load{freeMemory: 1}, load{threads: 30, freeMemory: 1}
 
 func TestRunsStartOnlyWhenThereIsRoom(t *testing.T) {
-	m := &Machine{cores: 2}
-	for range 5 {
-		startRun(t, m)
-	}
-	wantCount(t, m, count{1, 4})
-	m.react(load{threads: 3})
-	m.react(load{memory: 0.6})
-	wantCount(t, m, count{1, 4})
-	m.react(load{threads: 2})
-	wantCount(t, m, count{2, 3})
-	m.react(load{})
-	wantCount(t, m, count{4, 1})
+	synctest.Test(t, func(t *testing.T) {
+		m := &Machine{cores: 2}
+		for range 8 {
+			startRun(t, m)
+		}
+		m.react(load{freeMemory: 0.2})
+		wantTurns(t, m, 1, 7)
+		for range 8 {
+			m.react(busy)
+		}
+		wantTurns(t, m, 4, 4)
+		m.react(quiet)
+		wantTurns(t, m, 6, 2)
+	})
 }
 
-func TestOnlyFailureInACrowdIsTriedAgain(t *testing.T) {
-	crowd := load{threads: 8, lasting: 8, busiest: 4}
+func TestRunIsTriedAgainAlone(t *testing.T) {
 	for name, c := range map[string]struct {
-		load            load
-		succeeds, again bool
+		load    load
+		attempt Attempt
 	}{
-		"a failure in a crowd":       {crowd, false, true},
-		"a success in a crowd":       {crowd, true, false},
-		"a failure in a brief crowd": {load{threads: 8}, false, false},
-		"a run that is busy itself":  {load{threads: 8, lasting: 8, busiest: 8}, false, false},
+		"after a stall":          {quiet, Attempt{Stall: time.Second}},
+		"after a lack of memory": {load{freeMemory: 0.01}, Attempt{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := &Machine{cores: 2}
-			first, second := startRun(t, m), startRun(t, m)
-			m.react(load{})
-			m.react(c.load)
-			first.succeeds <- c.succeeds
-			if !c.again {
-				wantCount(t, m, count{1, 0})
-				rig.Check(t, <-first.done)
-				return
-			}
-			// It waits for the machine to empty, and then keeps a later run out.
-			wantCount(t, m, count{1, 1})
-			startRun(t, m)
-			m.react(load{})
-			wantCount(t, m, count{1, 2})
-			second.succeeds <- true
-			<-first.begun
-			<-first.begun
-			m.react(load{})
-			wantCount(t, m, count{1, 1})
-			first.succeeds <- false
-			rig.Check(t, <-first.done)
+			synctest.Test(t, func(t *testing.T) {
+				m := &Machine{cores: 2}
+				first, second := startRun(t, m), startRun(t, m)
+				m.react(quiet)
+				m.react(c.load)
+				first <- c.attempt
+				// It waits for the machine to empty, and then keeps a later run out.
+				wantTurns(t, m, 1, 1)
+				startRun(t, m)
+				m.react(quiet)
+				wantTurns(t, m, 1, 2)
+				second <- Attempt{Succeeded: true}
+				wantTurns(t, m, 1, 1)
+				m.react(quiet)
+				wantTurns(t, m, 1, 1)
+				first <- Attempt{}
+				wantTurns(t, m, 1, 0)
+			})
 		})
 	}
 }
 
-func TestLoadCountsBusyThreadsByRun(t *testing.T) {
-	// Each loop ends with the test, when its parent's input does.
-	const spin = "(while :; do :; done) & pids=\"$pids $!\"; "
-	for _, script := range []string{spin + spin, spin, ""} {
-		run := exec.Command("nice", "sh", "-c", script+"read -r _; kill $pids")
-		input, err := run.StdinPipe()
-		rig.Check(t, err)
-		rig.Check(t, run.Start())
-		t.Cleanup(func() {
-			input.Close()
-			_ = run.Wait() // kill fails where there is no loop
+func TestFailureCountsOnlyIfTheRunWasFair(t *testing.T) {
+	delayed, starved := Attempt{Stall: time.Second}, Attempt{Stall: 3 * time.Second}
+	for name, c := range map[string]struct {
+		attempts []Attempt
+		err      error
+	}{
+		"a plain failure":          {[]Attempt{{}}, nil},
+		"a success, though slow":   {[]Attempt{{Succeeded: true, Stall: time.Minute}}, nil},
+		"a short delay, twice":     {[]Attempt{delayed, delayed}, nil},
+		"a fair third turn":        {[]Attempt{starved, starved, {}}, nil},
+		"a machine that stays hot": {[]Attempt{starved, starved, starved}, BusyError(starved.Stall)},
+	} {
+		made := 0
+		err := newMachine().Try(t.Context(), Required, func() (Attempt, error) {
+			made++
+			return c.attempts[made-1], nil
 		})
+		if !errors.Is(err, c.err) || made != len(c.attempts) {
+			t.Errorf("%s: got %v after %d attempts", name, err, made)
+		}
 	}
-	var s scanner
-	var l load
-	if !rig.Eventually(func() bool {
-		l = s.scan()
-		return l.threads == 3 && l.lasting == 3 && l.busiest == 2 && l.memory > 0 && l.memory < 0.5
-	}) {
-		t.Errorf("got %+v", l)
+}
+
+func TestLoadIsRead(t *testing.T) {
+	l, err := readLoad()
+	if err != nil || l.threads < 0 || l.freeMemory <= 0 || l.freeMemory >= 1 {
+		t.Errorf("got %+v, %v", l, err)
 	}
 }

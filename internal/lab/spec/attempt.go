@@ -27,22 +27,24 @@ type attempt struct {
 	submission grade.Submission
 
 	ending ending
-	trace  []byte // of the last run
-	fault  error  // of the lab's
+	trace  []byte        // of the last run
+	stall  time.Duration // the longest of any run
+	fault  error         // of the lab's
 }
 
 // judgeTime is how long a check's own programs may take.
 const judgeTime = 2 * time.Minute
 
 // make plays the check from its start.
-func (a *attempt) make(ctx context.Context) (succeeded bool, err error) {
-	a.trace, a.fault = nil, nil
+func (a *attempt) make(ctx context.Context) (grade.Attempt, error) {
+	a.trace, a.stall, a.fault = nil, 0, nil
 	own := commands{
 		"points": func(*testscript.TestScript, bool, []string) {}, // lint has read it
 		"run": func(ts *testscript.TestScript, negated bool, args []string) {
 			ts.Check(a.run(ctx, ts, negated, args))
 		},
 	}
+	var err error
 	a.ending, err = a.spec.play(a.check.archive, a.submission.Scratch, own, 2*a.check.runTime+judgeTime)
 	if strings.HasPrefix(a.ending.reason, "test timed out") {
 		a.fault = errors.New("the check's own program did not end")
@@ -50,7 +52,7 @@ func (a *attempt) make(ctx context.Context) (succeeded bool, err error) {
 	if a.fault != nil {
 		err = a.check.faultAt(a.ending.line, "%v", a.fault)
 	}
-	return err == nil && !a.ending.failed, cmp.Or(ctx.Err(), err)
+	return grade.Attempt{Succeeded: err == nil && !a.ending.failed, Stall: a.stall}, cmp.Or(ctx.Err(), err)
 }
 
 // run carries out a run line. An error is why the line fails. Neither a fault of
@@ -68,6 +70,7 @@ func (a *attempt) run(ctx context.Context, ts *testscript.TestScript, negated bo
 		return err
 	}
 	if err == nil {
+		a.stall = max(a.stall, result.Starvation.LongestStall)
 		a.trace, err = os.ReadFile(ts.MkAbs(filepath.Join(outFolder, traceFile)))
 	}
 	switch {

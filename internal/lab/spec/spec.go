@@ -106,7 +106,9 @@ func (s *Spec) Grade(ctx context.Context, machine *grade.Machine, submission gra
 		}
 		a := &attempt{spec: s, check: c, submission: submission}
 		attempts = append(attempts, a)
-		group.Go(func() { failures[i] = machine.Try(ctx, grade.Required, func() (bool, error) { return a.make(ctx) }) })
+		group.Go(func() {
+			failures[i] = machine.Try(ctx, grade.Required, func() (grade.Attempt, error) { return a.make(ctx) })
+		})
 	}
 	group.Wait()
 	err := cmp.Or(failures...)

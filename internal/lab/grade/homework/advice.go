@@ -133,6 +133,9 @@ func (r *run) judgeStatus() verdict {
 
 // judgeBeyond judges a scenario that the assignment does not ask for.
 func (r *run) judgeBeyond() verdict {
+	if r.wasUnfair {
+		return unexercised
+	}
 	if r.fault == split {
 		return r.judgeSplit()
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
@@ -35,6 +36,9 @@ func (r *run) log() string {
 	}
 	if r.Stopped != "" {
 		fmt.Fprintln(&log, "\nThe lab ended the run:", r.Stopped)
+	}
+	if r.Starvation.Lost > time.Second {
+		fmt.Fprintf(&log, "\nThe hosts waited %.1f s for a busy machine, which counted towards no time-out.\n", r.Starvation.Lost.Seconds())
 	}
 	if r.Wire.Incomplete != "" {
 		fmt.Fprintln(&log, "\nSome messages are missing:", r.Wire.Incomplete)

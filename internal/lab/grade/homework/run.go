@@ -4,6 +4,7 @@ package homework
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -23,6 +24,7 @@ type run struct {
 	reader    reader
 	output    []lab.Event // the lines of stdout and stderr
 	tries     int
+	wasUnfair bool // it failed, but the machine had held it back
 	documents []*document
 	saved     map[network.Host]saving
 }
@@ -32,9 +34,12 @@ const patiencesInRun = 6
 
 // try runs a submission when the machine has room for it.
 func (t *trial) try(ctx context.Context, level grade.Level, s scenario) (r *run, err error) {
-	err = t.machine.Try(ctx, level, func() (succeeded bool, err error) {
+	err = t.machine.Try(ctx, level, func() (grade.Attempt, error) {
 		r, err = t.runOnce(ctx, s)
-		return err == nil && r.judgeBeyond().result != grade.Fail, err
+		if err != nil {
+			return grade.Attempt{}, err
+		}
+		return grade.Attempt{Succeeded: r.judgeBeyond().result != grade.Fail, Stall: r.Starvation.LongestStall}, nil
 	})
 	return r, err
 }
@@ -80,8 +85,14 @@ func loginShell() string {
 	return bash
 }
 
+// tryBeyond lets a busy machine leave a check blank, since the folder's result does not depend on it.
 func (t *trial) tryBeyond(ctx context.Context, s scenario) (*run, error) {
-	return t.try(ctx, grade.Beyond, s)
+	r, err := t.try(ctx, grade.Beyond, s)
+	if _, isBusy := errors.AsType[grade.BusyError](err); isBusy {
+		r.wasUnfair = true
+		return r, nil
+	}
+	return r, err
 }
 
 // mostTries is how often a required scenario is run, if each time it loses a race.
