@@ -46,15 +46,15 @@ ringctl sim --algorithm ring --explore 10000`,
 
 func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
 	algorithms := elect.Names(elect.Algorithms)
-	listFlag(f, &p.Algorithms, "algorithm", "one or more `names` with commas between: "+strings.Join(algorithms, ", ")+" (default all)",
-		func(name string) (*elect.Algorithm, error) { return elect.Find(elect.Algorithms, name) })
+	f.Func("algorithm", "one or more `names` with commas between: "+strings.Join(algorithms, ", ")+" (default all)",
+		intoList(&p.Algorithms, func(name string) (*elect.Algorithm, error) { return elect.Find(elect.Algorithms, name) }))
 	cli.Offer(f, "algorithm", algorithms...)
-	listFlag(f, &p.Sizes, "size", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)",
-		func(value string) (int, error) { return parseCount(value, series.MostNodes) })
+	f.Func("size", "the `number` of nodes, or several with commas between (default 8; 1 to 9 for --explore)",
+		intoList(&p.Sizes, func(value string) (int, error) { return parseCount(value, series.MostNodes) }))
 	cli.OneOf(f, &p.Order, "order", "the `order` of the ids 1..N: ascending, descending, random, worst or best",
 		sim.Ascending, sim.Descending, sim.Random, sim.Worst, sim.Best)
-	listFlag(f, &p.IDs, "ids", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order", sim.ParseNumber)
-	f.Func("nodes", "the ring of this nodes `file`, in place of --size and --order", fileName(&p.NodesFile))
+	f.Func("ids", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order", intoList(&p.IDs, sim.ParseNumber))
+	f.Func("nodes", "the ring of this nodes `file`, in place of --size and --order", into(&p.NodesFile, fileName))
 	f.Var(&p.Elect, "elect", "which id wins")
 	cli.Offer(f, "elect", string(cluster.Highest), string(cluster.Lowest))
 	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.Base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
@@ -65,14 +65,8 @@ func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
 }
 
 func defineSimRuns(f *pflag.FlagSet, p *series.Plan) {
-	f.Func("seed", "the `number` behind all that is random (default 1)", func(value string) (err error) {
-		p.Base.Seed, err = sim.ParseNumber(value)
-		return err
-	})
-	setRuns := func(value string) (err error) {
-		p.Runs, err = parseCount(value, series.MostRuns)
-		return err
-	}
+	f.Func("seed", "the `number` behind all that is random (default 1)", into(&p.Base.Seed, sim.ParseNumber))
+	setRuns := into(&p.Runs, func(value string) (int, error) { return parseCount(value, series.MostRuns) })
 	f.Func("runs", "give the means of `N` runs, with a seed each", setRuns)
 	f.Func("explore", "try `N` random schedules of faults, and stop at a broken promise", setRuns)
 	f.BoolVar(&p.Base.Reorder, "reorder", false, "let messages on a link overtake; implies --delay random")
@@ -82,25 +76,28 @@ func defineSimRuns(f *pflag.FlagSet, p *series.Plan) {
 	f.BoolVar(&p.JSON, "json", false, "write a line of JSON for each algorithm and size")
 	f.BoolVar(&p.CSV, "csv", false, "write CSV")
 	f.BoolVar(&p.Plot, "svg", false, "write a plot of messages against n")
-	f.Func("trace", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report", fileName(&p.Trace))
+	f.Func("trace", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report", into(&p.Trace, fileName))
 	f.BoolVar(&p.Force, "force", false, "run it however long it takes")
 }
 
-func listFlag[T any](f *pflag.FlagSet, list *[]T, name, usage string, parse func(string) (T, error)) {
-	f.Func(name, usage, func(value string) (err error) {
-		*list, err = fault.ParseList(value, parse)
+// into makes a flag's setter of a function that parses its value.
+func into[T any](target *T, parse func(string) (T, error)) func(string) error {
+	return func(value string) (err error) {
+		*target, err = parse(value)
 		return err
-	})
+	}
 }
 
-func fileName(name *string) func(string) error {
-	return func(value string) error {
-		if value == "" {
-			return errors.New("want the name of a file")
-		}
-		*name = value
-		return nil
+// intoList is into for values with commas between them.
+func intoList[T any](target *[]T, parse func(string) (T, error)) func(string) error {
+	return into(target, func(value string) ([]T, error) { return fault.ParseList(value, parse) })
+}
+
+func fileName(value string) (string, error) {
+	if value == "" {
+		return "", errors.New("want the name of a file")
 	}
+	return value, nil
 }
 
 func parseCount(value string, most uint64) (int, error) {

@@ -10,20 +10,34 @@ import (
 
 // annotate adds the steps that a lecture points at, but that no trace records.
 func (d *Diagram) annotate() {
-	switch d.header.Algorithm {
-	case allTheWay:
-		d.countSeen()
-	case asFar:
-		d.markDrops(kindElection)
-	case controlledDistance:
-		d.markStages()
-		d.markDrops(kindForth)
+	for _, life := range d.lives() {
+		switch d.header.Algorithm {
+		case allTheWay:
+			d.countSeen(life)
+		case asFar:
+			d.markDrops(life, kindElection)
+		case controlledDistance:
+			d.markStages(life)
+			d.markDrops(life, kindForth)
+		}
 	}
+	var steps []*step
+	for _, s := range d.steps {
+		switch {
+		case s.annotation == nil:
+			steps = append(steps, s)
+		case s.what == trace.Send:
+			steps = append(steps, s.annotation, s)
+		default:
+			steps = append(steps, s, s.annotation)
+		}
+	}
+	d.steps = steps
 }
 
-// annotation makes a step on the same lane, and at the same time, as s.
-func (s *step) annotation(what trace.What, how manner, number int) *step {
-	return &step{lane: s.lane, what: what, manner: how, number: number, time: s.time, moment: s.moment}
+// annotate gives a send or a receive a further step, on its lane and at its time.
+func (s *step) annotate(what trace.What, how manner, number int) {
+	s.annotation = &step{lane: s.lane, what: what, manner: how, number: number, time: s.time, moment: s.moment}
 }
 
 // isOwn reports whether a message speaks for the node of this lane.
@@ -31,99 +45,50 @@ func (d *Diagram) isOwn(m *message, lane int) bool { return m.field("id") == d.h
 
 // countSeen shows all-the-way's counter: how many ids a node has seen, its own
 // among them. The hops of its own id tell the node how many there are in all.
-func (d *Diagram) countSeen() {
-	type counter struct {
-		others map[string]bool
-		size   string
+func (d *Diagram) countSeen(life []*step) {
+	arrived := map[string]bool{}
+	seen, total := 1, ""
+	for _, s := range life {
+		m := s.message
+		if s.what != trace.Receive || m.kind != kindElection || m.field("id") == "" || arrived[m.field("id")] {
+			continue
+		}
+		arrived[m.field("id")] = true
+		if d.isOwn(m, s.lane) {
+			total = " of " + clip(m.field("hops"), longestWord)
+		} else {
+			seen++
+		}
+		s.annotate(countsID, manner{fmt.Sprintf("seen %d%s", seen, total), "+", look{"note", "ids seen"}}, seen)
 	}
-	counters := make([]counter, len(d.lanes))
-	var steps []*step
-	for _, s := range d.steps {
-		steps = append(steps, s)
-		c, m := &counters[s.lane], s.message
-		if c.others == nil || s.what == trace.Restart {
-			*c = counter{others: map[string]bool{}}
-		}
-		if s.what != trace.Receive || m.kind != kindElection {
-			continue
-		}
-		id := m.field("id")
-		switch {
-		case id == "" || c.others[id]:
-			continue
-		case !d.isOwn(m, s.lane):
-			c.others[id] = true
-		case c.size == "":
-			c.size = clip(m.field("hops"), longestWord)
-		default:
-			continue
-		}
-		seen := 1 + len(c.others)
-		text := fmt.Sprint("seen ", seen)
-		if c.size != "" {
-			text += " of " + c.size
-		}
-		steps = append(steps, s.annotation(countsID, manner{text, "+", look{"note", "ids seen"}}, seen))
-	}
-	d.steps = steps
 }
 
 // markStages finds the stages of controlled distance. A candidate begins stage i
-// by sending its own FORTH with left=2^(i-1), and every later FORTH or BACK with
-// its id belongs to that stage until it begins the next.
-func (d *Diagram) markStages() {
-	stages := map[string]int{} // the latest, by id
-	shown := make([]int, len(d.lanes))
-	var steps []*step
-	for _, s := range d.steps {
-		m := s.message
-		if s.what == trace.Restart {
-			shown[s.lane] = 0
+// by sending its own FORTH with left=2^(i-1).
+func (d *Diagram) markStages(life []*step) {
+	reached := 0
+	for _, s := range life {
+		stage := d.stageOf(s)
+		if stage > reached {
+			reached = stage
+			s.annotate(beginsStage, manner{stageName(stage), "+", look{"note", "stage begun"}}, stage)
 		}
-		if s.what == trace.Send && m.kind == kindForth && d.isOwn(m, s.lane) {
-			stage := stageOf(m.field("left"))
-			stages[m.field("id")] = stage
-			if stage > shown[s.lane] {
-				shown[s.lane] = stage
-				steps = append(steps, s.annotation(beginsStage, manner{stageName(stage), "+", look{"note", "stage begun"}}, stage))
-			}
-		}
-		if s.what == trace.Send && (m.kind == kindForth || m.kind == kindBack) {
-			m.stage = stages[m.field("id")]
-		}
-		steps = append(steps, s)
 	}
-	d.steps = steps
 }
 
-// stageOf gives the stage whose probes go this far, or 0 if there is none.
-func stageOf(distance string) int {
-	n, err := strconv.ParseUint(distance, 10, 16)
-	if err != nil || bits.OnesCount64(n) != 1 {
+// stageOf gives the stage in which a candidate sends a probe. It is 0 for any other step.
+func (d *Diagram) stageOf(s *step) int {
+	if s.what != trace.Send || s.message.kind != kindForth || !d.isOwn(s.message, s.lane) {
 		return 0
 	}
-	return bits.Len64(n)
+	distance, err := strconv.ParseUint(s.message.field("left"), 10, 16)
+	if err != nil || bits.OnesCount64(distance) != 1 {
+		return 0
+	}
+	return bits.Len64(distance)
 }
 
 func stageName(stage int) string { return fmt.Sprintf("stage %d, distance %d", stage, 1<<(stage-1)) }
-
-// markDrops finds where another node's id arrived in a message of this kind, and
-// was neither passed on nor sent back.
-func (d *Diagram) markDrops(kind string) {
-	for _, life := range d.lives() {
-		if !d.mayHaveUnsent(life) {
-			d.markDropsIn(life, kind)
-		}
-	}
-	var steps []*step
-	for _, s := range d.steps {
-		steps = append(steps, s)
-		if s.what == trace.Receive && s.message.dropped {
-			steps = append(steps, s.annotation(dropsID, manner{text: "drops " + d.id(s.message), glyph: "/"}, 0))
-		}
-	}
-	d.steps = steps
-}
 
 // lives lists the steps of each process. A node that restarts has several.
 func (d *Diagram) lives() [][]*step {
@@ -168,7 +133,12 @@ func (d *Diagram) mayHaveUnsent(life []*step) bool {
 	return false
 }
 
-func (d *Diagram) markDropsIn(life []*step, kind string) {
+// markDrops finds where another node's id arrived in a message of this kind, and
+// was neither passed on nor sent back.
+func (d *Diagram) markDrops(life []*step, kind string) {
+	if d.mayHaveUnsent(life) {
+		return
+	}
 	type probe struct {
 		id        string
 		direction int
@@ -194,6 +164,7 @@ func (d *Diagram) markDropsIn(life []*step, kind string) {
 	for _, messages := range held {
 		for _, m := range messages {
 			m.dropped = true
+			m.received.annotate(dropsID, manner{text: "drops " + d.id(m), glyph: "/"}, 0)
 		}
 	}
 }

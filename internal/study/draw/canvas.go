@@ -144,19 +144,14 @@ func (c canvas) shaft(m *message, path string) {
 // tip ends a message's last stroke in a head, in a small ring if nobody read
 // it, or in a cross if it fell short otherwise.
 func (c canvas) tip(m *message, last stroke) {
-	if m.fate == unread {
+	switch {
+	case m.fate == unread:
 		c.circle("pill", last.to, 4)
-		return
+	case m.fellShort():
+		c.printf(`<path class="end" d="M%vm-4 -4l8 8m0 -8l-8 8"/>`, last.to)
+	default:
+		c.printf(`<path class="head" transform="translate(%v) rotate(%d)" d="M0 0l-9 3.5v-7z"/>`, last.to, last.angle())
 	}
-	if m.fellShort() {
-		c.cross("end", last.to)
-		return
-	}
-	c.printf(`<path class="head" transform="translate(%v) rotate(%d)" d="M0 0l-9 3.5v-7z"/>`, last.to, last.angle())
-}
-
-func (c canvas) cross(class string, at point) {
-	c.printf(`<path class="%s" d="M%vm-4 -4l8 8m0 -8l-8 8"/>`, class, at)
 }
 
 const dropRadius = 5

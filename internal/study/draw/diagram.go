@@ -67,6 +67,8 @@ type step struct {
 	time    float64  // as the trace gives it
 	moment  float64  // by the diagram's clock
 	y       int
+
+	annotation *step // that is worked out from it, if any
 }
 
 // Annotations are steps that no trace holds. They are worked out from the lines.
@@ -114,19 +116,18 @@ type message struct {
 	count          int  // how many alike it stands for; 0 if another stands for it
 	recorded       bool // in a Chandy-Lamport snapshot, as in flight
 	dropped        bool // its receiver did not pass its id on
-	stage          int  // of controlled distance, from 1; otherwise 0
 	top, bottom    int  // the y of its ends
 }
 
 // A fate is what became of a message.
-type fate uint8
+type fate string
 
 const (
-	arrived   fate = iota // it was read, or taken by a node that left no trace
-	failed                // the attempt got no receipt
-	lost                  // the network dropped it, or the receiver's trace does not have it
-	unread                // a watcher of the network saw it sent, and never saw it read
-	duplicate             // a further arrival of one send
+	arrived   fate = ""           // it was read, or taken by a node that left no trace
+	failed    fate = "no receipt" // the attempt got no receipt
+	lost      fate = "lost"       // the network dropped it, or the receiver's trace does not have it
+	unread    fate = "unread"     // a watcher of the network saw it sent, and never saw it read
+	duplicate fate = "duplicate"  // a further arrival of one send
 )
 
 // fellShort reports whether the receiver never got the message.

@@ -42,7 +42,7 @@ func story(simulated bool, events string) *trace.Run {
 // arrows lists what is drawn, from the top.
 func arrows(d *Diagram) string {
 	var list []string
-	for _, s := range d.place(fullSpacing).rows {
+	for _, s := range d.place(laneStyle{}).rows {
 		m := s.message
 		if m != nil && (s.what == trace.Send || m.sent == nil || m.fate == duplicate) {
 			list = append(list, fmt.Sprintf("%c>%c %s%s", "?abc"[m.from+1], "abc"[m.to], m.line, m.remark()))
@@ -88,7 +88,7 @@ func TestArrows(t *testing.T) {
 
 func TestALineComesOutOfAMissingNodeBelowTheOneThatWentIn(t *testing.T) {
 	d := New(story(false, "a>b X; a<? Z; a>b V; c<? Y; c>a Z; c<? W"))
-	d.place(fullSpacing)
+	d.place(laneStyle{})
 	for i := 1; i < len(d.messages); i++ {
 		before, m := d.messages[i-1], d.messages[i]
 		if m.top < before.bottom {
@@ -170,9 +170,7 @@ func TestAnyRunIsDrawnCausally(t *testing.T) {
 		}
 		d := New(run)
 		for _, byClock := range []bool{false, true} {
-			spacing := fullSpacing
-			spacing.byClock = byClock
-			d.place(spacing)
+			d.place(laneStyle{byClock: byClock})
 			for _, m := range d.messages {
 				if m.received != nil && m.received.y <= m.sent.y {
 					t.Fatalf("an arrow does not point down in %s", strings.Join(events, "; "))
@@ -221,7 +219,7 @@ o--x|   :   an empty line (unread)
 func TestALaneHasAGapWhileItsNodeIsDown(t *testing.T) {
 	d := New(story(false, "a>b X; a#; a^; a>b Y"))
 	var out strings.Builder
-	st := d.newSpaceTime(newCanvas(&out), wideLanes, false)
+	st := d.newSpaceTime(newCanvas(&out), laneStyle{})
 	st.rails()
 	st.Flush()
 	crash, restart := st.at(0, d.steps[1].y), st.at(0, d.steps[2].y)

@@ -6,28 +6,28 @@ import (
 	"ringcat/internal/study/trace"
 )
 
-// A spacing is the distances down a space-time diagram, in pixels.
-type spacing struct {
-	hop     int // the fall of an arrow to a neighbour
-	meshHop int // the same where any two nodes talk, and arrows are crowded
-	perLane int // more for each lane that the arrow passes
-	apart   int // between two arrows on a lane
-	badge   int // either side of a badge
-	// annotated gives annotations room. Without it they move no other step.
-	annotated bool
-	// byClock keeps each step below all those of earlier moments.
-	byClock bool
+// A laneStyle says how much is written on the lanes, and how the steps are spread down them.
+type laneStyle struct {
+	compact   bool // badges are dots
+	narrow    bool // a stage's badge leaves out its distance, which the ring beside it gives
+	annotated bool // annotations get room; otherwise they move no other step
+	byClock   bool // each step is below all those of earlier moments
 }
 
-var (
-	fullSpacing    = spacing{hop: 26, meshHop: 56, perLane: 18, apart: 14, badge: 12}
-	compactSpacing = spacing{hop: 16, meshHop: 56, perLane: 18, apart: 11, badge: 9}
+// Distances down a space-time diagram, in pixels.
+const (
+	meshHop = 56 // the fall of an arrow to a neighbour where any two nodes talk, and arrows are crowded
+	perLane = 18 // more for each lane that an arrow passes
 )
 
 // A layout is the steps of a diagram, each with its y.
 type layout struct {
 	*Diagram
-	spacing
+	laneStyle
+	hop   int // the fall of an arrow to a neighbour in a ring
+	apart int // between two arrows on a lane
+	badge int // either side of a badge
+
 	rows   []*step // from the top
 	ticks  []tick  // if byClock
 	height int
@@ -49,8 +49,13 @@ type tick struct {
 }
 
 // place gives each step the least y that is below its causes.
-func (d *Diagram) place(s spacing) *layout {
-	l := &layout{Diagram: d, spacing: s, last: make([]*step, len(d.lanes)), lastSend: map[channel]int{}, floor: s.apart}
+func (d *Diagram) place(s laneStyle) *layout {
+	l := &layout{Diagram: d, laneStyle: s, last: make([]*step, len(d.lanes)), lastSend: map[channel]int{}}
+	l.hop, l.apart, l.badge = 26, 14, 12
+	if s.compact {
+		l.hop, l.apart, l.badge = 16, 11, 9
+	}
+	l.floor = l.apart
 	l.rows = slices.Clone(d.steps)
 	if s.byClock {
 		l.rows = d.byMoment()
@@ -175,9 +180,9 @@ func (l *layout) fall(m *message) int {
 		passed /= 2 // its rounds are many, and have few arrows each
 	}
 	if l.mesh {
-		return l.meshHop + passed*l.perLane
+		return meshHop + passed*perLane
 	}
-	return l.hop + passed*l.perLane
+	return l.hop + passed*perLane
 }
 
 // span is how many lanes to the right a message goes. Between the ends of a

@@ -66,7 +66,7 @@ stage 3, distance 4: 1 candidate, 8 messages, 1 remaining
 announcement: 4 messages`)
 
 	got = nil
-	for _, j := range panels[1].journeys {
+	for _, j := range d.journeys(panels[1].messages) {
 		got = append(got, fmt.Sprintf("%s %+d: out %d, back %d, dropped %v", d.lanes[j.origin].name, j.direction, j.out.links, j.back.links, j.out.last.dropped))
 	}
 	slices.Sort(got)
@@ -146,7 +146,7 @@ func TestWhatIsInFlight(t *testing.T) {
 func TestEveryStepLiesBetweenTheTicksOfItsTime(t *testing.T) {
 	uneven := New(timed("a>b X; a>c Y; c<a Y; c#; c^; c>a Z; a<c Z; b<a X", 0, 0.1, 0.9, 1, 1.2, 1.2, 2.5, 300))
 	for _, d := range []*Diagram{released(t), uneven} {
-		st := d.newSpaceTime(canvas{}, wideLanes, d.clock.simulated)
+		st := d.newSpaceTime(canvas{}, laneStyle{annotated: true, byClock: d.clock.simulated})
 		if len(st.ticks) < 4 {
 			t.Fatalf("the ticks are %v", st.ticks)
 		}

@@ -9,21 +9,17 @@ import (
 // A legend is a key to what one picture has.
 type legend []legendEntry
 
-type legendEntry struct {
-	symbol symbol
-	class  string
-	text   string
-}
+// A legendEntry has a symbol, which is a piece of SVG with a %s for its class.
+type legendEntry struct{ symbol, class, text string }
 
-type symbol uint8
-
+// The symbols of a legend. Each begins at 0,0 and is symbolWidth wide.
 const (
-	lineSymbol symbol = iota
-	crossedLineSymbol
-	ringedLineSymbol
-	nodeSymbol
-	dropSymbol
-	printSymbol
+	lineSymbol        = `<path class="%s" d="M0 0h20"/>`
+	crossedLineSymbol = lineSymbol + `<path class="ink" d="M16 -4l8 8m0 -8l-8 8"/>`
+	ringedLineSymbol  = lineSymbol + `<circle class="ink pill" cx="20" r="4"/>`
+	nodeSymbol        = `<circle class="%s" cx="14" r="7"/>`
+	printSymbol       = `<path class="head %s" d="M13 -3h6v6h-6z"/>`
+	dropSymbol        = `<g class="%s"><circle class="pill" cx="16" r="5"/><path d="M13 3l6 -6"/></g>`
 )
 
 // messageLegend explains the arrows. Each picture shows the snapshot in its own
@@ -39,10 +35,10 @@ func (d *Diagram) messageLegend(snapshot legendEntry) legend {
 		add(legendEntry{lineSymbol, colourClass(i), kind}, func(m *message) bool { return m.kind == kind && !m.malformed })
 	}
 	add(legendEntry{lineSymbol, colourClass(malformedColour), "malformed"}, func(m *message) bool { return m.malformed })
-	add(legendEntry{crossedLineSymbol, "ink dash", failed.String()}, func(m *message) bool { return m.fate == failed })
-	add(legendEntry{crossedLineSymbol, "ink", lost.String()}, func(m *message) bool { return m.fate == lost })
-	add(legendEntry{ringedLineSymbol, "ink", unread.String()}, func(m *message) bool { return m.fate == unread })
-	add(legendEntry{dropSymbol, "", "id dropped"}, func(m *message) bool { return m.dropped })
+	add(legendEntry{crossedLineSymbol, "ink dash", string(failed)}, func(m *message) bool { return m.fate == failed })
+	add(legendEntry{crossedLineSymbol, "ink", string(lost)}, func(m *message) bool { return m.fate == lost })
+	add(legendEntry{ringedLineSymbol, "ink", string(unread)}, func(m *message) bool { return m.fate == unread })
+	add(legendEntry{dropSymbol, "red", "id dropped"}, func(m *message) bool { return m.dropped })
 	if d.hasStep(trace.Cut) {
 		l = append(l, snapshot)
 	}
@@ -93,21 +89,5 @@ func (l legend) places(width float64) (places []point, depth float64) {
 }
 
 func (e legendEntry) drawSymbol(c canvas, start point) {
-	end := start.plus(symbolWidth, 0)
-	switch e.symbol {
-	case lineSymbol:
-		c.line(e.class, start, end)
-	case crossedLineSymbol:
-		c.line(e.class, start, end)
-		c.cross("ink", end)
-	case ringedLineSymbol:
-		c.line(e.class, start, end)
-		c.circle("ink pill", end, 4)
-	case nodeSymbol:
-		c.circle(e.class, end.plus(-6, 0), 7)
-	case printSymbol:
-		c.printMark(e.class, end.plus(-4, 0))
-	case dropSymbol:
-		c.dropMark(end.plus(-4, 0))
-	}
+	c.printf(`<g transform="translate(%v)">`+e.symbol+`</g>`, start, e.class)
 }

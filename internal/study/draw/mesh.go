@@ -61,3 +61,8 @@ func (r *ringView) linksPath() string {
 	}
 	return path
 }
+
+// linksBetween is the distance round the ring from one lane to another, in a direction.
+func (d *Diagram) linksBetween(from, to, direction int) int {
+	return ((to-from)*direction + len(d.lanes)) % len(d.lanes)
+}

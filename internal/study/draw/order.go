@@ -142,12 +142,8 @@ func newMessage(from, to int, e trace.Event) *message {
 	m := &message{from: from, to: to, line: e.Line, id: e.ID, group: e.Group, malformed: e.Malformed, count: 1}
 	m.kind, m.hasFields = kindOf(e)
 	m.isCall = e.Line == "" && e.Protocol != "udp"
-	switch {
-	case e.What == trace.Receive:
-	case e.Fate == trace.Lost:
-		m.fate = lost
-	case e.Fate == trace.Unread:
-		m.fate = unread
+	if e.What == trace.Send && (e.Fate == trace.Lost || e.Fate == trace.Unread) {
+		m.fate = fate(e.Fate)
 	}
 	return m
 }

@@ -28,11 +28,7 @@ func (d *Diagram) HTML(w io.Writer) error {
 	if !panels[0].byStage {
 		d.crop()
 	}
-	lanes := narrowLanes
-	if d.Compact || r.crowded {
-		lanes = compactLanes
-	}
-	st := d.newSpaceTime(c, lanes, true)
+	st := d.newSpaceTime(c, laneStyle{annotated: true, byClock: true, narrow: true, compact: d.Compact || r.crowded})
 
 	c.printf(`<!DOCTYPE html>
 <html lang="en">

@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/study/trace"
 )
 
@@ -48,22 +50,11 @@ func (r *Range) has(x float64) bool {
 	return r.text == "" || x > r.first-roundingError && x < r.last+roundingError
 }
 
-// A PanelError says that a run cannot be drawn in the panels that were asked
-// for. Nothing has been written.
-type PanelError string
-
-func (e PanelError) Error() string { return string(e) }
-
-// ExitStatus is that of bad usage.
-func (PanelError) ExitStatus() int { return 2 }
-
 // The limits of one picture or page. A browser could not show more.
 const (
 	maxPanels = 1000
 	maxArrows = 100_000
 )
-
-const tooLarge = PanelError("more than the limit of 1,000 panels or 100,000 arrows")
 
 // A panel is the ring in one stage, or in one unit of time.
 type panel struct {
@@ -71,7 +62,6 @@ type panel struct {
 	nodes            []nodeView
 	messages         []*message // those of the stage, or those under way in the unit of time
 	byStage          bool
-	journeys         []journey    // the messages of a stage, joined up
 	partitions       []*partition // in force at the end of the unit of time
 	tick             float64      // the number of the unit of time
 }
@@ -90,20 +80,18 @@ type nodeView struct {
 func (v nodeView) drops() string { return clip("drops "+strings.Join(v.dropped, ", "), longestLine) }
 
 // panels divides the run up. Unless told otherwise, it groups as the caller prefers.
-func (d *Diagram) panels(preferred Grouping) ([]panel, error) {
+func (d *Diagram) panels(preferred Grouping) (panels []panel, err error) {
 	hasStages := d.hasStep(beginsStage)
 	if d.By == ByStage && !hasStages {
-		return nil, PanelError("this run has no stages: only controlled distance has them\nhint: use --by time")
+		return nil, cli.Usagef("this run has no stages: only controlled distance has them\nhint: use --by time")
 	}
-	var panels []panel
-	var err error
-	if d.By == ByStage || d.By == "" && preferred == ByStage && hasStages {
+	if hasStages && cmp.Or(d.By, preferred) == ByStage {
 		panels = d.stagePanels()
 	} else {
 		panels, err = d.timePanels()
 	}
 	if err == nil && len(panels) == 0 {
-		err = PanelError("no panel is numbered " + d.Only.text + "\nhint: --only takes the numbers in the panels' headings")
+		err = cli.Usagef("no panel is numbered %s\nhint: --only takes the numbers in the panels' headings", d.Only.text)
 	}
 	return panels, err
 }
@@ -140,8 +128,7 @@ func (v *nodeView) apply(s *step, d *Diagram) {
 	case beginsStage, countsID:
 		v.note = s
 	case trace.Restart:
-		*v = nodeView{}
-		v.changeState(s)
+		*v = nodeView{look: s.look, state: s.look.state}
 	default:
 		v.changeState(s)
 	}
@@ -201,7 +188,7 @@ func (d *Diagram) timePanels() ([]panel, error) {
 		}
 		arrows += len(flights)
 		if len(panels) == maxPanels || arrows > maxArrows {
-			return nil, fmt.Errorf("%w\n%s", tooLarge, d.extentHint())
+			return nil, cli.Usagef("more than the limit of 1,000 panels or 100,000 arrows\n%s", d.extentHint())
 		}
 		heading := d.clock.word() + " " + number(tick*d.clock.unit)
 		if d.watched && steps[tick] != nil {

@@ -39,11 +39,7 @@ func (st *spaceTime) printed(s *step) {
 	start := point{st.origin.x + st.width() - margin - st.column + columnGap, at.y}
 	st.beginGroup("printed "+s.look.class, st.lanes[s.lane].name+": "+s.text)
 	st.line("soft grid dots", at, start.plus(-4, 0))
-	st.printMark("", at)
+	st.printf(`<path class="head" d="M%vm-3 -3h6v6h-6z"/>`, at)
 	st.text("", start.plus(0, 4), st.printedText(s))
 	st.endGroup()
-}
-
-func (c canvas) printMark(class string, at point) {
-	c.printf(`<path class="head %s" d="M%vm-3 -3h6v6h-6z"/>`, class, at)
 }

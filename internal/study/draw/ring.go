@@ -52,13 +52,21 @@ func columnsFor(panels int, panelWidth float64) int {
 type ringView struct {
 	*Diagram
 	canvas
-	prefix     string  // of every name, which the circles leave out
-	crowded    bool    // there is room for one short caption at a node
-	nodeRadius float64 // of a node's circle
-	radius     float64 // of the ring
-	border     point   // the room beside and above the ring, from its nodes' centres
-	minWidth   float64 // that the headings need
-	links      string  // a path, which every panel has
+	ringStyle
+	prefix   string  // of every name, which the circles leave out
+	radius   float64 // of the ring
+	border   point   // the room beside and above the ring, from its nodes' centres
+	minWidth float64 // that the headings need
+	links    string  // a path, which every panel has
+}
+
+// A ringStyle is what depends on the number of nodes.
+type ringStyle struct {
+	crowded      bool    // there is room for one short caption at a node
+	nodeRadius   float64 // of a node's circle
+	captionGap   float64 // from that circle; in a crowded ring it clears the labels of messages
+	captionClass string
+	captionFont  float64
 }
 
 const (
@@ -69,10 +77,11 @@ const (
 
 func (d *Diagram) newRingView(c canvas, panels []panel) *ringView {
 	nodes := float64(len(d.lanes))
-	r := &ringView{Diagram: d, canvas: c, prefix: commonPrefix(d.lanes), crowded: nodes > mostUncrowded, nodeRadius: 19}
+	r := &ringView{Diagram: d, canvas: c, prefix: commonPrefix(d.lanes)}
+	r.ringStyle = ringStyle{nodeRadius: 19, captionGap: 6, captionClass: "mid large", captionFont: largeFont}
 	link := 112.0 // the distance between neighbours
-	if r.crowded {
-		r.nodeRadius = 15
+	if nodes > mostUncrowded {
+		r.ringStyle = ringStyle{crowded: true, nodeRadius: 15, captionGap: 16, captionClass: "mid", captionFont: 1}
 		link = max(56, 1100/nodes)
 	}
 	for _, l := range d.lanes {
@@ -96,7 +105,7 @@ func (d *Diagram) newRingView(c canvas, panels []panel) *ringView {
 func (r *ringView) makeRoomFor(p panel) {
 	r.minWidth = max(r.minWidth, headingFont*textWidth(p.heading), largeFont*textWidth(p.summary))
 	if p.byStage {
-		for _, track := range r.tracks(p.journeys) {
+		for _, track := range r.tracks(r.journeys(p.messages)) {
 			room := r.trackOffset(track) + tokenHeight
 			r.border = point{max(r.border.x, room), max(r.border.y, room)}
 			r.radius = max(r.radius, room+tokenHeight)
@@ -105,8 +114,8 @@ func (r *ringView) makeRoomFor(p panel) {
 	}
 	for _, v := range p.nodes {
 		block := r.captionBlock(r.nodeCaptions(v))
-		r.border.x = max(r.border.x, r.captionOffset()+4+math.Ceil(block.x))
-		r.border.y = max(r.border.y, r.captionOffset()+4+block.y)
+		r.border.x = max(r.border.x, r.nodeRadius+r.captionGap+4+math.Ceil(block.x))
+		r.border.y = max(r.border.y, r.nodeRadius+r.captionGap+4+block.y)
 	}
 }
 
@@ -164,7 +173,7 @@ func (r *ringView) panel(p panel) {
 	r.partitionDiscs(p.partitions)
 	r.printf(`<path class="rail grid links" d="%s"/>`, r.links)
 	if p.byStage {
-		r.drawJourneys(p.journeys)
+		r.drawJourneys(r.journeys(p.messages))
 	} else {
 		r.drawFlights(p.messages)
 	}

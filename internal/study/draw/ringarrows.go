@@ -74,9 +74,8 @@ func (r *ringView) direction(m *message) int {
 	if r.mesh || m.from == nobody {
 		return 0
 	}
-	size := len(r.lanes)
 	for _, direction := range []int{m.direction(), -m.direction()} {
-		if (m.from+direction+size)%size == m.to {
+		if r.linksBetween(m.from, m.to, direction) == 1%len(r.lanes) { // a lone node is its own neighbour
 			return direction
 		}
 	}

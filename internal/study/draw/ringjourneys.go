@@ -1,33 +1,23 @@
 package draw
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // tracks gives each journey the first track on which it meets no other that
 // goes the same way.
 func (r *ringView) tracks(journeys []journey) []int {
-	type stretch struct{ direction, track, from int }
 	const lastTrack = 3
-	used := map[stretch]bool{}
-	var tracks []int
-	for _, j := range journeys {
-		needs := func(track int) []stretch {
-			var stretches []stretch
-			for link := range j.out.links {
-				stretches = append(stretches, stretch{j.direction, track, (j.origin + j.direction*link + len(r.lanes)) % len(r.lanes)})
+	passes := func(j journey, lane int) bool { return r.linksBetween(j.origin, lane, j.direction) < j.out.links }
+	tracks := make([]int, len(journeys))
+	for i, j := range journeys {
+		var taken [lastTrack + 1]bool
+		for k, earlier := range journeys[:i] {
+			if j.direction == earlier.direction && (passes(j, earlier.origin) || passes(earlier, j.origin)) {
+				taken[tracks[k]] = true
 			}
-			return stretches
 		}
-		track := 0
-		for track < lastTrack && slices.ContainsFunc(needs(track), func(s stretch) bool { return used[s] }) {
-			track++
+		for tracks[i] < lastTrack && taken[tracks[i]] {
+			tracks[i]++
 		}
-		for _, s := range needs(track) {
-			used[s] = true
-		}
-		tracks = append(tracks, track)
 	}
 	return tracks
 }

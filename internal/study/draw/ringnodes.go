@@ -1,8 +1,6 @@
 package draw
 
-import (
-	"strings"
-)
+import "strings"
 
 // commonPrefix is the "ukko" of ukko1 and ukko2: what all names have before a number.
 func commonPrefix(lanes []lane) string {
@@ -88,29 +86,11 @@ func (r *ringView) nodeCaptions(v nodeView) []caption {
 	return captions
 }
 
-// captionOffset is how far captions are from the ring. In a crowded one they
-// must clear the labels of messages too.
-func (r *ringView) captionOffset() float64 {
-	if r.crowded {
-		return r.nodeRadius + 16
-	}
-	return r.nodeRadius + 6
-}
-
-// captionFont is the class and the size of a caption's text.
-func (r *ringView) captionFont() (class string, size float64) {
-	if r.crowded {
-		return "mid", 1
-	}
-	return "mid large", largeFont
-}
-
 // captionBlock is the width and height of a node's captions.
 func (r *ringView) captionBlock(captions []caption) point {
-	_, size := r.captionFont()
 	block := point{0, float64(len(captions)) * captionRow}
 	for _, c := range captions {
-		block.x = max(block.x, size*textWidth(c.text))
+		block.x = max(block.x, r.captionFont*textWidth(c.text))
 	}
 	return block
 }
@@ -118,10 +98,9 @@ func (r *ringView) captionBlock(captions []caption) point {
 // captionNode writes a node's captions outside the ring.
 func (r *ringView) captionNode(lane int, v nodeView) {
 	captions := r.nodeCaptions(v)
-	font, _ := r.captionFont()
 	block := r.captionBlock(captions)
-	top := r.beyond(float64(lane), r.captionOffset(), block).plus(0, -block.y/2)
+	top := r.beyond(float64(lane), r.nodeRadius+r.captionGap, block).plus(0, -block.y/2)
 	for row, c := range captions {
-		r.text(c.class+" "+font, top.plus(0, float64(row)*captionRow+12), c.text)
+		r.text(c.class+" "+r.captionClass, top.plus(0, float64(row)*captionRow+12), c.text)
 	}
 }

@@ -2,7 +2,6 @@ package draw
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -125,7 +124,7 @@ func TestNonsenseIsStillDrawn(t *testing.T) {
 		// A part of the run is drawn, or is refused for being empty.
 		options.Only = Range{"1-3", 1, 3}
 		var part strings.Builder
-		if err := options.New(run).SVG(&part); !errors.As(err, new(PanelError)) {
+		if err := options.New(run).SVG(&part); !strings.HasPrefix(fmt.Sprint(err), "nothing happens") {
 			wellFormedSVG(t, part.String())
 		}
 	})
@@ -140,7 +139,7 @@ func TestTooManyPanelsAreRefusedBeforeAnyOutput(t *testing.T) {
 	for _, write := range []func(io.Writer) error{d.Ring, d.HTML} {
 		var out strings.Builder
 		err := write(&out)
-		if !errors.Is(err, tooLarge) || out.Len() > 0 {
+		if !strings.Contains(fmt.Sprint(err), "limit of 1,000 panels") || out.Len() > 0 {
 			t.Errorf("got %v and %d bytes", err, out.Len())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/study/trace"
 )
 
@@ -14,14 +15,11 @@ func (d *Diagram) SVG(w io.Writer) error {
 	hint := d.extentHint()
 	d.crop()
 	if d.Only.text != "" && !slices.ContainsFunc(d.steps, d.isChosen) {
-		return PanelError("nothing happens in " + d.clock.word() + " " + d.Only.text + "\n" + hint)
+		return cli.Usagef("nothing happens in %s %s\n%s", d.clock.word(), d.Only.text, hint)
 	}
 	c := newCanvas(w)
-	lanes := wideLanes
-	if d.Compact {
-		lanes = compactLanes
-	}
-	st := d.newSpaceTime(c, lanes, d.clock.simulated || d.watched || d.Grep != nil || d.Only.text != "")
+	byClock := d.clock.simulated || d.watched || d.Grep != nil || d.Only.text != ""
+	st := d.newSpaceTime(c, laneStyle{annotated: true, byClock: byClock, compact: d.Compact})
 	size := c.beginFile(d.title(), st.legend(), point{st.width(), st.namesHeight() + st.bodyHeight()}, 1)
 	st.origin = point{math.Floor((size.x - st.width()) / 2), size.y - st.bodyHeight()}
 	st.names()
@@ -34,7 +32,7 @@ func (d *Diagram) SVG(w io.Writer) error {
 type spaceTime struct {
 	*layout
 	canvas
-	laneStyle laneStyle
+	nameWidth float64 // of the longest name, with the box round a winner's
 	gap       float64 // between lanes
 	axis      float64 // the width of the time axis, or 0
 	stamps    float64 // the width of the longest stamp, or 0
@@ -42,23 +40,11 @@ type spaceTime struct {
 	origin    point   // the top left corner of the body, which the names stand on
 }
 
-// A laneStyle says how much is written on the lanes, and so how far apart they are.
-type laneStyle uint8
-
-const (
-	wideLanes    laneStyle = iota
-	narrowLanes            // a stage's badge leaves out its distance, which the ring beside it gives
-	compactLanes           // badges are dots
-)
-
-func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTime {
-	spacing := fullSpacing
-	if lanes == compactLanes {
-		spacing = compactSpacing
+func (d *Diagram) newSpaceTime(c canvas, style laneStyle) *spaceTime {
+	st := &spaceTime{layout: d.place(style), canvas: c}
+	for _, l := range d.lanes {
+		st.nameWidth = max(st.nameWidth, math.Ceil(nameFont*textWidth(l.name)+10))
 	}
-	spacing.annotated = true
-	spacing.byClock = byClock
-	st := &spaceTime{layout: d.place(spacing), canvas: c, laneStyle: lanes}
 	st.column = st.printedWidth()
 	for _, s := range st.steps {
 		if s.ticks {
@@ -74,11 +60,11 @@ func (d *Diagram) newSpaceTime(c canvas, lanes laneStyle, byClock bool) *spaceTi
 
 func (st *spaceTime) laneGap() float64 {
 	shared := (800 - st.column/2) / float64(len(st.lanes))
-	if st.laneStyle == compactLanes {
+	if st.compact {
 		return max(30, min(shared, 64))
 	}
 	gap := max(96, min(shared, 200))
-	if st.laneStyle == narrowLanes {
+	if st.narrow {
 		gap *= 0.8
 	}
 	for _, l := range st.lanes {
@@ -109,7 +95,7 @@ func (st *spaceTime) at(lane, y int) point {
 func (st *spaceTime) legend() legend {
 	l := st.messageLegend(legendEntry{lineSymbol, "cut bar snapshot", "snapshot cut"})
 	for _, s := range st.steps {
-		if st.laneStyle == compactLanes && s.hasBadge() {
+		if st.compact && s.hasBadge() {
 			l = l.with(s.look)
 		}
 		if s.what == trace.Print {
@@ -119,21 +105,9 @@ func (st *spaceTime) legend() legend {
 	return l
 }
 
-// widestName is the width of the longest name, with the box round a winner's.
-func (st *spaceTime) widestName() float64 {
-	widest := 0.0
-	for _, l := range st.lanes {
-		widest = max(widest, nameFont*textWidth(l.name)+10)
-	}
-	return math.Ceil(widest)
-}
-
-// namesAreTurned reports whether the names read upwards, for want of room.
-func (st *spaceTime) namesAreTurned() bool { return st.widestName() > st.gap }
-
 func (st *spaceTime) namesHeight() float64 {
-	if st.namesAreTurned() {
-		return st.widestName() + 8
+	if st.nameWidth > st.gap {
+		return st.nameWidth + 8
 	}
 	return 28
 }
@@ -143,10 +117,9 @@ func (st *spaceTime) names() {
 	if st.axis > 0 {
 		st.text("soft", st.origin.plus(8, -11), st.clock.word())
 	}
-	turned := st.namesAreTurned()
 	for i, l := range st.lanes {
 		width := nameFont*textWidth(l.name) + 10
-		if turned {
+		if st.nameWidth > st.gap { // for want of room, the names read upwards
 			st.printf(`<g transform="translate(%v) rotate(-90)">`, st.at(i, -4).plus(0, -width/2))
 		} else {
 			st.printf(`<g transform="translate(%v)">`, st.at(i, -16))
@@ -223,17 +196,15 @@ func (st *spaceTime) timeAxis() {
 
 // rails draws each lane, with a gap for as long as its node is down.
 func (st *spaceTime) rails() {
-	const top = -2
-	up := slices.Repeat([]bool{true}, len(st.lanes))
-	since := slices.Repeat([]int{top}, len(st.lanes))
+	const top, down = -2, -1
+	since := slices.Repeat([]int{top}, len(st.lanes)) // the y from which each node is up
 	for _, s := range st.rows {
-		if s.stops() && up[s.lane] {
+		if s.stops() && since[s.lane] != down {
 			st.line("rail", st.at(s.lane, since[s.lane]), st.at(s.lane, s.y))
-			up[s.lane] = false
+			since[s.lane] = down
 		}
-		if s.revives() && !up[s.lane] {
+		if s.revives() && since[s.lane] == down {
 			since[s.lane] = s.y
-			up[s.lane] = true
 		}
 	}
 	for i, l := range st.lanes {
@@ -241,7 +212,7 @@ func (st *spaceTime) rails() {
 		if !l.traced {
 			class += " dots"
 		}
-		if up[i] {
+		if since[i] != down {
 			st.line(class, st.at(i, since[i]), st.at(i, st.height+margin))
 		}
 	}
@@ -328,7 +299,7 @@ func (st *spaceTime) mark(s *step) {
 	case s.isOfNetwork():
 		st.networkMark(s)
 	case !s.hasBadge():
-	case st.laneStyle == compactLanes:
+	case st.compact:
 		st.beginGroup("ink", tooltip)
 		st.circle(s.look.class, at, dotRadius)
 		if s.isAnnotation() {
@@ -342,14 +313,14 @@ func (st *spaceTime) mark(s *step) {
 }
 
 func (st *spaceTime) badgeText(s *step) string {
-	if st.laneStyle == narrowLanes && s.what == beginsStage {
+	if st.narrow && s.what == beginsStage {
 		return s.brief()
 	}
 	return s.text
 }
 
 func (st *spaceTime) badgeWidth(s *step) float64 {
-	if st.laneStyle == compactLanes {
+	if st.compact {
 		return 2 * dotRadius
 	}
 	return textWidth(st.badgeText(s)) + 12

@@ -25,10 +25,10 @@ type leg struct {
 
 // extend adds a message to a leg that began at the lane start. Another attempt
 // on the same link replaces one that fell short.
-func (l *leg) extend(m *message, start, size int) {
-	before := ((m.from-start)*m.direction() + size) % size // the links behind it
-	if before+1 > l.links || before+1 == l.links && l.last.fellShort() {
-		l.links = before + 1
+func (d *Diagram) extend(l *leg, start int, m *message) {
+	links := d.linksBetween(start, m.from, m.direction()) + 1
+	if links > l.links || links == l.links && l.last.fellShort() {
+		l.links = links
 		l.last = m
 	}
 }
@@ -52,64 +52,58 @@ func (d *Diagram) journeys(messages []*message) []journey {
 		}
 		switch {
 		case m.kind != kindBack:
-			journeys[i].out.extend(m, origin, len(d.lanes))
+			d.extend(&journeys[i].out, origin, m)
 		case i >= 0:
-			journeys[i].back.extend(m, journeys[i].out.last.to, len(d.lanes))
+			d.extend(&journeys[i].back, journeys[i].out.last.to, m)
 		}
 	}
 	return journeys
 }
 
 // stagePanels makes a panel for each stage of controlled distance, and a last
-// one for the announcement.
+// one for the announcement. A FORTH or a BACK belongs to the stage of the latest
+// probe that its candidate has sent.
 func (d *Diagram) stagePanels() []panel {
 	reached := make([]int, len(d.lanes)) // the last stage that each node began
+	latest := map[string]int{}           // the same at each step, by id
+	probes := map[int][]*message{}       // by stage
+	var notices []*message
 	final := d.firstViews()
 	for _, s := range d.steps {
 		final[s.lane].apply(s, d)
-		if s.what == beginsStage {
+		m := s.message
+		switch {
+		case s.what == beginsStage:
 			reached[s.lane] = max(reached[s.lane], s.number)
+			latest[d.header.Nodes[s.lane]] = s.number
+		case s.what != trace.Send:
+		case m.kind == kindNotify:
+			notices = append(notices, m)
+		case m.kind == kindForth || m.kind == kindBack:
+			stage := latest[m.field("id")]
+			probes[stage] = append(probes[stage], m)
 		}
 	}
 	stages := slices.Max(reached)
 	var panels []panel
 	for stage := 1; stage <= stages; stage++ {
 		if d.Only.has(float64(stage)) {
-			panels = append(panels, d.stagePanel(stage, reached, final))
+			panels = append(panels, d.stagePanel(stage, reached, probes[stage]))
 		}
 	}
-	notices := d.sentWhere(func(m *message) bool { return m.kind == kindNotify })
 	if len(notices) == 0 || !d.Only.has(float64(stages+1)) {
 		return panels
 	}
 	for i := range final {
-		final[i].note = nil
 		final[i].dropped = nil
 	}
-	return append(panels, panel{
-		heading:  "announcement",
-		summary:  plural(countSent(notices), "message"),
-		nodes:    final,
-		journeys: d.journeys(notices),
-		byStage:  true,
-		messages: notices,
-	})
-}
-
-// sentWhere lists the messages that have a send of their own and pass a test.
-func (d *Diagram) sentWhere(test func(*message) bool) []*message {
-	var messages []*message
-	for _, s := range d.steps {
-		if s.what == trace.Send && test(s.message) {
-			messages = append(messages, s.message)
-		}
-	}
-	return messages
+	summary := plural(countSent(notices), "message")
+	return append(panels, panel{heading: "announcement", summary: summary, nodes: final, byStage: true, messages: notices})
 }
 
 // stagePanel shows who began a stage, and who of those went on from it.
-func (d *Diagram) stagePanel(stage int, reached []int, final []nodeView) panel {
-	views := make([]nodeView, len(d.lanes))
+func (d *Diagram) stagePanel(stage int, reached []int, messages []*message) panel {
+	views := d.firstViews()
 	began, remaining := 0, 0
 	for i, l := range d.lanes {
 		if reached[i] >= stage {
@@ -118,7 +112,7 @@ func (d *Diagram) stagePanel(stage int, reached []int, final []nodeView) panel {
 		var now look
 		switch {
 		case !l.traced:
-			now = final[i].look
+			now = views[i].look
 		case reached[i] > stage:
 			now = look{"s0", "goes on"}
 			remaining++
@@ -132,12 +126,10 @@ func (d *Diagram) stagePanel(stage int, reached []int, final []nodeView) panel {
 		}
 		views[i] = nodeView{look: now, state: now.state}
 	}
-	messages := d.sentWhere(func(m *message) bool { return m.stage == stage })
 	return panel{
 		heading:  stageName(stage),
 		summary:  fmt.Sprintf("%s, %s, %d remaining", plural(began, "candidate"), plural(countSent(messages), "message"), remaining),
 		nodes:    views,
-		journeys: d.journeys(messages),
 		byStage:  true,
 		messages: messages,
 	}

@@ -24,7 +24,7 @@ func (d *Diagram) Text(w io.Writer, colour bool) error {
 	case d.Grep != nil, d.ordered && (d.Times || d.hasStep(trace.Restart) || d.partitions != nil):
 		rows = d.byMoment()
 	default:
-		rows = d.place(fullSpacing).rows
+		rows = d.place(laneStyle{}).rows
 	}
 
 	t := &textWriter{Diagram: d, out: bufio.NewWriter(w), coloured: colour, laneWidth: 4}

@@ -133,7 +133,7 @@ func (m *message) remark() string {
 		parts = append(parts, "malformed")
 	}
 	if m.fate != arrived {
-		parts = append(parts, m.fate.String())
+		parts = append(parts, string(m.fate))
 	}
 	if m.count > 1 {
 		parts = append(parts, fmt.Sprint(m.count, " times"))
@@ -148,10 +148,6 @@ func (m *message) remark() string {
 		return ""
 	}
 	return " (" + strings.Join(parts, ", ") + ")"
-}
-
-func (f fate) String() string {
-	return [...]string{arrived: "arrived", failed: "no receipt", lost: "lost", unread: "unread", duplicate: "duplicate"}[f]
 }
 
 // tooltip says all that is known of a message.

@@ -12,7 +12,6 @@ import (
 type progress struct {
 	terminal io.Writer // nil if there is none
 	next     time.Time // when to write the line again
-	shown    bool
 }
 
 const eraseRestOfLine = "\x1b[K"
@@ -28,13 +27,11 @@ func (p *progress) due() bool { return p.terminal != nil && time.Now().After(p.n
 
 func (p *progress) show(line string) {
 	p.next = time.Now().Add(time.Second / 5)
-	p.shown = true
 	fmt.Fprint(p.terminal, "\r"+line+eraseRestOfLine)
 }
 
 func (p *progress) clear() {
-	if p.shown {
-		p.shown = false
+	if p.terminal != nil {
 		fmt.Fprint(p.terminal, "\r"+eraseRestOfLine)
 	}
 }

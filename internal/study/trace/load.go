@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -38,23 +39,19 @@ func (r *Run) load(name string, stdin io.Reader) error {
 		return fmt.Errorf("open %s: %w", text.Printable(name), errors.Unwrap(err))
 	}
 	defer file.Close()
-	entries, err := os.ReadDir(name)
-	if err != nil { // it is no directory
+	info, err := file.Stat()
+	if err != nil || !info.IsDir() {
 		return r.Read(name, file)
 	}
-	found := false
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".trace" {
-			continue
-		}
-		found = true
-		err := r.load(filepath.Join(name, entry.Name()), stdin)
+	traces, _ := fs.Glob(os.DirFS(name), "*.trace") // only a bad pattern is an error
+	if len(traces) == 0 {
+		return fmt.Errorf("%s has no *.trace files\nhint: homework4.sh --trace writes them; name any other trace itself", text.Printable(name))
+	}
+	for _, trace := range traces {
+		err := r.load(filepath.Join(name, trace), stdin)
 		if err != nil {
 			return err
 		}
-	}
-	if !found {
-		return fmt.Errorf("%s has no *.trace files\nhint: homework4.sh --trace writes them; name any other trace itself", text.Printable(name))
 	}
 	return nil
 }

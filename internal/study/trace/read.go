@@ -1,8 +1,6 @@
 package trace
 
 import (
-	"bufio"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,30 +13,16 @@ import (
 // Read adds a trace, or several that cat has joined. The name of the file is
 // only used in errors and notes.
 func (r *Run) Read(file string, in io.Reader) error {
-	lines := bufio.NewReader(text.Decode(in))
 	p := parser{run: r, file: text.Printable(file)}
-	for {
-		p.number++
-		line, err := text.ReadLine(lines, text.MaxLine, nil)
-		if err == io.EOF {
-			p.endTrace()
-			return nil
-		}
-		r.bytes += len(line) + 1
-		if r.bytes > MaxBytes {
-			err = errors.New("more than the limit of 256 MiB of traces")
-		}
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", p.file, p.number, err)
-		}
-		for row := range strings.SplitSeq(line, "\r") {
-			err = p.line(row)
-			if err != nil {
-				return fmt.Errorf("%s:%d: %w", p.file, cmp.Or(p.torn, p.number), err)
-			}
-		}
+	err := text.Lines(p.file, in, p.line)
+	if errors.Is(err, errTorn) {
+		return fmt.Errorf("%s:%d: %w", p.file, p.torn, errTorn)
 	}
+	p.endTrace()
+	return err
 }
+
+var errTorn = errors.New("not a whole line of JSON")
 
 // A parser reads one file into a run.
 type parser struct {
@@ -52,6 +36,11 @@ type parser struct {
 }
 
 func (p *parser) line(line string) error {
+	p.number++
+	p.run.bytes += len(line) + 1
+	if p.run.bytes > MaxBytes {
+		return errors.New("more than the limit of 256 MiB of traces")
+	}
 	line = strings.Trim(line, " \t\ufeff")
 	if line == "" {
 		return nil
@@ -80,17 +69,15 @@ func (p *parser) record(line string) error {
 	switch {
 	// The version comes first, since a later format may give its fields other types.
 	case record.Version > Version:
-		p.endTrace()
 		return fmt.Errorf("the trace is of version %d, and this ringctl reads up to %d: use a newer one", record.Version, Version)
+	case record.Version != 0 && err != nil:
+		return typeError(err)
 	case record.Version != 0:
 		p.endTrace()
-		if err != nil {
-			return typeError(err)
-		}
 		p.current = &source{file: p.file}
 		return p.run.addHeader(p.current, record.Header)
 	case p.torn > 0:
-		return errors.New("not a whole line of JSON")
+		return errTorn
 	case meantAsJSON && errors.As(err, &syntax):
 		p.torn = p.number
 		return nil

@@ -74,35 +74,41 @@ func (r *Run) addHeader(s *source, h Header) error {
 	return nil
 }
 
-// addEvent appends an event. All the events of a node must have one source.
+// addEvent appends an event.
 func (r *Run) addEvent(s *source, e Event) error {
 	if len(r.Events) == MaxEvents {
 		return errors.New("more than the limit of 500,000 events")
 	}
-	err := e.makePrintable()
-	if err != nil {
-		return err
-	}
-	switch e.What {
-	case Partition, Heal:
-		err = r.checkSides(e)
-	case Send, Failed, Receive, Become, Decide, Cut, Crash, Restart, GiveUp, Print, Hang, Resume:
-		err = cmp.Or(r.addNode(s, e.Node), r.checkPeer(e))
-	default:
-		err = fmt.Errorf("no such event as %s", text.Excerpt(string(e.What)))
-	}
+	err := cmp.Or(e.makePrintable(), r.checkEvent(s, &e))
 	if err == nil {
 		r.Events = append(r.Events, e)
 	}
 	return err
 }
 
-// addNode notes that a source has an event of this node.
+func (r *Run) checkEvent(s *source, e *Event) error {
+	switch e.What {
+	case Partition, Heal:
+		if len(e.Side) == 0 || len(e.Others) == 0 {
+			return errors.New(`a partition needs a "side" and some "others"`)
+		}
+		return r.checkListed("node", slices.Concat(e.Side, e.Others)...)
+	case Send, Failed, Receive, Become, Decide, Cut, Crash, Restart, GiveUp, Print, Hang, Resume:
+		needsPeer := e.What == Send && e.Group == "" || e.What == Failed || e.What == Decide
+		if needsPeer || e.Peer != "" {
+			return cmp.Or(r.addNode(s, e.Node), r.checkListed("peer", e.Peer))
+		}
+		return r.addNode(s, e.Node)
+	}
+	return fmt.Errorf("no such event as %s", text.Excerpt(string(e.What)))
+}
+
+// addNode notes that a source has an event of this node. A node has only one source.
 func (r *Run) addNode(s *source, node string) error {
 	earlier, listed := r.sources[node]
 	switch {
 	case !listed:
-		return notListed("node", node)
+		return r.checkListed("node", node)
 	case earlier == nil:
 		r.sources[node] = s
 		s.nodes++
@@ -113,30 +119,15 @@ func (r *Run) addNode(s *source, node string) error {
 	return nil
 }
 
-func (r *Run) checkPeer(e Event) error {
-	_, listed := r.sources[e.Peer]
-	needed := e.What == Send && e.Group == "" || e.What == Failed || e.What == Decide
-	if !listed && (e.Peer != "" || needed) {
-		return notListed("peer", e.Peer)
-	}
-	return nil
-}
-
-func (r *Run) checkSides(e Event) error {
-	if len(e.Side) == 0 || len(e.Others) == 0 {
-		return errors.New(`a partition needs a "side" and some "others"`)
-	}
-	for _, node := range slices.Concat(e.Side, e.Others) {
-		_, listed := r.sources[node]
+// checkListed refuses a name that the header does not have.
+func (r *Run) checkListed(role string, names ...string) error {
+	for _, name := range names {
+		_, listed := r.sources[name]
 		if !listed {
-			return notListed("node", node)
+			return fmt.Errorf("the %s %s is not in the header", role, text.Excerpt(name))
 		}
 	}
 	return nil
-}
-
-func notListed(role, name string) error {
-	return fmt.Errorf("the %s %s is not in the header", role, text.Excerpt(name))
 }
 
 // makePrintable spells out whatever a terminal or a picture could not show as it is.
