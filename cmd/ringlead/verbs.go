@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -122,7 +123,7 @@ func selfFlag(c *cli.Call) *string {
 
 // request talks to a node in this directory, and prints each step that it reports.
 func request(c *cli.Call, self string, r control.Request) (reply control.Reply, shared bool, err error) {
-	if self != "" {
+	if self = cmp.Or(self, os.Getenv("RING_SELF")); self != "" {
 		if self, err = cluster.Canonical(self); err != nil {
 			return reply, false, cli.Usagef("--self: %w", err)
 		}

@@ -69,6 +69,12 @@ func (j Job) Run() error {
 		}
 	}
 
+	file, state, err := openState(d.StateDir(), d.self.Name, members)
+	if err != nil {
+		return badStateIsUsage(err)
+	}
+	d.file = file
+	defer file.close()
 	server, err := d.listenForVerbs()
 	if err != nil {
 		return err
@@ -76,12 +82,6 @@ func (j Job) Run() error {
 	if server != nil {
 		defer server.Close()
 	}
-	file, state, err := openState(d.StateDir(), d.self.Name, members)
-	if err != nil {
-		return badStateIsUsage(err)
-	}
-	d.file = file
-	defer file.close()
 	if err := d.openView(); err != nil {
 		return err
 	}

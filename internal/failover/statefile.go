@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -55,11 +54,7 @@ type stateFile struct {
 // openState reads a node's state from dir, or makes it if the node has never run.
 func openState(dir, self string, nodes []node.Member) (*stateFile, *node.State, error) {
 	f := &stateFile{self: self, path: filepath.Join(dir, self+stateSuffix)}
-	file, err := os.OpenFile(f.path, os.O_RDWR, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		state := node.NewState(self, nodes, 1+rand.Uint64N(node.MaxSerial))
-		return f, state, f.save(state)
-	}
+	file, err := os.OpenFile(f.path, os.O_RDWR|os.O_CREATE, 0o666) // two that start at once must lock one file
 	if err != nil {
 		return nil, nil, BadState{err}
 	}
@@ -82,15 +77,25 @@ func lock(file *os.File) bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK
 }
 
+// isReplaced reports whether another node has saved since this one opened the file.
+func (f *stateFile) isReplaced() bool {
+	opened, openedErr := f.locked.Stat()
+	named, namedErr := os.Stat(f.path)
+	return openedErr == nil && namedErr == nil && !os.SameFile(opened, named)
+}
+
 var errDamaged = errors.New("is damaged, or is not a state file\n" + readmit)
 
 func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
-	if !lock(f.locked) {
+	if !lock(f.locked) || f.isReplaced() {
 		return nil, badState("%s is in use by another node\nhint: give each job a directory of its own", f.path)
 	}
 	content, err := io.ReadAll(io.LimitReader(f.locked, maxStateSize))
 	if err != nil {
 		return nil, BadState{err}
+	}
+	if len(content) == 0 {
+		return node.NewState(f.self, nodes, 1+rand.Uint64N(node.MaxSerial)), nil
 	}
 	saved, err := decodeRecord(content, nodes)
 	if err != nil {

@@ -24,13 +24,17 @@ type view struct {
 
 func (d *driver) openView() error {
 	v := &d.view
-	v.term = termOf(d.snapshotPath())
 	v.saves = queue.New()
+	old, _ := snapshot.Load(d.snapshotPath()) // a node does without
+	v.term = termOf(old)
+	if old.Has(snapshot.Coordinator) && !old.Has(snapshot.Status) {
+		d.saveSnapshot("", v.term) // a crash or an election has left it
+	}
 	if d.OnChange == "" {
 		return nil
 	}
-	onChange, err := hook.StartOnChange(d.OnChange, d.env, d.variablesOfNone(), func(status int) {
-		d.Log.Event(fmt.Sprintf("--on-change failed with status %d", status))
+	onChange, err := hook.StartOnChange(d.OnChange, d.env, d.variablesOfNone(), func(err error) {
+		d.Log.Event("--on-change failed: " + err.Error())
 	})
 	v.onChange = onChange
 	return err
@@ -145,11 +149,7 @@ func (d *driver) saveSnapshot(coordinator string, term uint64, more ...snapshot.
 }
 
 // termOf is the term in a snapshot, or 0 if there is none.
-func termOf(path string) uint64 {
-	s, err := snapshot.Load(path)
-	if err != nil {
-		return 0
-	}
+func termOf(s snapshot.Snapshot) uint64 {
 	value, _ := s.Get(snapshot.Term)
 	term, err := strconv.ParseUint(value, 10, 52)
 	if err != nil {

@@ -68,3 +68,26 @@ func TestEveryShell(t *testing.T) {
 		})
 	}
 }
+
+// Cron starts two lines of one minute within a millisecond of each other.
+func TestTwoJobsThatStartTogetherInOneFolder(t *testing.T) {
+	t.Parallel()
+	for range 10 {
+		dir := t.TempDir()
+		rig.Write(t, dir, "nodes", "n1 127.0.0.1")
+		first, release := rig.ClaimPorts(t)
+		var jobs []*rig.Process
+		for port := first; port < first+2; port++ {
+			jobs = append(jobs, rig.Start(t, dir, rig.Homework, "--failover", "--self", "n1", "--port", fmt.Sprint(port), "--", "sleep", "1000"))
+		}
+		refused := func(p *rig.Process) bool { return strings.Contains(p.Notes(), "a directory of its own") }
+		runs := func(p *rig.Process) bool { return p.Out() != "" }
+		if !rig.Eventually(func() bool { return slices.ContainsFunc(jobs, refused) && slices.ContainsFunc(jobs, runs) }) {
+			t.Fatalf("want one to run, and one to be refused: %v", jobs)
+		}
+		for _, p := range jobs {
+			p.Stop(syscall.SIGTERM)
+		}
+		release()
+	}
+}

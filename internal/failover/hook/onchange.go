@@ -24,14 +24,18 @@ type OnChange struct {
 	// None is a line for Input, which makes the shell run the hook with the role "none".
 	None string
 
+	line    string
+	env     []string
+	none    []config.Variable
+	failed  func(error)
 	answers *os.File
-	failed  func(status int)
 	changes queue.Queue
+	last    string // the variables of the last change; only the queue uses it
 }
 
 // StartOnChange starts the shell, which takes the role to be none. It must be
 // called before this process begins to adopt orphans.
-func StartOnChange(line string, env []string, none []config.Variable, failed func(status int)) (*OnChange, error) {
+func StartOnChange(line string, env []string, none []config.Variable, failed func(error)) (*OnChange, error) {
 	changes, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -52,7 +56,10 @@ func StartOnChange(line string, env []string, none []config.Variable, failed fun
 	if err := shell.Run(); err != nil {
 		return nil, fmt.Errorf("cannot start a shell for --on-change: %w", err)
 	}
-	return &OnChange{Input: input, None: "guard " + words(none) + "\n", answers: answers, failed: failed, changes: queue.New()}, nil
+	return &OnChange{
+		Input: input, None: "guard " + words(none) + "\n",
+		line: line, env: env, none: none, failed: failed, answers: answers, changes: queue.New(), last: words(none),
+	}, nil
 }
 
 // Change has the hook run with these variables, unless they are those of its
@@ -60,23 +67,42 @@ func StartOnChange(line string, env []string, none []config.Variable, failed fun
 func (h *OnChange) Change(variables []config.Variable) {
 	h.changes.Add(func() {
 		fmt.Fprintln(h.Input, "node", words(variables))
-		for h.readAnswer() == "guard" {
-			continue
-		}
+		h.awaitRun("node", variables)
 	})
 }
 
-// readAnswer waits for a run to end, and says who had asked for it. That is
-// empty if the shell has gone.
-func (h *OnChange) readAnswer() (asker string) {
-	var status int
-	if _, err := fmt.Fscanln(h.answers, &asker, &status); err != nil {
-		return ""
+// awaitRun waits for the shell's answer to an asker. If the shell has been killed,
+// this process runs the hook.
+func (h *OnChange) awaitRun(asker string, variables []config.Variable) {
+	isNew := words(variables) != h.last
+	h.last = words(variables)
+	if h.awaitAnswer(asker) || !isNew {
+		return
 	}
-	if status != 0 {
-		h.failed(status)
+	hook := exec.Command("/bin/sh", "-c", h.line)
+	hook.Env = config.Environment(h.env, variables)
+	hook.Stdout = os.Stdout
+	hook.Stderr = os.Stderr
+	if err := hook.Run(); err != nil {
+		h.failed(err)
 	}
-	return asker
+}
+
+// awaitAnswer reports false if the shell has gone.
+func (h *OnChange) awaitAnswer(asker string) bool {
+	for {
+		var answered string
+		var status int
+		if _, err := fmt.Fscanln(h.answers, &answered, &status); err != nil {
+			return false
+		}
+		if status != 0 {
+			h.failed(fmt.Errorf("exit status %d", status))
+		}
+		if answered == asker {
+			return true
+		}
+	}
 }
 
 // Await waits until the hook has run for every change so far, or a limit has passed.
@@ -86,9 +112,7 @@ func (h *OnChange) Await(limit time.Duration) { h.changes.Flush(limit) }
 func (h *OnChange) Close(limit time.Duration) bool {
 	h.changes.Add(func() {
 		h.Input.Close()
-		for h.readAnswer() != "" {
-			continue
-		}
+		h.awaitRun("shell", h.none)
 	})
 	return h.changes.Flush(limit)
 }
