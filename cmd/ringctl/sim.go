@@ -60,6 +60,7 @@ func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
 	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.Base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
 	cli.Offer(f, "snapshot", elect.Names(elect.Modes)...)
 	f.BoolVar(&p.Base.NoVotes, "no-votes", false, "run the textbook bully, which takes no vote")
+	f.BoolVar(&p.Base.CoordinatorOnly, "coordinator-only", false, "let a node fail unless the winner learns that it won")
 	f.BoolVar(&p.Base.NoMajority, "no-majority", false, "let any number of nodes decide")
 	cli.OneOf(f, &p.Base.IDWidth, "bits", "an id takes the bits that the ring's size or its largest id needs: `size|ids`", sim.BySize, sim.ByIDs)
 }

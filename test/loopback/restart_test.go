@@ -91,7 +91,8 @@ func (r *ring) wantAssignment(nodes []*rig.Process) {
 	r.wantNoNote()
 }
 
-// The blow falls at a random moment of the lines' two trips round the ring.
+// The blow falls at a random moment of the E line's trip. One node starts only
+// afterwards, so the victim cannot have finished, and every round has its restart.
 func TestRestartAtAnyMoment(t *testing.T) {
 	for how, interrupt := range interruptions {
 		t.Run(how, func(t *testing.T) {
@@ -99,89 +100,106 @@ func TestRestartAtAnyMoment(t *testing.T) {
 			random := rand.New(rand.NewPCG(5, 5))
 			for range 15 {
 				r := newRing(t, four...)
+				victim := random.IntN(4)
+				late := (victim + 1 + random.IntN(3)) % 4
 				nodes := make([]*rig.Process, 4)
-				for i := 1; i < 4; i++ {
-					nodes[i] = r.start(i, rig.Homework)
-					r.dial(i).Close()
-				}
-				nodes[0] = r.start(0, rig.Homework)
-				victim := 1 + random.IntN(3)
-				<-time.After(time.Duration(random.IntN(60_000)) * time.Microsecond)
-				interrupt(nodes[victim])
-				if _, err := os.Stat(filepath.Join(r.dir, four[victim]+".snapshot")); err == nil {
-					// It had decided, so to start it again would be to begin the next run.
-					for _, node := range nodes {
-						node.Stop(syscall.SIGKILL)
+				for _, i := range []int{1, 2, 3, 0} {
+					if i != late {
+						nodes[i] = r.start(i, rig.Homework)
+						r.dial(i).Close()
 					}
-					continue
 				}
-				nodes[victim] = r.start(victim, rig.Homework)
+				<-time.After(time.Duration(random.IntN(30_000)) * time.Microsecond)
+				interrupt(nodes[victim])
+				first, second := victim, late
+				if random.IntN(2) == 0 {
+					first, second = late, victim
+				}
+				nodes[first] = r.start(first, rig.Homework)
+				r.dial(first).Close()
+				nodes[second] = r.start(second, rig.Homework)
 				r.wantAssignment(nodes)
 			}
 		})
 	}
 }
 
-// The first run had collected ukko1008, which does not come back.
-func TestInterruptedRunCountsForNothing(t *testing.T) {
-	names := []string{"ukko922", "ukko1008", "ukko008", "ukko411", "ukko950"}
-	for name, script := range scripts {
-		for winner, again := range map[string][]int{"ukko922": {0, 2, 3}, "ukko950": {2, 3, 4}} {
-			t.Run(name+" "+winner, func(t *testing.T) {
-				t.Parallel()
-				r := newRing(t, names...)
-				for _, node := range r.startAllBut(4, script)[:4] {
-					interruptions["Ctrl-C"](node)
-				}
-				var nodes []*rig.Process
-				for _, i := range again {
-					nodes = append(nodes, r.start(i, script, "--wait", "3"))
-				}
-				for _, node := range nodes {
-					node.Elects(winner)
-				}
-			})
-		}
+// stopAfterClosing interrupts the second node once it has joined, so the first
+// decides and cannot pass its C on.
+func (r *ring) stopAfterClosing(command ...string) []*rig.Process {
+	nodes := r.startAllBut(3, command...)
+	interruptions["Ctrl-C"](nodes[1])
+	nodes[3] = r.start(3, command...)
+	if !rig.Eventually(func() bool { return nodes[0].Out() != "" }) {
+		r.t.Fatal("never decided: ", nodes[0])
+	}
+	return nodes
+}
+
+func TestRestartAfterTheInitiatorHasDecided(t *testing.T) {
+	for how, interrupt := range interruptions {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			r := newRing(t, four...)
+			nodes := r.stopAfterClosing(rig.Homework)
+			for _, i := range []int{0, 2, 3} {
+				interrupt(nodes[i])
+			}
+			for i := range nodes {
+				nodes[i] = r.start(i, rig.Homework)
+			}
+			r.wantAssignment(nodes)
+		})
 	}
 }
 
-// Only a node whose note is of this job, and has not expired, takes a C without an E.
-func TestWhichNotesCount(t *testing.T) {
+// The first node has announced ukko1008, and the rest may not know.
+func TestARestartedMajorityElectsNoSecondCoordinator(t *testing.T) {
+	t.Parallel()
+	r := newRing(t, "ukko1008", "ukko008", "ukko922", "ukko411")
+	nodes := r.stopAfterClosing(rig.Homework)
+	for _, i := range []int{0, 2, 3} {
+		interruptions["KILL"](nodes[i])
+	}
+	for i := 1; i < 4; i++ {
+		nodes[i] = r.start(i, rig.Homework, "--wait", "0.5", "--deadline", "4")
+	}
+	for i := 1; i < 4; i++ {
+		nodes[i].Fails("if that run is over on every host, remove " + r.names[i] + ".joined")
+	}
+}
+
+// Only the first node still has a note, with the C of a run that the rest have finished.
+func TestAnOldResultDoesNotEnterTheNextRun(t *testing.T) {
 	t.Parallel()
 	r := newRing(t, four...)
-	offer := func(line string, node *rig.Process) {
-		_, err := fmt.Fprintln(r.dial(1), line)
-		rig.Check(t, err)
-		node.AwaitNote("received " + line)
+	nodes := r.stopAfterClosing(rig.Homework)
+	for _, i := range []int{0, 2, 3} {
+		interruptions["Ctrl-C"](nodes[i])
 	}
-	const e, c = "E [ukko922]", "C [ukko922, ukko008, ukko1008]"
-	first := r.start(1, rig.Homework, "-v")
-	offer(e, first)
-	first.AwaitNote("to listen")
-	first.Stop(syscall.SIGTERM)
-	note := strings.TrimSuffix(rig.Read(t, r.dir, "ukko008.joined"), "\n")
-	fields := strings.Split(note, "\t")
+	for _, name := range four[1:] {
+		rig.Check(t, os.Remove(filepath.Join(r.dir, name+".joined")))
+	}
+	for i := range nodes {
+		nodes[i] = r.start(i, rig.Homework)
+	}
+	r.wantAssignment(nodes)
+}
 
-	for what, spoiled := range map[string]string{
-		"expired":     strings.Replace(note, fields[1], "1000000000", 1),
-		"another job": strings.Replace(note, "nodes=", "other nodes=", 1),
-		"torn":        note[:len(note)-3],
-		"junk":        "\x00\xff\t\t\t",
-	} {
-		rig.Write(t, r.dir, "ukko008.joined", spoiled)
-		node := r.start(1, rig.Homework, "-v")
-		offer(c, node)
-		node.AwaitNote("waiting for an E line")
-		node.Stop(syscall.SIGTERM)
-		if node.Out() != "" {
-			t.Errorf("%s: %v", what, node)
-		}
-		r.wantNoNote()
+// The first run had collected ukko1008, which does not come back.
+func TestOnlyThoseThatComeBackAreElected(t *testing.T) {
+	t.Parallel()
+	r := newRing(t, "ukko922", "ukko1008", "ukko008", "ukko411", "ukko950")
+	for _, node := range r.startAllBut(4, rig.Homework)[:4] {
+		interruptions["Ctrl-C"](node)
 	}
-	rig.Write(t, r.dir, "ukko008.joined", note)
-	node := r.start(1, rig.Homework, "-v", "--wait", "3")
-	offer(c, node)
-	node.Elects("ukko1008")
+	var nodes []*rig.Process
+	for _, i := range []int{3, 2, 0} {
+		nodes = append(nodes, r.start(i, rig.Homework, "--wait", "3"))
+	}
+	for _, node := range nodes {
+		node.Elects("ukko922")
+	}
 }
 
 // Each node starts its next run the moment that its last has ended. Where the
@@ -231,7 +249,7 @@ func TestBullyWinnerIsRestarted(t *testing.T) {
 	voter, winner := r.start(0, bully...), r.start(2, bully...)
 	winner.AwaitNote("received bully VOTE")
 	interruptions["Ctrl-C"](winner)
-	winner = r.start(2, append(bully, "--require-all")...)
+	winner = r.start(2, bully...)
 	for _, node := range []*rig.Process{r.start(1, bully...), r.start(3, bully...), voter, winner} {
 		node.Elects("ukko1008")
 	}

@@ -72,5 +72,5 @@ func (c *Config) StateDir() string { return cmp.Or(c.Trial, ".") }
 func (c *Config) Env(r *cluster.Ring) *elect.Env {
 	timers := ring.Timers{Wait: time.Duration(c.Wait), Hop: time.Duration(c.Hop)}
 	timers.Deadline = cmp.Or(time.Duration(c.Deadline), timers.DefaultDeadline(r.Size()))
-	return &elect.Env{Topology: r.Topology, Timers: timers}
+	return &elect.Env{Topology: r.Topology, Timers: timers, CoordinatorOnly: c.CoordinatorOnly}
 }

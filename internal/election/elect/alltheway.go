@@ -47,6 +47,8 @@ func (a *allTheWay) Receive(m Message, out *Effects) {
 	}
 	if a.state == Awake && a.seen.len == a.size {
 		a.decide(a.best, out)
+		out.Decision.Witnesses = []cluster.ID{a.Previous(a.best)}
+		out.Decision.NeedsWon = true // a winner that was restarted takes ids, and still lacks others
 		out.Done = true
 	}
 }

@@ -47,6 +47,13 @@ func newBully(env *Env, self cluster.ID) Machine {
 	return &bully{base: newBase(env, self), votedFor: cluster.Nobody}
 }
 
+// Restarted keeps the node's vote. Its note is the CLAIM that got that vote.
+func (b *bully) Restarted(note Message, _ *Effects) { b.votedFor = note.From }
+
+func (b *bully) noteVote(out *Effects) {
+	out.Note = &Note{Message: Message{Kind: bullyClaim, From: b.votedFor}, Binds: true}
+}
+
 func (b *bully) Wake(out *Effects) {
 	if b.state != Asleep {
 		return
@@ -77,6 +84,7 @@ func (b *bully) Receive(m Message, out *Effects) {
 		// A claimant that has been restarted has lost its votes, and gets them again.
 		if b.votedFor == cluster.Nobody || b.votedFor == m.From {
 			b.votedFor = m.From
+			b.noteVote(out)
 			b.send(m.From, Message{Kind: bullyVote}, out)
 		}
 	case bullyVote:
@@ -143,6 +151,10 @@ func (b *bully) consider(out *Effects) {
 }
 
 func (b *bully) claim(out *Effects) {
+	if b.votedFor != cluster.Nobody && b.votedFor != b.self {
+		b.state = Waiting // it voted before a restart
+		return
+	}
 	inferiors := b.inferiors()
 	b.state = Claiming
 	b.votedFor = b.self
@@ -171,6 +183,7 @@ func (b *bully) count(voter cluster.ID, out *Effects) {
 }
 
 func (b *bully) win(out *Effects) {
+	b.noteVote(out) // until now nothing has rested on its own vote
 	b.decide(b.self, out)
 	out.Attendance = nil // who took part is known only once all have been told
 	b.announcing = b.tell(b.inferiors(), bullyCoordinator, out)
@@ -192,8 +205,8 @@ func (b *bully) finish(out *Effects) {
 }
 
 // announceToStopped keeps the winner waiting for nodes that were killed before
-// they heard the result. They are so many that, if they were restarted after it
-// had gone, they would elect a second coordinator. Fewer are not worth the wait.
+// they heard the result. If they were restarted after it had gone, most of the
+// nodes would fail. Fewer are not worth the wait.
 func (b *bully) announceToStopped(out *Effects) {
 	for _, id := range b.stopped {
 		announcement := Message{Kind: bullyCoordinator, From: b.self}
@@ -224,9 +237,11 @@ func (b *bully) Awaits() Explanation {
 		return explain("the votes of a majority")
 	case Electing:
 		return explain("an OK from %s", b.superiors(b.self)...)
-	default:
-		return explain("the winner, who needs the votes of a majority")
 	}
+	if b.votedFor != cluster.Nobody && b.votedFor != b.self {
+		return explain("the result from %s, who has this node's vote", b.votedFor)
+	}
+	return explain("the winner, who needs the votes of a majority")
 }
 
 var errRank = errors.New("its sender ranks the nodes the other way round: likely a mismatch of --elect")

@@ -18,9 +18,9 @@ import (
 // A Machine is one node's part in an algorithm. Each method is an event, and
 // adds to effects that the caller has emptied.
 type Machine interface {
-	// Restarted comes before Wake, if an earlier process of this node joined a
-	// ring election and was stopped before it decided. It gives that E line.
-	Restarted(joined ring.Line, out *Effects)
+	// Restarted comes before Wake, if an earlier process of this node was stopped
+	// before it finished. It gives the last Effects.Note of that process.
+	Restarted(note Message, out *Effects)
 	// Wake starts the node of its own accord. A message may have done so already.
 	Wake(out *Effects)
 	// Receive handles a message that has passed its Kind's Check.
@@ -41,17 +41,19 @@ type Env struct {
 	cluster.Topology
 	ring.Timers
 	NoVotes bool // run the textbook bully, which a partition can split
+	// CoordinatorOnly means that only the winner acts on the result, so it must learn it.
+	CoordinatorOnly bool
 }
 
-// Effects are what an event asks of the caller, who must store Joined and Save
+// Effects are what an event asks of the caller, who must store Note and Save
 // before it sends anything.
 type Effects struct {
 	// Steps are the ring's lines that the node has just acted on. A script that
 	// takes the steps itself must be given each of them, in order.
 	Steps []Step
-	// Joined must be kept until the decision, to be passed to Restarted if the
-	// node is started again. The line's sender gets its receipt only afterwards.
-	Joined *ring.Line
+	// Note takes the place of the last one, until the node has finished. The
+	// sender of this event's line gets its receipt only once it is stored.
+	Note *Note
 	// Reject means that the sender of this event's line must get no receipt. The
 	// line may belong to the next run, whose node will listen here shortly.
 	Reject bool
@@ -69,6 +71,15 @@ type Effects struct {
 
 	Done    bool         // the node needs no more messages
 	Failure *Explanation // the node gives up
+	// Unconfirmed comes with a Failure, if its winner may not know of the decision.
+	Unconfirmed *Decision
+}
+
+// A Note is the message that a node must still know of if it is restarted.
+type Note struct {
+	Message
+	// Binds means that agreement rests on the note, so it must outlast a power cut.
+	Binds bool
 }
 
 // Reset empties the effects and keeps their storage.
@@ -87,6 +98,8 @@ type Send struct {
 	// AwaitRestart keeps trying a peer that listened earlier and has stopped, as
 	// Kind.RetryIfRefused does for every message of a kind.
 	AwaitRestart bool
+	// TellsResult marks a message without which its receiver may never decide.
+	TellsResult bool
 }
 
 // An Outcome is how an attempt, or a whole send, ended.
@@ -126,6 +139,10 @@ type Decision struct {
 	Coordinator cluster.ID
 	Announcer   bool       // this node says "the new coordinator"
 	E, C        *ring.List // the lines of the ring algorithm, else nil
+	// Witnesses are the nodes that may have to tell the winner, if others can decide before it.
+	Witnesses []cluster.ID
+	// NeedsWon means that they cannot go by the winner's receipts.
+	NeedsWon bool
 }
 
 // Attendance lists the nodes known to have taken no part. Only the
@@ -169,10 +186,10 @@ type base struct {
 
 func newBase(env *Env, self cluster.ID) base { return base{env, Asleep, self} }
 
-func (b *base) State() State                  { return b.state }
-func (b *base) Restarted(ring.Line, *Effects) {}
-func (b *base) Timer(Timer, *Effects)         {}
-func (b *base) decided() bool                 { return b.state == Leader || b.state == Follower }
+func (b *base) State() State                { return b.state }
+func (b *base) Restarted(Message, *Effects) {}
+func (b *base) Timer(Timer, *Effects)       {}
+func (b *base) decided() bool               { return b.state == Leader || b.state == Follower }
 
 func (b *base) send(to cluster.ID, m Message, out *Effects) {
 	m.From = b.self

@@ -50,12 +50,9 @@ type Kind struct {
 	Check func(env *Env, self cluster.ID, m Message) error
 }
 
-// WithoutReceipt is the outcome of a call that the peer took and then left open.
-func (k *Kind) WithoutReceipt() Outcome {
-	if k.ReceiptOptional {
-		return Delivered
-	}
-	return Unconfirmed
+// Arrived reports whether an attempt that ended so counts as a delivery.
+func (k *Kind) Arrived(o Outcome) bool {
+	return o == Delivered || o == Unconfirmed && k.ReceiptOptional
 }
 
 // Bits is the payload of a message: what its fields need, without its kind or sender.

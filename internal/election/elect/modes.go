@@ -126,9 +126,9 @@ func newOnAnnounce(m Machine, links Links, env *Env, self cluster.ID) Machine {
 	return o
 }
 
-func (o *onOrder) Restarted(joined ring.Line, out *Effects) {
+func (o *onOrder) Restarted(note Message, out *Effects) {
 	o.restarted = true
-	o.saver.Restarted(joined, out)
+	o.saver.Restarted(note, out)
 }
 
 // Receive limits how long a restarted node waits for its order. The order can

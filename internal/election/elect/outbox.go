@@ -152,7 +152,7 @@ func (a *attempt) judge(s Send, outcome Outcome) (result Outcome, again bool) {
 	// known to be there before this attempt began.
 	mayHaveEnded := a.known && !s.Kind.RetryIfRefused && !s.AwaitRestart
 	switch {
-	case outcome == Delivered:
+	case s.Kind.Arrived(outcome):
 		return Delivered, false
 	case outcome == Refused && mayHaveEnded:
 		return Refused, false

@@ -1,10 +1,10 @@
 package elect
 
 import (
+	"cmp"
 	"slices"
 
 	"ringcat/internal/cluster"
-	"ringcat/internal/election/ring"
 )
 
 // A Process gives any machine its patience, retries and deadline. It is as pure
@@ -17,8 +17,10 @@ type Process struct {
 	machine Machine
 	inner   Effects // of the machine
 	outbox
+	confirmation
 
-	decided, saved, done bool
+	decision    *Decision
+	saved, done bool
 }
 
 const deadline Purpose = "deadline"
@@ -30,13 +32,13 @@ func NewProcess(algorithm *Algorithm, mode *Mode, env *Env, self cluster.ID) *Pr
 }
 
 // Start begins the node's clock, and wakes the machine. If an earlier process
-// of this node left an Effects.Joined, the caller passes it; otherwise nil.
-func (p *Process) Start(joined *ring.Line, out *Effects) {
+// of this node left an Effects.Note, the caller passes it; otherwise nil.
+func (p *Process) Start(note *Message, out *Effects) {
 	out.Alarms = append(out.Alarms,
 		Alarm{Timer{Purpose: Settled}, p.env.Wait},
 		Alarm{Timer{Purpose: deadline}, p.env.Deadline})
-	if joined != nil {
-		p.machine.Restarted(*joined, &p.inner)
+	if note != nil {
+		p.machine.Restarted(*note, &p.inner)
 	}
 	p.machine.Wake(&p.inner)
 	p.apply(out)
@@ -44,6 +46,11 @@ func (p *Process) Start(joined *ring.Line, out *Effects) {
 
 // Receive hands the machine a message.
 func (p *Process) Receive(m Message, out *Effects) {
+	p.confirmation.see(m)
+	if m.Kind == won {
+		p.apply(out)
+		return
+	}
 	if p.done {
 		out.Reject = true
 		return
@@ -58,6 +65,9 @@ func (p *Process) Receive(m Message, out *Effects) {
 // Attempted reports how the attempt under way to a peer ended.
 func (p *Process) Attempted(to cluster.ID, o Outcome, out *Effects) {
 	if s, result, resolved := p.endAttempt(to, o, out); resolved {
+		if s.TellsResult && o != Delivered {
+			p.missed.add(to)
+		}
 		p.machine.Resolved(s, result, &p.inner)
 	}
 	p.apply(out)
@@ -68,6 +78,9 @@ func (p *Process) Timer(t Timer, out *Effects) {
 	switch t.Purpose {
 	case deadline:
 		p.fail(p.atDeadline(), out)
+		return
+	case noConfirmation:
+		p.failForWinner(out)
 		return
 	case retry:
 		p.schedule(cluster.ID(t.N))
@@ -85,6 +98,9 @@ func (p *Process) State() State { return p.machine.State() }
 
 // Awaits says what holds the node up.
 func (p *Process) Awaits() Explanation {
+	if p.awaited {
+		return explain("%s to confirm that it has won", p.decision.Coordinator)
+	}
 	if why, stuck := p.obstacle(); stuck {
 		return why
 	}
@@ -106,14 +122,14 @@ func (p *Process) apply(out *Effects) {
 	defer in.Reset()
 	out.Steps = append(out.Steps, in.Steps...)
 	out.Alarms = append(out.Alarms, in.Alarms...)
-	out.Joined = in.Joined
+	out.Note = in.Note
 	out.Reject = in.Reject
 	out.Decision = in.Decision
 	out.Attendance = in.Attendance
 	out.Cut = in.Cut
 	out.Save = in.Save
 
-	p.decided = p.decided || in.Decision != nil
+	p.decision = cmp.Or(p.decision, in.Decision)
 	p.saved = p.saved || in.Save != nil
 	p.done = p.done || in.Done
 	if in.Failure != nil {
@@ -122,21 +138,30 @@ func (p *Process) apply(out *Effects) {
 	}
 
 	needless := func(s Send) bool {
-		return s.Kind == in.Withdraw || p.decided && !s.Kind.SendAfterDecision
+		return s.Kind == in.Withdraw || p.decision != nil && !s.Kind.SendAfterDecision
 	}
 	if in.Withdraw != nil || in.Decision != nil {
 		p.withdraw(needless)
 	}
+	p.confirm(in)
 	p.enqueue(slices.DeleteFunc(in.Sends, needless))
 	p.beginAttempts(out)
-	out.Done = p.done && p.queued == 0
+	finished := p.done && p.queued == 0
+	if finished && p.doubtsWinner(false) {
+		p.awaitConfirmation(out)
+		return
+	}
+	out.Done = finished
 }
 
-// fail ends the process. One that has saved has succeeded, whatever follows.
+// fail ends the process. One that has saved has succeeded, if the winner knows.
 func (p *Process) fail(why *Explanation, out *Effects) {
-	if p.saved {
+	switch {
+	case p.doubtsWinner(true):
+		p.failForWinner(out)
+	case p.saved:
 		out.Done = true
-	} else {
+	default:
 		out.Failure = why
 	}
 }

@@ -5,12 +5,10 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// How the ring goes on when a node crashes, hangs or is started again. A run
-// that ends before anybody is settled, and has no restart, uses none of this.
+// How the ring goes on when a node crashes or hangs. A run that ends before
+// anybody is settled uses none of this.
 
 var (
-	// A restarted node asks the sender of the E that it had joined to repeat it.
-	repeatRequest = &Kind{Word: "REPEAT"}
 	// A target that takes repeats to no effect is asked to show that it can call out.
 	ping = &Kind{Word: "PING"}
 	// An initiator answers even once it has decided. If it were passed over, its
@@ -29,30 +27,6 @@ type repair struct {
 	round      int32              // counts sends, to recognise a stale repeat timer
 	requested  bool               // a REPEAT came while the line was still being sent
 	unanswered map[cluster.ID]int // how often each target has taken the last line
-	earlier    *ring.List         // the E that this node joined before a restart, or nil
-}
-
-// Restarted does not pass on the old E, whose nodes may all be gone by now. It
-// asks for a fresh one: whatever arrives then comes from a node that is alive.
-func (c *collector) Restarted(joined ring.Line, out *Effects) {
-	c.earlier = joined.List
-	if ids := joined.IDs(); len(ids) > 0 {
-		c.sendOnce(ids[len(ids)-1], repeatRequest, out)
-	}
-}
-
-// resumeFor lets a restarted node take a line that shows that the election has
-// gone on past its E. A node that was not restarted must ignore such a line,
-// which may belong to the last run.
-func (c *collector) resumeFor(line ring.Line, out *Effects) {
-	if c.earlier == nil || c.stage != ring.AwaitE || !line.Has(c.self) {
-		return
-	}
-	ownE := line.Letter == ring.E && c.earlier.Len() == 0 && line.Initiator() == c.self
-	sameInitiatorsC := line.Letter == ring.C && line.Initiator() == c.earlier.Initiator()
-	if ownE || sameInitiatorsC {
-		c.adopt(ring.Line{Letter: ring.E, List: c.namesBefore(line.List)}, out)
-	}
 }
 
 func (c *collector) receiveRepair(m Message, out *Effects) {
@@ -61,14 +35,11 @@ func (c *collector) receiveRepair(m Message, out *Effects) {
 	case ping:
 		c.sendOnce(m.From, pong, out)
 	case repeatRequest:
-		if c.stage == ring.AwaitE || c.last.Letter != ring.E || c.finished {
-			return
+		c.repeatFor(m.From, out)
+	case over:
+		if c.reannounces() {
+			c.beginNextRun(out)
 		}
-		if c.sending {
-			c.requested = true // the old process may have taken the attempt under way
-			return
-		}
-		c.forward(c.last, out)
 	}
 }
 

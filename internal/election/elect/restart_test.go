@@ -37,9 +37,23 @@ func TestRestartsCostTheRingNoWait(t *testing.T) {
 			s.Crashes = append(s.Crashes, sim.Crash{Moment: sim.Moment{Node: node, At: killed + 1}})
 			s.Restarts = append(s.Restarts, sim.Moment{Node: node, At: killed + 1 + hops(random, size)})
 		}
-		result := must(s.Run(sim.Hooks{}))
-		if slices.ContainsFunc(result.Fates, func(f sim.Fate) bool { return f.End == sim.Crashed }) {
-			continue // it had decided when it was killed, so it was not started again
+		handingTo := map[cluster.ID]cluster.ID{} // where an attempt with the C is under way, or has succeeded
+		var returned, tooLate bool
+		result := must(s.Run(sim.Hooks{Event: func(e sim.Event) {
+			target, handing := handingTo[e.Node]
+			switch {
+			case e.What == trace.Send && e.Message.Kind == elect.KindC:
+				handingTo[e.Node] = e.Peer
+			case e.What == trace.Failed && e.Peer == target:
+				delete(handingTo, e.Node)
+			case e.What == trace.Receive && e.Node == 0 && e.Message.Kind == elect.KindC:
+				returned = true
+			case e.What == trace.Crash && (e.Node != 0 && handing || e.Node == 0 && returned):
+				tooLate = true
+			}
+		}}))
+		if tooLate {
+			continue // the node had done its part, so to start it again is to begin the next run
 		}
 		restarts += len(result.Restarted)
 		if err := s.Check(result); err != nil || result.Ended >= s.Wait {
@@ -52,8 +66,9 @@ func TestRestartsCostTheRingNoWait(t *testing.T) {
 }
 
 // Everybody is interrupted while the last node is missing. Later a majority
-// runs, with the notes of the first run, and without the node that would have won it.
-func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
+// runs, with the notes of the first run. It elects its own best node, unless it
+// lacks the initiator or claimant, which may have announced another.
+func TestOnlyThoseThatComeBackAreElected(t *testing.T) {
 	for _, algorithm := range []string{"ring", "bully"} {
 		for seed := range uint64(1000) {
 			s, random := randomRing(algorithm, seed)
@@ -82,6 +97,12 @@ func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
 				}
 			}
 			result := must(s.Run(sim.Hooks{}))
+			if algorithm == "ring" && !slices.Contains(second, 0) || algorithm == "bully" && !slices.Contains(second, top(s)) {
+				if elected := result.Coordinators(); len(elected) > 0 && !slices.Contains(second, int(elected[0])) {
+					t.Fatalf("%v was elected, and did not come back: %s", elected, replay(s))
+				}
+				continue
+			}
 			for _, id := range second {
 				if fate := result.Fates[id]; fate.Coordinator != best || fate.End != sim.Finished {
 					t.Fatalf("node %d ended as %+v, want %d elected: %s", id, fate, best, replay(s))
@@ -90,6 +111,8 @@ func TestNothingOfAnInterruptedRunCounts(t *testing.T) {
 		}
 	}
 }
+
+func top(s *sim.Scenario) int { return slices.Index(s.Nodes.IDs, slices.Max(s.Nodes.IDs)) }
 
 func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 	better := 0
@@ -126,7 +149,7 @@ func TestABullyRestartIsNoWorseThanStayingDead(t *testing.T) {
 	}
 }
 
-// Were the winner to leave at once, the two would elect one of themselves.
+// Were the winner to leave at once, the two would never hear the result.
 func TestABullyWinnerWaitsForAMajorityThatWasKilled(t *testing.T) {
 	s := scenario("bully", "announce", "1,2,3", "crash=1@2.5,2@2.5", "restart=1@15,2@15", "wait=20")
 	wantAllFinish(t, s, 2)
@@ -137,6 +160,26 @@ func TestARestartedNodeSavesThoughItsOrderIsLost(t *testing.T) {
 	s := scenario("ring", "coordinator", "7,5,2,3,1,6,4", "restart=1@8.84", "wait=25.57")
 	s.Seed = 132640
 	wantAllFinish(t, s, 0)
+}
+
+// 3 is dead, so 2 cannot pass the C on, and 1 has finished. The rest start again.
+func TestNodesThatHadDecidedGoOnAtOnce(t *testing.T) {
+	for _, restarts := range []string{"4@20,2@22,3@24", "2@20,3@22,4@24"} {
+		s := scenario("ring", "announce", "4,1,2,3", "crash=3@4.5,4@10,2@10", "restart="+restarts, "wait=1000")
+		wantAllFinish(t, s, 0)
+		if ended := must(s.Run(sim.Hooks{})).Ended; ended > 30*sim.Unit {
+			t.Errorf("it ended at %v: %s", ended, replay(s))
+		}
+	}
+}
+
+// 2 stood in for 1, and 3 joined it. All are interrupted, and 1 then starts too.
+func TestABoundNodeFollowsItsInitiatorIntoAnotherE(t *testing.T) {
+	s := scenario("ring", "announce", "1,2,3,4,5", "late=1@40,4@40,5@40", "crash=2@16,3@16", "restart=2@39,3@39", "wait=10")
+	wantAllFinish(t, s, 4)
+	if ended := must(s.Run(sim.Hooks{})).Ended; ended > 52*sim.Unit {
+		t.Errorf("it ended at %v: %s", ended, replay(s))
+	}
 }
 
 func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator cluster.ID) {

@@ -8,7 +8,7 @@ import (
 )
 
 // The list-collecting ring, step for step as homework4.sh takes it. The rules
-// about lists are in package ring, and those for faults in repair.go.
+// about lists are in package ring, and those for faults in repair.go and restart.go.
 
 // A peer may be a plain nc, which is deaf between two listens and may never close.
 var (
@@ -24,16 +24,19 @@ const (
 
 type collector struct {
 	base
-	stage    ring.Stage
-	received *ring.List // the E that goes into the snapshot
-	last     ring.Line  // the line sent last, which is the one to repeat
-	sending  bool       // no target has taken that line yet
-	finished bool       // the node needs no more lines
+	stage     ring.Stage
+	initiator cluster.ID // of the E that the node has joined, in this process or an earlier one
+	earlier   ring.Line  // the note of an earlier process, if it has a List
+	received  *ring.List // the E that goes into the snapshot
+	last      ring.Line  // the line sent last, which is the one to repeat
+	sending   bool       // no target has taken that line yet
+	finished  bool       // the node needs no more lines
+	relaying  bool       // the C that it sends is a repeat, which the winner may have had
 	repair
 }
 
 func newCollector(env *Env, self cluster.ID) Machine {
-	return &collector{base: newBase(env, self), stage: ring.AwaitE, last: ring.StartRequest()}
+	return &collector{base: newBase(env, self), stage: ring.AwaitE, initiator: cluster.Nobody, last: ring.StartRequest()}
 }
 
 // Line is an E or C message as package ring sees it.
@@ -64,30 +67,49 @@ func (c *collector) Receive(m Message, out *Effects) {
 		return
 	}
 	line := m.Line()
-	if c.finished {
-		c.receiveWhenFinished(line, out)
-		return
-	}
-	c.resumeFor(line, out)
-	if !c.stage.Wants(line, c.self) {
-		return
-	}
 	switch {
+	case c.finished:
+		c.receiveWhenFinished(line, out)
+	case c.reannounces():
+		c.receiveWhenReannouncing(line, out)
+	case line.Letter == ring.C && line.Initiator() != c.initiator:
+		// The C is of the last run. Its initiator may have been restarted.
+		if line.Has(c.self) && line.Initiator() != c.self {
+			c.sendOnce(line.Initiator(), over, out)
+		}
+	default:
+		c.resumeFor(line, out)
+		if c.stage.Wants(line, c.self) {
+			c.take(line, out)
+		}
+	}
+}
+
+// take acts on the line that the node is waiting for.
+func (c *collector) take(line ring.Line, out *Effects) {
+	switch {
+	case c.stage == ring.AwaitE && !c.mayJoin(line):
+		out.Reject = true // so that its sender can pass this node over
 	case c.stage == ring.AwaitE:
-		joined := line
-		out.Joined = &joined
+		out.Note = &Note{Message: lineMessage(line, c.self), Binds: line.Len() > 0}
 		c.join(line, out)
 	case c.stage == ring.AwaitReturn:
 		c.close(line, out)
 	case c.decided(): // the initiator's C has been round
-		c.finished = true
-		out.Withdraw = KindC
-		out.Done = true
+		c.finish(out)
 	default:
-		c.announce(line, out)
+		out.Note = &Note{Message: lineMessage(line, c.self)}
+		c.forward(c.announce(line, out), out)
 		c.finished = true
 		out.Done = true
 	}
+}
+
+// finish ends the initiator's part.
+func (c *collector) finish(out *Effects) {
+	c.finished = true
+	out.Withdraw = KindC
+	out.Done = true
 }
 
 // join happens once: the node adds its name to an E line, and passes that on.
@@ -105,6 +127,7 @@ func (c *collector) adopt(line ring.Line, out *Effects) ring.Line {
 		c.stage = ring.AwaitReturn
 	}
 	joined := ring.Line{Letter: ring.E, List: ring.Join(&c.Topology, line.List, c.self)}
+	c.initiator = joined.Initiator()
 	out.Steps = append(out.Steps, Step{Received: line, Passed: joined})
 	return joined
 }
@@ -118,21 +141,33 @@ func (c *collector) close(line ring.Line, out *Effects) {
 	}
 	c.received = line.List
 	c.stage = ring.AwaitC
-	c.announce(line, out)
+	result := c.announce(line, out)
+	out.Note = &Note{Message: lineMessage(result, c.self), Binds: true}
+	c.forward(result, out)
 }
 
-// announce decides on the winner of a full list, and sends that list on as a C.
-func (c *collector) announce(line ring.Line, out *Effects) {
+// announce decides on the winner of a full list, and returns that list as a C.
+func (c *collector) announce(line ring.Line, out *Effects) ring.Line {
 	initiator := c.state == Initiator
 	c.decide(line.Winner(), out)
 	out.Decision.Announcer = initiator
 	out.Decision.E = c.received
 	out.Decision.C = line.List
+	if c.CoordinatorOnly {
+		out.Decision.Witnesses = witnesses(line.List)
+	}
 	out.Attendance.Absent = ring.Absent(&c.Topology, line.List)
 
 	result := ring.Line{Letter: ring.C, List: line.List}
 	out.Steps = append(out.Steps, Step{Received: line, Passed: result})
-	c.forward(result, out)
+	return result
+}
+
+// witnesses are the initiator, which may repeat the C, and the node before the winner.
+func witnesses(list *ring.List) []cluster.ID {
+	ids := list.IDs()
+	place := slices.Index(ids, list.Winner())
+	return []cluster.ID{ids[0], ids[max(0, place-1)]}
 }
 
 // receiveWhenFinished is for a node that stays only to send or to save.
@@ -144,6 +179,7 @@ func (c *collector) receiveWhenFinished(line ring.Line, out *Effects) {
 	// A repeated C passes over a node that has exited, so one that stays for its
 	// snapshot must pass it on too.
 	if c.decided() && !c.sending && line.Has(c.self) && line.Initiator() != c.self {
+		c.relaying = true
 		c.forward(c.last, out)
 	}
 }
@@ -160,12 +196,20 @@ func (c *collector) forward(line ring.Line, out *Effects) {
 }
 
 func (c *collector) offer(to cluster.ID, out *Effects) {
-	out.Sends = append(out.Sends, Send{Message: lineMessage(c.last, c.self), To: to, Once: !c.last.Patient()})
+	out.Sends = append(out.Sends, Send{
+		Message:     lineMessage(c.last, c.self),
+		To:          to,
+		Once:        !c.last.Patient(),
+		TellsResult: c.last.Letter == ring.C && !c.relaying,
+	})
 }
 
 func (c *collector) Resolved(s Send, o Outcome, out *Effects) {
 	if !s.IsLine() || s.Line() != c.last {
 		return
+	}
+	if s.Once && c.last.Patient() {
+		return // it answered a REPEAT
 	}
 	if o == Delivered {
 		c.checkOn(s.To, out)
@@ -178,11 +222,8 @@ func (c *collector) Resolved(s Send, o Outcome, out *Effects) {
 }
 
 func (c *collector) Awaits() Explanation {
+	if c.stage == ring.AwaitE && c.initiator != cluster.Nobody {
+		return explain("a line of %s, whose election this node had joined", c.initiator)
+	}
 	return explain(c.stage.Awaited()+" from %s", c.Previous(c.self))
-}
-
-// namesBefore is the E that a node of a list had received.
-func (c *collector) namesBefore(list *ring.List) *ring.List {
-	ids := list.IDs()
-	return ring.ListOf(&c.Topology, ids[:slices.Index(ids, c.self)])
 }

@@ -12,7 +12,7 @@ import (
 // Ring and Announce are the assignment's algorithm and snapshot mode, and the defaults.
 var (
 	Ring = &Algorithm{
-		Protocol: Protocol{Name: "ring", Kinds: []*Kind{KindE, KindC}, Repairs: []*Kind{repeatRequest, ping, pong}},
+		Protocol: Protocol{Name: "ring", Kinds: []*Kind{KindE, KindC}, Repairs: []*Kind{repeatRequest, over, ping, pong, won}},
 		Links:    OneWay,
 		New:      newCollector,
 	}
@@ -28,7 +28,7 @@ var Algorithms = []*Algorithm{
 		New:      newBully,
 	},
 	{
-		Protocol:       Protocol{Name: "all-the-way", Kinds: []*Kind{allElection}},
+		Protocol:       Protocol{Name: "all-the-way", Kinds: []*Kind{allElection}, Repairs: []*Kind{won}},
 		Links:          OneWay,
 		NeedsEveryNode: true,
 		New:            newAllTheWay,
@@ -63,7 +63,7 @@ type Protocol struct {
 	Name    string
 	Aliases []string
 	Kinds   []*Kind
-	Repairs []*Kind // further kinds, which only a fault brings on
+	Repairs []*Kind // further kinds, which are there only because of faults
 }
 
 func (p *Protocol) protocol() *Protocol { return p }

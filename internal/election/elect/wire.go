@@ -36,9 +36,30 @@ func (w Wire) Encode(m Message) string {
 // Decode reads a line that arrived at self, and refuses any that no node of
 // this run would have sent there.
 func (w Wire) Decode(env *Env, self cluster.ID, line string) (Message, error) {
+	m, err := w.parse(line)
+	if err == nil && m.Kind.Check != nil {
+		err = m.Kind.Check(env, self, m)
+	}
+	return m, err
+}
+
+// DecodeNote reads the line of a Note, and reports whether self can have left it.
+func (w Wire) DecodeNote(self cluster.ID, line string) (note Message, ok bool) {
+	note, err := w.parse(line)
+	switch {
+	case err != nil:
+		return note, false
+	case note.IsLine():
+		return note, note.List.Has(self) == (note.Kind == KindC)
+	default:
+		return note, note.Kind == bullyClaim
+	}
+}
+
+func (w Wire) parse(line string) (Message, error) {
 	parsed, err := ring.Parse(w.Names, line)
 	if err == ring.ErrMalformed {
-		return w.decodeWords(env, self, firstWords(line))
+		return w.parseWords(firstWords(line))
 	}
 	if err == nil && !slices.Contains(w.Algorithm.Kinds, KindE) {
 		err = mismatch("algorithm", &Ring.Protocol, &w.Algorithm.Protocol)
@@ -59,7 +80,7 @@ func firstWords(line string) []string {
 	return words
 }
 
-func (w Wire) decodeWords(env *Env, self cluster.ID, words []string) (Message, error) {
+func (w Wire) parseWords(words []string) (Message, error) {
 	kind, err := w.kind(words)
 	if err != nil {
 		return Message{}, err
@@ -78,10 +99,7 @@ func (w Wire) decodeWords(env *Env, self cluster.ID, words []string) (Message, e
 			return m, fmt.Errorf("%s: %w", field.name, err)
 		}
 	}
-	if kind.Check != nil {
-		err = kind.Check(env, self, m)
-	}
-	return m, err
+	return m, nil
 }
 
 // kind reads the first two words: the name of an algorithm or mode, and one of its kinds.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/route"
 	"ringcat/internal/election/elect"
 	"ringcat/internal/study/trace"
 )
@@ -22,7 +23,7 @@ type Streams struct {
 	// takes the steps, the answers that steps.go describes.
 	Answers io.Writer
 	// Script, unless it is nil, comes from the script that runs this node. The
-	// node ends when it does, and leaves a note for a restart.
+	// node ends when it does.
 	Script io.Reader
 	Steps  bool
 }
@@ -41,20 +42,21 @@ func (r *Run) Drive(ctx context.Context, streams Streams) (Result, error) {
 	}
 	defer end()
 	d := &driver{
-		Run:     r,
-		Streams: streams,
-		process: elect.NewProcess(r.Algorithm, r.Mode, r.Env, r.Self),
-		route:   newRoute(streams.Reports, streams.Orders),
-		alarms:  make(chan elect.Timer),
-		stalled: time.NewTicker(explainAfter),
+		Run:      r,
+		Streams:  streams,
+		process:  elect.NewProcess(r.Algorithm, r.Mode, r.Env, r.Self),
+		route:    route.NewClient[attempt](streams.Reports, streams.Orders),
+		note:     r.noteFile(),
+		refusals: newRefusals(r.Self),
+		alarms:   make(chan elect.Timer),
+		stalled:  time.NewTicker(explainAfter),
 	}
 	if streams.Script != nil {
-		d.requests = read(streams.Script)
-		d.note = r.restartNote()
+		d.requests = readRequests(streams.Script)
 	}
 	err = d.loop(ctx)
 	if !errors.Is(err, context.Canceled) {
-		d.route.close(r.Env.Hop)
+		d.route.Close(r.Env.Hop)
 	}
 	return d.result, errors.Join(d.unsaved, err)
 }
@@ -64,14 +66,17 @@ type driver struct {
 	Streams
 	process  *elect.Process
 	out      elect.Effects
-	route    *route
-	requests <-chan input // nil without a script
-	note     *restartNote // nil without a script
+	route    *route.Client[attempt]
+	requests <-chan string // nil without a script
+	note     *noteFile
+	refusals *refusals
 	alarms   chan elect.Timer
 	stalled  *time.Ticker
 
 	call     string // the number of the call that this event came by, if it awaits its receipt
 	obstacle obstacle
+	decided  bool
+	snapshot *elect.Snapshot
 	result   Result
 	unsaved  error
 }
@@ -83,32 +88,42 @@ type obstacle struct {
 }
 
 func (d *driver) loop(ctx context.Context) error {
-	d.process.Start(d.note.read(), &d.out)
+	note, err := d.note.read()
+	if err != nil {
+		return err
+	}
+	d.process.Start(note, &d.out)
 	for {
 		if err := d.apply(ctx); err != nil {
 			return err
 		}
 		if d.out.Failure != nil {
+			d.note.removeUnlessInherited()
 			return d.failure()
 		}
 		if d.out.Done {
+			d.note.remove()
 			return nil
 		}
 		d.out.Reset()
 
 		select {
-		case report, open := <-d.route.reports:
+		case event, open := <-d.route.Events:
 			if !open {
 				return d.inputEnded()
 			}
-			d.handle(report)
+			d.handle(event)
 		case timer := <-d.alarms:
 			d.process.Timer(timer, &d.out)
+		case <-d.refusals.hops:
+			if err := d.reviewRefusals(); err != nil {
+				return err
+			}
 		case <-d.stalled.C:
 			d.explainWait()
 		case request, open := <-d.requests:
 			return unexpected(request, open)
-		case err := <-d.route.broken:
+		case err := <-d.route.Broken:
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
@@ -118,14 +133,19 @@ func (d *driver) loop(ctx context.Context) error {
 
 func (d *driver) failure() error {
 	message := d.out.Failure.Text(d.Names)
-	if d.until(d.Env.Deadline) <= 0 {
+	switch {
+	case d.out.Unconfirmed != nil:
+		return errors.Join(errors.New(message), d.storeUnconfirmed(d.out.Unconfirmed))
+	case d.note.inherited():
+		message += d.note.hint()
+	case d.until(d.Env.Deadline) <= 0:
 		message += noDecision
 	}
 	return errors.New(message)
 }
 
 func (d *driver) inputEnded() error {
-	if d.saved {
+	if d.saved && !d.Env.CoordinatorOnly {
 		return nil
 	}
 	return errors.New("the input ended while waiting for " + d.process.Awaits().Text(d.Names))
@@ -137,7 +157,7 @@ func (d *driver) explainWait() {
 	if slices.Contains(what.Nodes, d.obstacle.peer) {
 		reason = d.obstacle.reason
 	}
-	d.waiting(what, reason)
+	d.waiting(what, reason, d.note.hint())
 }
 
 func (d *driver) progress() {
@@ -148,8 +168,8 @@ func (d *driver) progress() {
 // apply carries out the effects of one event.
 func (d *driver) apply(ctx context.Context) error {
 	d.account()
-	if d.out.Joined != nil {
-		d.note.write(*d.out.Joined)
+	if err := d.keepNote(); err != nil {
+		return err
 	}
 	// A ring's line gets its receipt only once it has been acted on. If this node
 	// is stopped before then, the sender still has the line, and offers it again.
@@ -168,21 +188,32 @@ func (d *driver) apply(ctx context.Context) error {
 	for _, s := range d.out.Sends {
 		a := attempt{s.To, s.Kind, d.Encode(s.Message)}
 		d.attempting(a)
-		d.route.send(d.Names.Nodes[s.To], a)
+		d.send(a)
 	}
 	for _, alarm := range d.out.Alarms {
 		time.AfterFunc(alarm.After, func() { d.alarms <- alarm.Timer })
 	}
-	if d.out.Decision != nil || d.out.Failure != nil {
-		d.note.remove()
-	}
 	return nil
+}
+
+// keepNote comes before anything that another node or the user can see.
+func (d *driver) keepNote() error {
+	if d.out.Note == nil {
+		return nil
+	}
+	err := d.note.write(d.out.Note)
+	if err != nil {
+		d.out.Reject = true
+		d.answerCall()
+	}
+	return err
 }
 
 // account tells the trace and the user what the event changed.
 func (d *driver) account() {
 	d.become(d.process.State())
 	if d.out.Decision != nil {
+		d.decided = true
 		d.record(trace.Event{What: trace.Decide}, d.out.Decision.Coordinator)
 	}
 	if d.out.Cut {
@@ -195,7 +226,7 @@ func (d *driver) account() {
 
 func (d *driver) answerCall() {
 	if d.call != "" {
-		d.route.answer(d.call, !d.out.Reject)
+		d.route.Answer(d.call, !d.out.Reject)
 		d.call = ""
 	}
 }
@@ -203,13 +234,14 @@ func (d *driver) answerCall() {
 // save may fail this node, which still passes on what the others need.
 func (d *driver) save() bool {
 	saved := d.out.Save
+	d.snapshot = saved
 	d.unsaved = d.store(saved)
 	d.saved = d.unsaved == nil
 
 	d.result.Coordinator = saved.Coordinator
 	if saved.C != nil {
 		d.result.Members = saved.C.IDs()
-	} else if d.Algorithm.NeedsEveryNode || d.Env.Quorum == d.Env.Size() {
+	} else if d.needed() == d.Env.Size() {
 		d.result.Members = d.Env.Where(func(cluster.ID) bool { return true })
 	}
 	return d.saved

@@ -6,10 +6,8 @@ package live
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"os"
-	"strings"
 	"time"
 
 	"ringcat/internal/cluster"
@@ -34,6 +32,8 @@ type Run struct {
 	Self     cluster.ID
 	Job      string // for the snapshot
 	Identity string // the job and its settings, as config.Identity gives them
+	KeyFile  string // for the remedy of a refusal
+	StateDir string // where NAME.joined is kept
 	Note     func(message string)
 	Verbose  bool
 	Trace    bool
@@ -103,35 +103,6 @@ func (r *Run) narrate(message string) {
 	}
 }
 
-// decode reads a line off the wire, or says why it is ignored.
-func (r *Run) decode(in input) (m elect.Message, ok bool) {
-	if in.err != nil {
-		r.ignore(in.line, in.err)
-		return m, false
-	}
-	if strings.TrimSpace(in.line) == "" {
-		return m, false
-	}
-	m, err := r.Decode(r.Env, r.Self, in.line)
-	if err != nil && r.isHandshake(in.line) {
-		r.noteOnce(handshake, "ignored a caller that uses --key or --job, which this node does not")
-		return m, false
-	}
-	if err != nil {
-		r.ignore(in.line, err)
-		return m, false
-	}
-	return m, true
-}
-
-// handshake is how a TLS caller begins. Its message holds line feeds, so the
-// rest of it arrives as further lines, which are binary.
-const handshake = "\x16\x03"
-
-func (r *Run) isHandshake(line string) bool {
-	return strings.HasPrefix(line, handshake) || r.said[handshake] && text.Printable(line) != line
-}
-
 func (r *Run) ignore(line string, why error) {
 	r.ignored++
 	if r.ignored <= mostIgnored || r.Verbose {
@@ -147,13 +118,6 @@ func (r *Run) received(m elect.Message) {
 		r.record(trace.Event{What: trace.Receive, Kind: m.Kind.Word, Line: line}, m.From)
 		r.narrate("received " + line)
 	}
-}
-
-// An attempt is one line on its way to one node.
-type attempt struct {
-	to   cluster.ID
-	kind *elect.Kind
-	line string
 }
 
 func (r *Run) attempting(a attempt) {
@@ -189,7 +153,7 @@ func (r *Run) absent(nodes []cluster.ID) {
 }
 
 // waiting says, once, what holds the node up and for how long it may.
-func (r *Run) waiting(what elect.Explanation, reason string) {
+func (r *Run) waiting(what elect.Explanation, reason, hint string) {
 	secondsTo := func(limit time.Duration) float64 { return math.Ceil(max(0, r.until(limit).Seconds())) }
 	subject := "waiting for " + what.Text(r.Names)
 	message := subject
@@ -199,23 +163,5 @@ func (r *Run) waiting(what elect.Explanation, reason string) {
 	if r.until(r.Env.Wait) > 0 && r.Env.Wait < r.Env.Deadline {
 		message += fmt.Sprintf("; late nodes have %.0f s to start", secondsTo(r.Env.Wait))
 	}
-	r.noteOnce(subject, fmt.Sprintf("%s; the deadline is in %.0f s", message, secondsTo(r.Env.Deadline)))
-}
-
-// An input is a line, or the reason that one was skipped.
-type input struct {
-	line string
-	err  error
-}
-
-// read delivers the lines of a stream, and closes the channel after the last.
-func read(stream io.Reader) <-chan input {
-	lines := make(chan input)
-	go func() {
-		defer close(lines)
-		if err := text.Stream(stream, func(line string, err error) { lines <- input{line, err} }); err != nil {
-			lines <- input{err: err}
-		}
-	}()
-	return lines
+	r.noteOnce(subject, fmt.Sprintf("%s; the deadline is in %.0f s%s", message, secondsTo(r.Env.Deadline), hint))
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -10,9 +11,16 @@ import (
 	"ringcat/internal/election/snapshot"
 )
 
-// store writes what the machine saved to NAME.snapshot.
-func (r *Run) store(saved *elect.Snapshot) error {
-	var s snapshot.Snapshot
+// storeUnconfirmed saves again, with a key that fails "ringctl snapshot check".
+// The winner's own file cannot tell, since it may be that of an earlier run.
+func (d *driver) storeUnconfirmed(decision *elect.Decision) error {
+	saved := cmp.Or(d.snapshot, &elect.Snapshot{Decision: *decision, State: d.state})
+	return d.store(saved, snapshot.Field{Key: snapshot.Unconfirmed, Value: d.Names.Name(decision.Coordinator)})
+}
+
+// store writes what the machine saved, and any further fields, to NAME.snapshot.
+func (r *Run) store(saved *elect.Snapshot, further ...snapshot.Field) error {
+	s := snapshot.Snapshot(further)
 	add := func(key, value string) { s = append(s, snapshot.Field{Key: key, Value: value}) }
 	if saved.C != nil {
 		add(snapshot.E, ring.Format(r.Names, ring.Line{Letter: ring.E, List: saved.E}))
@@ -23,6 +31,9 @@ func (r *Run) store(saved *elect.Snapshot) error {
 	}
 	if r.Job != "" {
 		add(snapshot.Job, r.Job)
+	}
+	if r.Env.CoordinatorOnly {
+		add(snapshot.CoordinatorOnly, "true")
 	}
 	if !elect.IsAssignment(r.Algorithm, r.Mode) {
 		add(snapshot.Algorithm, r.Algorithm.Name)

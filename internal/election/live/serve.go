@@ -44,6 +44,8 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 		Self:     self,
 		Job:      cfg.Job,
 		Identity: cfg.Identity(r),
+		KeyFile:  cfg.KeyFile,
+		StateDir: cfg.StateDir(),
 		Note:     note,
 		Verbose:  cfg.Verbose,
 		Trace:    cfg.Trace,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"ringcat/internal/common/text"
@@ -63,8 +64,8 @@ func (d *driver) expect(ctx context.Context, want string) error {
 		if !open {
 			return context.Canceled
 		}
-		if request.line != want {
-			return fmt.Errorf("the script asks for %s, but the rules call for %s", text.Excerpt(request.line), text.Excerpt(want))
+		if request != want {
+			return fmt.Errorf("the script asks for %s, but the rules call for %s", text.Excerpt(request), text.Excerpt(want))
 		}
 		return nil
 	case <-limit.C:
@@ -74,10 +75,20 @@ func (d *driver) expect(ctx context.Context, want string) error {
 	}
 }
 
+// readRequests delivers the script's lines, and closes the channel after the last.
+func readRequests(script io.Reader) <-chan string {
+	requests := make(chan string)
+	go func() {
+		defer close(requests)
+		_ = text.Stream(script, func(line string, _ error) { requests <- line }) // a failed read is the end
+	}()
+	return requests
+}
+
 // unexpected is the error for whatever comes from the script between two steps.
-func unexpected(request input, open bool) error {
+func unexpected(request string, open bool) error {
 	if !open {
 		return context.Canceled // the script has ended, and nobody is left to tell
 	}
-	return fmt.Errorf("the script asks for %s before it has received a line", text.Excerpt(request.line))
+	return fmt.Errorf("the script asks for %s before it has received a line", text.Excerpt(request))
 }

@@ -49,7 +49,7 @@ func TestRefusedLines(t *testing.T) {
 }
 
 func TestTheLargestRingFitsInALine(t *testing.T) {
-	r := read(t, strings.ReplaceAll(numbered(cluster.MaxNodes), ".test", "."+strings.Repeat("x", cluster.MaxName-len("n9999."))))
+	r := read(t, strings.ReplaceAll(numbered(cluster.MaxNodes), ".test", "."+strings.Repeat("x", cluster.MaxName-len("n10000."))))
 	all := r.Where(func(cluster.ID) bool { return true })
 	line, err := Parse(r, Format(r, Line{C, ListOf(&r.Topology, all)}))
 	if err != nil || !slices.Equal(line.IDs(), all) || line.Winner() != cluster.MaxNodes-1 {

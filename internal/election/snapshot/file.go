@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/common/files"
 )
 
 // Suffix follows a node's name in the name of its file.
@@ -50,38 +51,7 @@ func (s Snapshot) Save(path string) error {
 	}
 	release := holdSignals()
 	defer release()
-	return saveError(path, replace(path, content))
-}
-
-func replace(path, content string) error {
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	// os.CreateTemp would make a file that only its owner can read.
-	temporary := filepath.Join(dir.Name(), fmt.Sprintf(".saving-%x", rand.Uint64()))
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if old, err := os.Stat(path); err == nil {
-		_ = f.Chmod(old.Mode()) // some file systems have no modes
-	}
-	_, err = f.WriteString(content)
-	err = cmp.Or(err, f.Sync(), f.Close())
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		os.Remove(temporary)
-		return err
-	}
-	err = dir.Sync()
-	if errors.Is(err, syscall.EINVAL) {
-		return nil // this file system does not sync directories
-	}
-	return err
+	return saveError(path, files.Replace(path, []byte(content)))
 }
 
 // holdSignals puts off Ctrl-C and TERM, which would leave the temporary file.

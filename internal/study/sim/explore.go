@@ -107,6 +107,24 @@ func (s *Scenario) addFaults(m mix, random *rand.Rand) {
 	if oneIn(8, random) {
 		s.addHangs(random, horizon)
 	}
+	random = forWaves.of(s.Seed)
+	if oneIn(4, random) {
+		s.addWave(random)
+	}
+	s.CoordinatorOnly = s.CoordinatorOnly || oneIn(3, random)
+}
+
+// addWave kills many nodes at once, in mid-election, and restarts most of them.
+// That is how a majority comes to have forgotten what the others decided.
+func (s *Scenario) addWave(random *rand.Rand) {
+	killed := lastOf(s.Late) + instant(random, Time(2*s.size())*Unit)
+	pause := oneOf([]Time{Unit, s.Wait, 2 * s.Wait}, random)
+	for _, id := range s.someNodes(random, 0.8) {
+		s.Crashes = append(s.Crashes, Crash{Moment: Moment{Node: id, At: killed}})
+		if !oneIn(4, random) {
+			s.Restarts = append(s.Restarts, Moment{Node: id, At: killed + instant(random, pause)})
+		}
+	}
 }
 
 // addRestarts kills nodes at their restart, at some time before it, or at a step.

@@ -18,8 +18,9 @@ func schedule(name string, seed uint64) *sim.Scenario {
 	return s.Schedule()
 }
 
+const schedules = 5000
+
 func TestExplore(t *testing.T) {
-	const schedules = 5000
 	for _, name := range elect.Names(elect.Algorithms) {
 		elected := 0
 		for seed := range uint64(schedules) {
@@ -34,7 +35,18 @@ func TestExplore(t *testing.T) {
 // In this schedule a node restarts just before the wait ends, and the new lines
 // then queue behind repeats.
 func TestHopsAfterTheWaitCountDouble(t *testing.T) {
-	s := scenario("ring", 9, sim.Random, cluster.Highest, 2583045).Schedule()
+	s := scenario("ring", 9, sim.Random, cluster.Highest, 2583045)
+	faults := map[string]string{
+		"late":    "3@1.69,5@0.5,4@8.03,6@6.54,2@7.25,9@5.09,1@0.51,7@5.12",
+		"crash":   "5@4.98,9@0.22",
+		"restart": "5@9.39,9@7.5,9@8.36",
+		"wait":    "9.53",
+	}
+	for _, option := range sim.Options() {
+		if value, given := faults[option.Name]; given {
+			must(0, option.Read(s, value))
+		}
+	}
 	result := play(t, s)
 	if want := 3139 * sim.Unit / 100; result.Decided != want {
 		t.Errorf("the last node decided at %s, want 22 hops after the restart at 9.39", sim.FormatTime(result.Decided))
@@ -71,6 +83,50 @@ func TestExploreCatchesAMissingSafeguard(t *testing.T) {
 		}
 		if splits == 0 {
 			t.Errorf("%s was never split", name)
+		}
+	}
+}
+
+// unbound is a machine that a restart frees from what it had joined or voted for.
+type unbound struct{ elect.Machine }
+
+func (unbound) Restarted(elect.Message, *elect.Effects) {}
+
+func TestExploreCatchesANodeThatARestartSetsFree(t *testing.T) {
+	for _, name := range []string{"ring", "bully"} {
+		sound := must(elect.Find(elect.Algorithms, name))
+		weakened := *sound
+		weakened.New = func(env *elect.Env, self cluster.ID) elect.Machine { return unbound{sound.New(env, self)} }
+		split := func(seed uint64) bool {
+			s := schedule(name, seed)
+			s.Algorithm = &weakened
+			err := s.Check(must(s.Run(sim.Hooks{})))
+			return err != nil && strings.HasPrefix(err.Error(), "two coordinators")
+		}
+		var seed uint64
+		for seed < schedules && !split(seed) {
+			seed++
+		}
+		if seed == schedules {
+			t.Errorf("%s was never split", name)
+		}
+	}
+}
+
+func TestCheckCatchesAWinnerThatNobodyMisses(t *testing.T) {
+	for _, name := range []string{"ring", "all-the-way"} {
+		unaware := 0
+		for seed := range uint64(2000) {
+			s := schedule(name, seed)
+			s.CoordinatorOnly = false
+			result := must(s.Run(sim.Hooks{}))
+			s.CoordinatorOnly = true
+			if err := s.Check(result); err != nil && strings.Contains(err.Error(), "never learnt that it won") {
+				unaware++
+			}
+		}
+		if unaware == 0 {
+			t.Errorf("%s: every winner knew", name)
 		}
 	}
 }
@@ -134,7 +190,7 @@ func TestOptionsReplayASchedule(t *testing.T) {
 	used := map[string]bool{}
 	for seed := range uint64(300) {
 		s := schedule(elect.Algorithms[int(seed)%len(elect.Algorithms)].Name, seed)
-		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Nodes: s.Nodes, Seed: s.Seed, Reorder: s.Reorder}
+		replay := &sim.Scenario{Algorithm: s.Algorithm, Mode: s.Mode, Nodes: s.Nodes, Seed: s.Seed, Reorder: s.Reorder, CoordinatorOnly: s.CoordinatorOnly}
 		args := s.Args()
 		for i, word := range args {
 			for _, option := range sim.Options() {

@@ -5,7 +5,6 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/election/elect"
-	"ringcat/internal/election/ring"
 	"ringcat/internal/study/trace"
 )
 
@@ -19,9 +18,10 @@ type network struct {
 // A host is what outlasts a node's restart.
 type host struct {
 	process  *elect.Process // nil until started
-	joined   *ring.Line     // the note that a process leaves until it decides
-	steps    int            // of all its processes
-	received bool           // one of them has taken a message
+	note     *elect.Message // what a process leaves for the next, until it finishes
+	noteEnds Time           // the deadline of the process that left it
+	started  Time
+	steps    int // of all its processes
 }
 
 func runNetwork(w *world) {
@@ -75,7 +75,8 @@ func (n *network) startFirst(id cluster.ID) {
 func (n *network) start(id cluster.ID) {
 	h := &n.hosts[id]
 	h.process = elect.NewProcess(n.Algorithm, n.Mode, n.env, id)
-	h.process.Start(h.joined, &n.out)
+	h.started = n.now
+	h.process.Start(h.note, &n.out)
 	n.step(id)
 }
 
@@ -115,8 +116,8 @@ func (n *network) restart(id cluster.ID) {
 	n.crash(id)
 	n.Fates[id].End = Waiting
 	n.Restarted = append(n.Restarted, moment)
-	if n.hosts[id].received {
-		n.forgotMessages = true
+	if n.Fates[id].Coordinator != cluster.Nobody {
+		n.restartedLate = true
 	}
 	n.tell(Event{Node: id, What: trace.Restart, Peer: cluster.Nobody})
 	if n.states != nil {
@@ -126,12 +127,14 @@ func (n *network) restart(id cluster.ID) {
 }
 
 // whyNoRestart is empty if the node can be restarted. To start one that has
-// decided or given up would be to begin the next run.
+// finished or given up, or whose note has expired, would be to begin the next run.
 func (n *network) whyNoRestart(id cluster.ID) string {
 	fate := n.Fates[id]
 	switch {
-	case fate.Coordinator != cluster.Nobody:
-		return "it had decided"
+	case fate.End == Finished:
+		return "it had finished"
+	case n.hosts[id].note != nil && n.now > n.hosts[id].noteEnds:
+		return "its deadline had passed"
 	case fate.End == GaveUp:
 		return "it had given up"
 	case fate.End == Absent || n.awaitsFirstStart(id):
@@ -158,8 +161,10 @@ func (n *network) step(id cluster.ID) {
 func (n *network) apply(id cluster.ID) {
 	process := n.hosts[id].process
 	n.record(id, process)
-	if n.out.Joined != nil {
-		n.hosts[id].joined = n.out.Joined
+	if note := n.out.Note; note != nil {
+		h := &n.hosts[id]
+		h.note = &note.Message
+		h.noteEnds = h.started + n.env.Deadline
 	}
 	for _, s := range n.out.Sends {
 		n.countAttempt()
@@ -194,12 +199,11 @@ func (n *network) call(s elect.Send) (outcome elect.Outcome, answered bool) {
 	case n.cutOff(s.From, s.To):
 		return elect.Unreachable, false
 	case n.Fates[s.To].End == Hung:
-		outcome = s.Kind.WithoutReceipt()
-		if outcome == elect.Delivered {
+		if s.Kind.Arrived(elect.Unconfirmed) {
 			n.count(&s.Message)
 			n.lostLineToHang = true
 		}
-		return outcome, false
+		return elect.Unconfirmed, false
 	case !n.listens(s.To):
 		return elect.Refused, true
 	case n.chance(n.Loss):
@@ -214,7 +218,7 @@ func (n *network) call(s elect.Send) (outcome elect.Outcome, answered bool) {
 		n.deliverAgain(s)
 	}
 	if n.chance(n.LostReceipts) {
-		return elect.Unconfirmed, false
+		return elect.Unreachable, false // all that the sender sees is a time-out
 	}
 	return elect.Delivered, true
 }
@@ -238,7 +242,6 @@ func (n *network) deliver(s elect.Send) bool {
 		n.apply(s.To)
 		return false
 	}
-	n.hosts[s.To].received = true
 	n.arrived(&s)
 	n.step(s.To)
 	return true
@@ -249,7 +252,7 @@ func (n *network) answer(sender *elect.Process, s elect.Send, outcome elect.Outc
 		return
 	}
 	sender.Attempted(s.To, outcome, &n.out)
-	if outcome == elect.Delivered {
+	if s.Kind.Arrived(outcome) {
 		n.step(s.From)
 		return
 	}

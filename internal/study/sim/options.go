@@ -52,7 +52,7 @@ func Options() []Option {
 			Read:  func(s *Scenario, value string) error { return readList(&s.Hangs, value, s.readHang) },
 			write: func(s *Scenario) []string { return writeList(s.Hangs, s.writeMoment) },
 		},
-		momentsOption("restart", "are killed and start again, unless they have decided", func(s *Scenario) *[]Moment { return &s.Restarts }),
+		momentsOption("restart", "are killed and start again, unless they have finished", func(s *Scenario) *[]Moment { return &s.Restarts }),
 		{
 			Name:  "partition",
 			Usage: "fault: cut `nodes` off from the rest, or from those after a slash: ID,...[/ID,...][@FROM[-TO]]",
@@ -102,6 +102,7 @@ func (s *Scenario) Args() []string {
 	args = append(args, "--ids", ids[0], "--seed", fmt.Sprint(s.Seed))
 	args = append(args, when(s.NoVotes, "--no-votes")...)
 	args = append(args, when(s.NoMajority, "--no-majority")...)
+	args = append(args, when(s.CoordinatorOnly, "--coordinator-only")...)
 	args = append(args, when(s.Reorder, "--reorder")...)
 	for _, option := range Options() {
 		for _, value := range option.write(&numbered) {

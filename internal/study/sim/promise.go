@@ -17,7 +17,8 @@ type Promise struct {
 }
 
 // Agreement is the promise that no two nodes decide on different coordinators.
-var Agreement = &Promise{"agreement", (*check).agreementIsPromised, (*check).testAgreement}
+// It has no conditions.
+var Agreement = &Promise{"agreement", func(*check) bool { return true }, (*check).testAgreement}
 
 // Promises are all of them, in the order in which they are checked.
 var Promises = []*Promise{
@@ -29,6 +30,7 @@ var Promises = []*Promise{
 	{"hang", (*check).survivedHangs, (*check).testSurvivorsDecide},
 	{"restart", (*check).allCameBack, (*check).testAllElectTheBest},
 	{"no wait", (*check).restartNeedsNoWait, (*check).testNoWait},
+	{"winner knows", (*check).onlyWinnerMayFail, (*check).testWinnerKnows},
 }
 
 // Check returns the first promise that a run of the scenario broke, if any.
@@ -100,21 +102,6 @@ func (c *check) allSurvive() bool { return len(c.survivors) == len(c.started) }
 
 func (c *check) firstSurvives() bool { return len(c.survivors) > 0 && c.survivors[0] == c.started[0] }
 
-// agreementIsPromised is true under any fault but a restart. A restarted node
-// cannot tell an initiator or claimant that is cut off from one that has gone
-// for good, so it may count towards a second majority. That is harmless as long
-// as no second initiator or claimant arises.
-func (c *check) agreementIsPromised() bool {
-	switch {
-	case !c.result.forgotMessages || c.Algorithm.NeedsEveryNode:
-		return true
-	case c.isRing():
-		return c.timely() && c.firstSurvives()
-	default:
-		return c.timely() && c.allSurvive()
-	}
-}
-
 // tooFewStarted leaves out the textbook bully, which counts nobody.
 func (c *check) tooFewStarted() bool { return len(c.started) < c.needed && !c.NoVotes }
 
@@ -143,9 +130,25 @@ func (c *check) restartNeedsNoWait() bool {
 	return c.allCameBack() && len(c.started) == c.env.Size() && !c.result.lostLineToHang
 }
 
+// onlyWinnerMayFail leaves out the runs in which the node that would complain
+// is itself killed, and those in which a receipt proves nothing.
+func (c *check) onlyWinnerMayFail() bool {
+	if !c.CoordinatorOnly || len(c.elected) != 1 || c.Loss > 0 {
+		return false
+	}
+	winner := c.elected[0]
+	otherRestarted := slices.ContainsFunc(c.result.Restarted, func(m Moment) bool { return m.Node != winner })
+	otherStopped := slices.ContainsFunc(c.started, func(id cluster.ID) bool { return id != winner && !c.result.Fates[id].End.survived() })
+	return !otherRestarted && !otherStopped
+}
+
 // snapshotIsPromised is false where a channel has lost a line. The ring repeats
-// such a line, but the marker behind it is sent only once.
-func (c *check) snapshotIsPromised() bool { return !c.result.lostLineToHang || !c.sendsMarkers() }
+// such a line, but the marker behind it is sent only once. Nor need a node
+// finish once one is restarted after deciding: the others may have gone by then.
+func (c *check) snapshotIsPromised() bool {
+	lostMarker := c.result.lostLineToHang && c.sendsMarkers()
+	return !lostMarker && !c.result.restartedLate
+}
 
 // The tests.
 
@@ -178,6 +181,14 @@ func (c *check) testAllElectTheBest() error {
 		}
 	}
 	return nil
+}
+
+func (c *check) testWinnerKnows() error {
+	winner := c.elected[0]
+	if c.result.Fates[winner].Coordinator == winner || slices.Contains(c.result.blamed, winner) {
+		return nil
+	}
+	return fmt.Errorf("%s never learnt that it won, and no node said so", c.Nodes.Name(winner))
 }
 
 func (c *check) testFormula() error {

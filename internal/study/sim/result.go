@@ -23,8 +23,10 @@ type Result struct {
 	Restarted []Moment // the restarts that took place
 	Skipped   []SkippedRestart
 
-	forgotMessages bool // a node was restarted after it had taken a message
-	lostLineToHang bool // a hung node took a line, which its sender counts as delivered
+	earlier        []cluster.ID // the coordinators of nodes that were restarted and decided again
+	blamed         []cluster.ID // the nodes that were named by those that gave up
+	restartedLate  bool         // a node was restarted after it had decided
+	lostLineToHang bool         // a hung node took a line, which its sender counts as delivered
 }
 
 // A Count is the number of messages of one kind.
@@ -73,12 +75,17 @@ type SkippedRestart struct {
 func (r *Result) Coordinators() []cluster.ID {
 	var ids []cluster.ID
 	seen := make([]bool, len(r.Fates))
-	for _, fate := range r.Fates {
-		id := fate.Coordinator
+	add := func(id cluster.ID) {
 		if id != cluster.Nobody && !seen[id] {
 			seen[id] = true
 			ids = append(ids, id)
 		}
+	}
+	for _, id := range r.earlier {
+		add(id)
+	}
+	for _, fate := range r.Fates {
+		add(fate.Coordinator)
 	}
 	return ids
 }

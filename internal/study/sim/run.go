@@ -165,8 +165,7 @@ func (w *world) record(id cluster.ID, node interface{ State() elect.State }) {
 		w.tellStep(id, node.State())
 	}
 	if out.Decision != nil {
-		w.Fates[id].Coordinator = out.Decision.Coordinator
-		w.Decided = w.now
+		w.decide(id, out.Decision.Coordinator)
 	}
 	if out.Save != nil && w.hooks.Saved != nil {
 		w.hooks.Saved(id, out.Save)
@@ -174,11 +173,24 @@ func (w *world) record(id cluster.ID, node interface{ State() elect.State }) {
 	switch {
 	case out.Failure != nil:
 		w.explain(id, *out.Failure)
+		if w.CoordinatorOnly {
+			w.blamed = append(w.blamed, out.Failure.Nodes...)
+		}
 		w.end(id, GaveUp)
 		w.tell(Event{Node: id, What: trace.GiveUp, Peer: cluster.Nobody})
 	case out.Done:
 		w.end(id, Finished)
 	}
+}
+
+func (w *world) decide(id, coordinator cluster.ID) {
+	fate := &w.Fates[id]
+	if fate.Coordinator == cluster.Nobody {
+		w.Decided = w.now
+	} else {
+		w.earlier = append(w.earlier, fate.Coordinator)
+	}
+	fate.Coordinator = coordinator
 }
 
 // tellStep gives the events of a step. The saved state includes what the machine

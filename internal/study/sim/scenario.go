@@ -33,8 +33,9 @@ type Scenario struct {
 	Seed      uint64
 	IDWidth   IDWidth // for Result.Bits
 
-	NoVotes    bool // the textbook bully
-	NoMajority bool // any number of nodes may decide
+	NoVotes         bool // the textbook bully
+	NoMajority      bool // any number of nodes may decide
+	CoordinatorOnly bool // only the winner acts, so it must learn that it won
 
 	Delay   Span     // of a delivery; zero means one Unit
 	Reorder bool     // links are not FIFO; not on the network
@@ -50,7 +51,7 @@ type Faults struct {
 	Absent     []cluster.ID
 	Crashes    []Crash
 	Hangs      []Moment // from then on these take calls, and do nothing else
-	Restarts   []Moment // these are killed if they still run, and start again, unless they have decided
+	Restarts   []Moment // these are killed if they still run, and start again, unless they have finished
 	Partitions []Partition
 
 	Loss         float64 // the chance that a line vanishes, though it gets a receipt
@@ -111,7 +112,7 @@ func lastOf(lists ...[]Moment) (last Time) {
 // Env is what the nodes know. A hop is the longest delay, and the default wait
 // lets a line go twice round the ring after the last start.
 func (s *Scenario) Env() *elect.Env {
-	env := &elect.Env{NoVotes: s.NoVotes}
+	env := &elect.Env{NoVotes: s.NoVotes, CoordinatorOnly: s.CoordinatorOnly}
 	env.Rank = s.Nodes.Rank
 	env.Quorum = cluster.Majority(s.size())
 	if s.NoMajority {
@@ -136,6 +137,7 @@ const (
 	forSchedule
 	forRun
 	forRestarts
+	forWaves
 )
 
 func (s stream) of(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(s))) }
