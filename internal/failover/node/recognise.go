@@ -169,7 +169,7 @@ func (n *Node) meetStateFile(theirs Acquaintance) {
 // so that a restart or a partition cannot make this node found a second.
 func (n *Node) becomeApplicant() {
 	serial := 1 + n.Random.Uint64N(MaxSerial) // a founder's seat may have been promised to the old one
-	*n.state = State{Serial: serial, Applied: Entry{Roster: &Roster{}}}
+	*n.state = *applicantState(serial)
 	n.mustSave()
 	n.raft = nil
 	n.election = election{}

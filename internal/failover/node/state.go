@@ -68,6 +68,11 @@ func NewState(self string, nodes []Member, serial uint64) *State {
 	return s
 }
 
+// applicantState is the state of a node that waits to be admitted.
+func applicantState(serial uint64) *State {
+	return &State{Serial: serial, Applied: Entry{Roster: &Roster{}}}
+}
+
 // found makes this node one of the founders of a cluster that has yet to start.
 func (s *State) found(self string, founders []Member) {
 	s.Founders = digest(sortedNames(founders))
