@@ -49,24 +49,18 @@ func (m *machine) checkPermit(permit lease.Permit) {
 // checkMemories wants every majority of this node's members to have one who
 // remembers the round that the last permit counts from.
 func (m *machine) checkMemories() {
-	const rounding = time.Microsecond
+	longestSilence := time.Duration(float64(m.now-m.lastRound)*(1+lease.MaxDrift)) + time.Microsecond
 	ignorant := 0
 	for _, p := range m.node.members {
 		// A node that is down will count from its next start.
 		other := m.named(p.Name)
-		if other.node != nil && other.rememberedRound() < m.lastRound-rounding {
+		if other.node != nil && other.node.memory.Silence(other.clock()) > longestSilence {
 			ignorant++
 		}
 	}
 	if ignorant >= m.node.majority() && m.now < m.permitted {
 		m.breaks(fmt.Errorf("%w: it was at %v, and %d of %s's members missed it", errForgot, m.lastRound, ignorant, m.name))
 	}
-}
-
-// rememberedRound is the true time of the last round that this machine's node knows of.
-func (m *machine) rememberedRound() time.Duration {
-	now := m.clock()
-	return m.trueTime(now - m.node.memory.Silence(now))
 }
 
 // checkAnswer wants an answer to have been true at some time since its question.

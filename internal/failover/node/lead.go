@@ -153,8 +153,8 @@ func (n *Node) proposeWhenSafe() {
 	}
 	n.explain(NotWaiting, 0)
 	grant := Grant{Term: n.lastTerm + 1, Holder: n.Self, Lease: n.Lease, Cluster: cmp.Or(last.Cluster, n.state.Serial)}
-	if last.Term == 0 {
-		// The calendar outruns the terms of any cluster that was here before.
+	if n.newest.Term == 0 {
+		// The state files may be new, or old copies. The calendar outruns the terms that they lack.
 		grant.Term = max(grant.Term, uint64(max(0, n.host.Date().UnixMilli())))
 	}
 	if run := n.state.LastRun; run.Term == last.Term && run.Rest > 0 {

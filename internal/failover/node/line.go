@@ -21,7 +21,8 @@ type Line struct {
 	Founders    uint64       `json:"founders"`
 	Cluster     uint64       `json:"cluster,omitempty"`
 	Established bool         `json:"established,omitempty"`
-	Roster      uint64       `json:"roster,omitempty"` // its version
+	Roster      uint64       `json:"roster,omitempty"`  // its version
+	LastID      ID           `json:"last_id,omitempty"` // the greatest that the roster has given out
 	Me          Acquaintance `json:"me"`
 	You         Acquaintance `json:"you,omitzero"`    // the receiver's seat in that roster
 	Names       []string     `json:"names,omitempty"` // the members, if the two may not agree on them
@@ -80,6 +81,7 @@ func (n *Node) lineFor(p *peer) *Line {
 		Cluster:     s.Applied.Grant.Cluster,
 		Established: s.isEstablished(),
 		Roster:      s.Applied.Roster.Version,
+		LastID:      s.Applied.Roster.LastID,
 		Me:          Acquaintance{ID: s.ID, Serial: s.Serial, Saves: s.Saves},
 		You:         s.acquaintance(s.Applied.Roster.seat(p.Name)),
 		Settings:    n.settings(),

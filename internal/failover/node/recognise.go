@@ -108,7 +108,7 @@ func (n *Node) meetRival(p *peer, line *Line) {
 func (n *Node) keepsOwnSeat(line *Line) bool {
 	s := n.state
 	sameSeat := line.You.ID == s.ID
-	removed := !sameSeat && line.Roster > s.Applied.Roster.Version
+	removed := !sameSeat && line.LastID >= s.ID
 	replaced := sameSeat && line.You.Serial != 0 && line.You.Serial != s.Serial
 	switch {
 	case (removed || replaced) && s.isFounder():
@@ -140,7 +140,7 @@ func (n *Node) judgeSeat(p *peer, line *Line) standing {
 	}
 	if line.Me.ID != seat.ID {
 		// It may have been added by a roster that this node has yet to apply.
-		if line.Me.ID > roster.LastID && (line.Roster > roster.Version || len(roster.Seats) == 0) {
+		if line.Me.ID > roster.LastID {
 			return colleague
 		}
 		return outcast
