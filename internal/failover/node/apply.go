@@ -43,7 +43,7 @@ func (n *Node) applyStep(e *errand) *Answer {
 	if !slices.Equal(roster.members(), e.Nodes) {
 		return n.proposeRoster(next)
 	}
-	return &Answer{}
+	return &Answer{Status: n.status(e)}
 }
 
 // isSteady reports whether the command runs here or is known to run nowhere.

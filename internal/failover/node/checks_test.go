@@ -74,7 +74,7 @@ func (w *world) checkAnswer(q *question, answer Answer) {
 	switch {
 	case answer.Refusal != "":
 	case q.Kind == AskApply:
-		isTrue = slices.ContainsFunc(w.machines, hasMembers)
+		isTrue = len(status.Down) > 0 || slices.ContainsFunc(w.machines, hasMembers) // one that is down may yet apply for a seat
 	case q.Kind == AskMove:
 		isTrue = slices.ContainsFunc(w.starts, ranThere) && (q.To == "" || q.To == status.Holder)
 	case status.Confirmed:

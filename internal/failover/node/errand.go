@@ -25,6 +25,10 @@ func (n *Node) takeErrand(from *peer, petition Petition) {
 	if l == nil || len(l.errands) == maxErrands || !n.hasRoomFor(len(petition.Nodes)) {
 		return
 	}
+	if petition.Kind == AskMove && petition.Term == 0 {
+		n.reply(from, Reply{Ticket: petition.Ticket, Term: max(1, n.state.lastGrant().Term)})
+		return
+	}
 	if petition.Kind != AskStatus {
 		n.reply(from, Reply{Ticket: petition.Ticket})
 	}

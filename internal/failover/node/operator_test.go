@@ -110,7 +110,7 @@ func (w *world) keepApplying() {
 	var look func()
 	look = func() {
 		switch {
-		case q != nil && q.answer != nil && q.answer.Refusal == "":
+		case q != nil && q.answer != nil && q.answer.Refusal == "" && len(q.answer.Status.Down) == 0:
 			w.changing = false
 			w.changes++
 			w.disturbFor(0)

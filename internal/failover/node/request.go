@@ -55,6 +55,7 @@ type Petition struct {
 type Reply struct {
 	Ticket uint64  `json:"ticket"`
 	Answer *Answer `json:"answer,omitempty"`
+	Term   uint64  `json:"term,omitempty"` // the term to be moved, which the petitioner may not have heard of
 }
 
 func (p Petition) isMalformed() bool {
@@ -142,9 +143,6 @@ func (n *Node) petition(r *request) {
 	r.sentAt = n.now
 	n.wakeAt(n.now + askAgain)
 	r.Roster = now.roster
-	if r.Term == 0 {
-		r.Term = max(now.term, n.state.Applied.Grant.Term)
-	}
 	if now.leader == n.self {
 		n.takeErrand(n.self, r.Petition)
 		return
@@ -155,12 +153,18 @@ func (n *Node) petition(r *request) {
 
 func (n *Node) takeReply(reply Reply) {
 	place := slices.IndexFunc(n.requests, func(r *request) bool { return r.Ticket == reply.Ticket })
+	if place < 0 {
+		return
+	}
+	r := n.requests[place]
+	r.lastWord = n.now
 	switch {
-	case place < 0:
-	case reply.Answer == nil:
-		n.requests[place].lastWord = n.now
-	default:
-		n.answer(n.requests[place], *reply.Answer)
+	case reply.Answer != nil:
+		n.answer(r, *reply.Answer)
+	case r.Term == 0 && reply.Term != 0:
+		r.Term = reply.Term
+		r.sentAt = longAgo
+		n.wakeAt(n.now)
 	}
 }
 

@@ -111,7 +111,7 @@ func (w *world) retireMinority() {
 	listed := w.listed()
 	spared := w.anyOf(listed)
 	for range w.random.IntN((len(listed) + 1) / 2) {
-		if m := w.anyOf(listed); m != spared && !spared.witness && w.changes == 0 {
+		if m := w.anyOf(listed); m != spared && !spared.witness {
 			m.crash()
 			m.retired = true
 		}
