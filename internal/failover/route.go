@@ -172,9 +172,7 @@ func deliveryOf(failure route.Failure) node.Delivery {
 	switch {
 	case failure.Cause == "":
 		return node.Reached
-	case isOfVersion1(failure), failure.Cause == route.NotAllowed: // either may be running the command
-		return node.OtherVersion
-	case failure.Cause.IsMismatch():
+	case failure.Cause.IsMismatch(), failure.Cause == route.NotAllowed:
 		return node.Refused
 	}
 	return node.Unreachable

@@ -292,9 +292,9 @@ func TestAWrongKeyIsNamedAndKeptOut(t *testing.T) {
 	c.Run("h1", "ringctl", "keygen", "key")
 	c.Run("h1", "ringctl", "keygen", "other")
 	c.start("h1", "h2")
+	c.awaitStart(record{}, "h3") // a node that refuses would hold the first start back
 	c.nodes["h3"] = c.Start("h3", rig.Homework, "--failover", "--lease", "3", "--job", "nightly", "--key", "other", "--", "true")
 	c.nodes["h3"].AwaitNote("cannot talk to h1: it has another key")
-	c.awaitStart(record{}, "h3")
 	c.awaitAgreement("h1", "h2")
 	if snapshot := c.read("h1.snapshot"); !strings.Contains(snapshot, "job=nightly\n") {
 		t.Errorf("the snapshot does not name the job:\n%s", snapshot)

@@ -61,6 +61,38 @@ func TestNewHostsWithALongerFileWaitToBeAdmitted(t *testing.T) {
 	})
 }
 
+func TestOneNodeThatRefusesHoldsAFirstStartBack(t *testing.T) {
+	for seed := range *stories {
+		w := newWorld(seed, 1, time.Second)
+		old := w.settle()
+		old.key = "old"
+		added := w.addMachines(2)
+		w.writeNodes(w.machines...)
+		w.bootAll()
+		err := errors.Join(w.wantNoMove(), added[0].wantWait(FirstStartHeld))
+		old.leave()
+		if err = errors.Join(err, w.wantStart(added[0], w.leases(2)), w.broken); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+// The nodes of two versions cannot talk, and an upgraded one keeps its state.
+func TestARollingUpgradeMovesTheCommandOnce(t *testing.T) {
+	story(t, func(w *world) error {
+		w.settle()
+		for _, m := range slices.Backward(w.machines) {
+			m.leave()
+			w.runUntil(w.leases(2), func() bool { return m.node == nil })
+			m.key = "new"
+			m.boot()
+			w.runFor(w.upTo(w.leases(2)))
+		}
+		w.runFor(w.leases(2))
+		return w.wantStarts(2)
+	})
+}
+
 func TestAClusterGrowsFromOneNodeAndShrinksToAnother(t *testing.T) {
 	for seed := range *stories {
 		w := newWorld(seed, 1, time.Second)

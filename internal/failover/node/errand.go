@@ -202,7 +202,7 @@ func (n *Node) whyNotLive(p *peer, e *errand) string {
 		return "does not match: " + p.complaint
 	case p.answered >= e.since && p.standing == outcast:
 		return "still has the state of a former member\nhint: stop it, remove its state file and start it again"
-	case p.delivery == Refused || p.delivery == OtherVersion:
+	case p.delivery == Refused:
 		return "has another key, --job or version"
 	default:
 		return "does not answer\nhint: start it first"

@@ -59,8 +59,7 @@ type Delivery int
 
 // The ways in which a delivery can end.
 const (
-	Reached      Delivery = iota
-	Unreachable           // nothing answered
-	Refused               // something answered, with another key or job
-	OtherVersion          // a node answered that cannot read this version's lines
+	Reached     Delivery = iota
+	Unreachable          // nothing answered
+	Refused              // something answered, with another key, job or version
 )

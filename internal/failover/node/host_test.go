@@ -75,6 +75,10 @@ func (h *simulatedHost) transmit(to Member, line *Line) {
 		h.after(timeout, func() { report(false) })
 		return
 	}
+	if peer.node != nil && peer.key != h.key {
+		h.after(latency, func() { h.tell(h.owner, func(n *Node) { n.Delivered(h.clock(), to.Name, Refused) }) })
+		return
+	}
 	if h.chance(h.duplication) {
 		h.late(arrive)
 	}

@@ -18,6 +18,7 @@ type machine struct {
 	disk    *State   // nil if there is no state file
 	file    []Member // its nodes file
 	words   string   // its command
+	key     string   // or its version: nodes talk only if theirs are the same
 	witness bool
 	unable  bool // the command cannot be started here
 

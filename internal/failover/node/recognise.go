@@ -247,21 +247,15 @@ func (n *Node) mayFound() bool {
 }
 
 // objectors lists the nodes that may be about to run the command in another cluster,
-// or may already do. One node with another key or job is taken to be a mistake.
+// or may already do. One that refuses to talk cannot show that it does not.
 func (n *Node) objectors() []*peer {
-	var objectors, refusers []*peer
+	var objectors []*peer
 	for _, p := range n.peers {
-		switch {
-		case p.delivery == Refused && p.failed > p.answered:
-			refusers = append(refusers, p)
-		case p.delivery == OtherVersion && p.failed > p.answered:
-			objectors = append(objectors, p)
-		case p.standing == rival && p.answered > p.failed && n.now-p.answered < n.electionTimeout():
+		refuses := p.delivery == Refused && p.failed > p.answered
+		isRival := p.standing == rival && p.answered > p.failed && n.now-p.answered < n.electionTimeout()
+		if refuses || isRival {
 			objectors = append(objectors, p)
 		}
-	}
-	if len(refusers) > 1 {
-		return append(objectors, refusers...)
 	}
 	return objectors
 }
