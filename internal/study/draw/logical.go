@@ -37,6 +37,10 @@ func (d *Diagram) stampSteps() {
 			continue
 		case trace.Restart:
 			clocks[s.lane] = zero
+		case trace.Become:
+			if d.watched && s.text == stateStarts { // a program that had ended by itself may start again
+				clocks[s.lane] = zero
+			}
 		case trace.Print:
 			s.ticks = d.Tick != nil && d.Tick.MatchString(s.line)
 		case trace.Send:
