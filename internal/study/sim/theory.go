@@ -24,45 +24,51 @@ type theory struct {
 	ignoresReceipts bool
 }
 
-func theoryOf(a *elect.Algorithm) theory { return theories[a.Name] }
-
-var theories = map[string]theory{
-	elect.Ring.Name: {
-		messages: twiceRound,
-		time:     twiceRound,
-		worst:    rising,
-		best:     rising,
-	},
-	"bully": {
-		messages: bullyMessages,
-		time:     bullyTime,
-		worst:    rising,
-		best:     rising,
-	},
-	"all-the-way": {
-		messages:        func(s shape) Formula { return exactly("n^2", s.n*s.n) },
-		time:            func(s shape) Formula { return exactly("n", s.n) },
-		timeIfSomeWake:  allTheWayTimeIfSomeWake,
-		worst:           rising,
-		best:            rising,
-		ignoresReceipts: true,
-	},
-	"as-far": {
-		messages:        asFarMessages,
-		time:            twiceRound,
-		worst:           falling,
-		best:            rising,
-		ignoresReceipts: true,
-	},
-	"controlled-distance": {
-		messages:        controlledMessages,
-		time:            controlledTime,
-		worst:           bitReversed,
-		best:            rising,
-		unprovenOrders:  true,
-		stage:           controlledStage,
-		ignoresReceipts: true,
-	},
+func theoryOf(a *elect.Algorithm) theory {
+	switch a.Name {
+	case elect.Ring.Name:
+		return theory{
+			messages: twiceRound,
+			time:     twiceRound,
+			worst:    rising,
+			best:     rising,
+		}
+	case "bully":
+		return theory{
+			messages: bullyMessages,
+			time:     bullyTime,
+			worst:    rising,
+			best:     rising,
+		}
+	case "all-the-way":
+		return theory{
+			messages:        func(s shape) Formula { return exactly("n^2", s.n*s.n) },
+			time:            func(s shape) Formula { return exactly("n", s.n) },
+			timeIfSomeWake:  allTheWayTimeIfSomeWake,
+			worst:           rising,
+			best:            rising,
+			ignoresReceipts: true,
+		}
+	case "as-far":
+		return theory{
+			messages:        asFarMessages,
+			time:            twiceRound,
+			worst:           falling,
+			best:            rising,
+			ignoresReceipts: true,
+		}
+	case "controlled-distance":
+		return theory{
+			messages:        controlledMessages,
+			time:            controlledTime,
+			worst:           bitReversed,
+			best:            rising,
+			unprovenOrders:  true,
+			stage:           controlledStage,
+			ignoresReceipts: true,
+		}
+	}
+	return theory{}
 }
 
 // A shape is what a formula depends on.
