@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,7 +46,7 @@ type snapshotOptions struct {
 	file          string
 	merge, asJSON bool
 	job           string
-	since         moment
+	since         snapshot.Moment
 }
 
 func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
@@ -73,6 +77,75 @@ func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
 		return c.saveSnapshot(o, operands)
 	}
 	return c.showSnapshot(o, operands)
+}
+
+func (c *call) saveSnapshot(o snapshotOptions, pairs []string) (err error) {
+	if slices.Equal(pairs, []string{"-"}) {
+		if pairs, err = snapshot.ReadPairs("stdin", c.Stdin); err != nil {
+			return err
+		}
+	}
+	given, err := snapshot.FromPairs(pairs, c.config.Parse)
+	if err != nil {
+		return err
+	}
+	name, err := c.config.Name()
+	if errors.Is(err, config.ErrNoNodes) || errors.As(err, &config.UnknownHost{}) {
+		name, err = os.Hostname() // nothing makes this host a node
+	}
+	if err != nil {
+		return err
+	}
+	if !o.merge {
+		return given.Complete(name).Save(o.file)
+	}
+	return snapshot.Update(o.file, func(old snapshot.Snapshot) (snapshot.Snapshot, error) {
+		merged, err := snapshot.Amend(old, given)
+		return merged.Complete(name), err
+	})
+}
+
+// checkSnapshots prints a row for each node, and then the verdict.
+func (c *call) checkSnapshots(o snapshotOptions, operands []string) (err error) {
+	if err := cli.AtMost(1, operands); err != nil {
+		return err
+	}
+	if c.Flags.Changed("job") && o.job == "" { // as from an unset variable
+		return cli.Usagef("--job is empty: give the job's name")
+	}
+	folder := snapshot.Folder{
+		Path:       cmp.Or(strings.Join(operands, ""), "."),
+		Job:        cmp.Or(o.job, os.Getenv("RING_JOB")),
+		Since:      o.since,
+		RequireAll: c.config.RequireAll,
+	}
+	if _, err := os.ReadDir(folder.Path); err != nil {
+		return err
+	}
+
+	// The ring comes from the nodes file there, or else from the usual one, or else from the snapshots.
+	nodesThere := filepath.Join(folder.Path, "nodes")
+	if _, err := os.Stat(nodesThere); err == nil {
+		c.config.NodesFile = cmp.Or(c.config.NodesFile, nodesThere)
+	}
+	folder.Ring, err = c.config.Ring()
+	if errors.Is(err, config.ErrNoNodes) {
+		folder.RanksUnknown = true
+		folder.Ring, err = snapshot.RingNamedIn(folder.Path)
+	}
+	if err != nil {
+		return err
+	}
+
+	files, verdict, fault := folder.Check()
+	var rows []string
+	for _, f := range files {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", f.Node, f.State, cmp.Or(f.Coordinator, "-")))
+	}
+	if fault == nil {
+		rows = append(rows, verdict)
+	}
+	return cmp.Or(c.Print(rows...), fault)
 }
 
 func (c *call) showSnapshot(o snapshotOptions, operands []string) error {

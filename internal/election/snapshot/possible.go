@@ -8,26 +8,11 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// A Checker tells whether an election on a ring can have left a snapshot.
-type Checker struct {
-	ring, lowest *cluster.Ring
-	ranksKnown   bool
-}
-
-// NewChecker makes a Checker. If the ring was pieced together from snapshots,
-// its ranks are not known, since the nodes may have had priorities.
-func NewChecker(r *cluster.Ring, ranksKnown bool) Checker {
-	// The election may have used only part of these nodes, as a step of a Slurm job does.
-	lenient := *r
-	lenient.Quorum = 1
-	return Checker{&lenient, lenient.Ranked(cluster.Lowest), ranksKnown}
-}
-
-// Check says why the node cannot have saved s, if it cannot.
-func (c Checker) Check(s Snapshot, node cluster.ID) error {
-	r := c.ring
+// checkPossible says why no election can have left a node this snapshot, if none can.
+func (d Folder) checkPossible(s Snapshot, node cluster.ID) error {
+	r := d.Ring
 	if order, _ := s.Get(Elect); order == string(cluster.Lowest) {
-		r = c.lowest
+		r = d.lowest
 	}
 	name, _ := s.Get(Coordinator)
 	coordinator, err := r.Find(name)
@@ -54,7 +39,7 @@ func (c Checker) Check(s Snapshot, node cluster.ID) error {
 		return fmt.Errorf("its C line leaves out %s", r.Name(node))
 	case !line.Has(coordinator):
 		return fmt.Errorf("its C line leaves out its coordinator, %s", r.Name(coordinator))
-	case c.ranksKnown && line.Winner() != coordinator:
+	case !d.RanksUnknown && line.Winner() != coordinator:
 		return fmt.Errorf("with --elect %s its C line elects %s, not %s", r.Order, r.Name(line.Winner()), r.Name(coordinator))
 	}
 	return nil

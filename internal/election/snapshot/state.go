@@ -88,8 +88,8 @@ func (s Snapshot) Complete(node string) Snapshot {
 	return s
 }
 
-// Conflict is a key that shows two snapshots to be of different elections, or "".
-func (s Snapshot) Conflict(other Snapshot) string {
+// conflict is a key that shows two snapshots to be of different elections, or "".
+func (s Snapshot) conflict(other Snapshot) string {
 	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job} {
 		ours, _ := s.Get(key)
 		theirs, _ := other.Get(key)

@@ -1,4 +1,4 @@
-package main
+package snapshot
 
 import (
 	"errors"
@@ -9,11 +9,11 @@ import (
 	"ringcat/internal/common/arg"
 )
 
-// A moment is the value of --since. The zero moment is before every file.
-type moment struct{ time.Time }
+// A Moment is the value of --since. The zero Moment is before every file.
+type Moment struct{ time.Time }
 
 // Set implements pflag.Value.
-func (m *moment) Set(value string) error {
+func (m *Moment) Set(value string) error {
 	t, ok := parseMoment(strings.TrimSpace(value))
 	if !ok {
 		return errors.New("want a time ago such as 8h, a date such as 2026-01-31 02:00, or what date +%s prints")
@@ -22,7 +22,7 @@ func (m *moment) Set(value string) error {
 	return nil
 }
 
-func (m moment) String() string {
+func (m Moment) String() string {
 	if m.IsZero() {
 		return ""
 	}
@@ -30,7 +30,7 @@ func (m moment) String() string {
 }
 
 // Type implements pflag.Value.
-func (moment) Type() string { return "time" }
+func (Moment) Type() string { return "time" }
 
 func parseMoment(value string) (time.Time, bool) {
 	// A short number is refused. As seconds since 1970 it would let every file pass.
