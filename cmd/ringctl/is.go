@@ -14,7 +14,8 @@ var isVerb = &cli.Verb{
 	Name:  "is", Operands: "first | returned [LINE] | coordinator [LINE]", Summary: "Answer a question about this node by status",
 	Details: `  first        is it the first in the nodes file?
   returned     is LINE an E that it began?
-  coordinator  did it win, by LINE or else by its snapshot? (- reads stdin)`,
+  coordinator  did it win, by LINE or else by its snapshot? (- reads stdin)
+               Under --failover: does a majority confirm that it leads now?`,
 	Example: "if ringctl is first; then ringctl join 'E []'; fi",
 	Define: func(base *cli.Call) cli.Action {
 		c := configure(base, config.Rules)
@@ -39,9 +40,7 @@ func (c *call) is(question string, operands []string) (bool, error) {
 	case question == "first":
 		return self == 0, cli.AtMost(0, operands)
 	case question == "coordinator" && len(operands) == 0:
-		s, err := snapshot.Load(r.Name(self) + snapshot.Suffix)
-		winner, _ := s.Get(snapshot.Coordinator)
-		return winner == r.Name(self), err
+		return snapshot.IsCoordinator(r.Name(self))
 	}
 	_, line, err := c.line(operands)
 	if err != nil {

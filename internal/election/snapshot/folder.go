@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/text"
@@ -36,6 +37,7 @@ const (
 	stale      State = "stale"
 	otherJob   State = "other-job"
 	impossible State = "impossible"
+	behind     State = "behind" // under --failover, its node stopped or was cut off before the last term
 )
 
 // A File is one node's snapshot, as it has been judged.
@@ -72,8 +74,12 @@ func (d Folder) read(id cluster.ID) File {
 // judge looks at one snapshot by itself. Its error goes on from "the snapshot of NAME".
 func (d Folder) judge(s Snapshot, id cluster.ID, modified Moment) (State, error) {
 	coordinator, _ := s.Get(Coordinator)
-	if _, err := cluster.Canonical(coordinator); err != nil {
+	knowsNone := s.Has(Term) && !s.Has(Coordinator)
+	if _, err := cluster.Canonical(coordinator); err != nil && !knowsNone {
 		return unreadable, errors.New("names no coordinator")
+	}
+	if err := s.checkFailoverKeys(); err != nil {
+		return unreadable, err
 	}
 	job, hasJob := s.Get(Job)
 	switch {
@@ -83,6 +89,10 @@ func (d Folder) judge(s Snapshot, id cluster.ID, modified Moment) (State, error)
 		return otherJob, fmt.Errorf("is of the job %s, not of %s", text.Excerpt(job), text.Excerpt(d.Job))
 	case modified.Before(d.Since.Time):
 		return stale, fmt.Errorf("was saved at %s, before %s", modified, d.Since)
+	case s.isOfEndedJob() && s.ended().Before(d.Since.Truncate(time.Second)):
+		return stale, fmt.Errorf("is of a job that ended at %s, before %s", s.ended(), d.Since)
+	case knowsNone:
+		return behind, nil
 	}
 	if err := d.checkPossible(s, id); err != nil {
 		return impossible, fmt.Errorf("is impossible: %w", err)

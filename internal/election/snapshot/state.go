@@ -90,7 +90,7 @@ func (s Snapshot) Complete(node string) Snapshot {
 
 // conflict is a key that shows two snapshots to be of different elections, or "".
 func (s Snapshot) conflict(other Snapshot) string {
-	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job} {
+	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job, CoordinatorOnly, Term} {
 		ours, _ := s.Get(key)
 		theirs, _ := other.Get(key)
 		if ours != theirs {

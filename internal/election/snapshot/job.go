@@ -1,0 +1,68 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Under --failover a node saves at each change of coordinator, and at the job's
+// end. So the files of one run may differ, and those of the last term count.
+
+// checkFailoverKeys leaves alone a file without a term, where status and ended may be the user's own keys.
+func (s Snapshot) checkFailoverKeys() error {
+	if _, err := s.number(Term); err != nil && s.Has(Term) {
+		return errors.New("has a term that is no number")
+	}
+	if _, err := s.number(Status); s.isOfEndedJob() && (err != nil || s.ended().IsZero()) {
+		return errors.New("does not say with what status, and when, its job ended")
+	}
+	return nil
+}
+
+func (s Snapshot) isOfEndedJob() bool { return s.Has(Term) && s.Has(Status) }
+
+func (s Snapshot) number(key string) (uint64, error) {
+	value, _ := s.Get(key)
+	return strconv.ParseUint(value, 10, 64)
+}
+
+// ended is the zero Moment if the key is absent or malformed.
+func (s Snapshot) ended() Moment {
+	value, _ := s.Get(Ended)
+	t, _ := time.Parse(time.RFC3339, value)
+	return Moment{t}
+}
+
+func markThoseBehind(files []File) {
+	var last uint64
+	for _, f := range files {
+		if term, err := f.fields.number(Term); err == nil && f.fault == nil {
+			last = max(last, term)
+		}
+	}
+	for i, f := range files {
+		if term, err := f.fields.number(Term); err == nil && f.State == saved && term < last {
+			files[i].State = behind
+		}
+	}
+}
+
+// endOfJob gives an error unless some node has seen the job succeed.
+func endOfJob(good []File) (result string, err error) {
+	for _, f := range good {
+		if !f.fields.isOfEndedJob() {
+			continue
+		}
+		status, _ := f.fields.number(Status)
+		result = fmt.Sprintf("the job ended on %s with status %d at %s", f.Coordinator, status, f.fields.ended())
+		if status != 0 {
+			return "", errors.New(result)
+		}
+	}
+	if result == "" {
+		return "", errors.New("no node has seen the job end: it still runs, or it was stopped or lost\nhint: ringlead status tells whether it runs now")
+	}
+	return result, nil
+}
