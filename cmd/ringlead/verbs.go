@@ -25,6 +25,9 @@ var statusVerb = &cli.Verb{
 	Define: func(c *cli.Call) cli.Action {
 		asJSON := c.Flags.Bool("json", false, "print JSON")
 		cfg := config.New(c.Flags, config.Caller)
+		for _, useless := range []string{"elect", "require-all"} {
+			c.Flags.Lookup(useless).Hidden = true
+		}
 		c.Parsed = cfg.Inherit
 		return func(operands []string) error {
 			if err := cli.AtMost(1, operands); err != nil {

@@ -19,6 +19,9 @@ func membersOf(r *cluster.Ring) ([]node.Member, error) {
 		return nil, cli.Usagef("%d nodes are more than the limit of %d for --failover\nhint: three or five are enough", r.Size(), node.MaxNodes)
 	}
 	ids := r.Where(func(cluster.ID) bool { return true })
+	if !slices.ContainsFunc(r.Nodes, func(n cluster.Node) bool { return !n.Witness }) {
+		return nil, cli.Usagef("every node is a witness, so none could run the command")
+	}
 	slices.SortFunc(ids, func(a, b cluster.ID) int { return cmp.Compare(r.Rank[b], r.Rank[a]) })
 	var members []node.Member
 	for _, id := range ids {
