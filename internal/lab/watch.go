@@ -4,6 +4,7 @@ package lab
 
 import (
 	"fmt"
+	"time"
 
 	"ringcat/internal/lab/network"
 	"ringcat/internal/lab/wire"
@@ -45,15 +46,15 @@ func (r *router) watch() error {
 		settings.Meters = append(settings.Meters, meter)
 	}
 	r.watcher = wire.NewWatcher(settings)
-	r.carrier.Tap = func(from network.Host, to []network.Host, packet network.Packet) network.Journey {
+	r.carrier.Tap = func(from network.Host, to []network.Host, packet network.Packet, sent time.Time) network.Journey {
 		r.speakers[from].Load().catchUp()
-		return orderedJourney{r.watcher.Sent(from, to, packet), r}
+		return orderedJourney{r.watcher.Sent(from, to, packet, sent.Sub(r.began)), r}
 	}
 	return nil
 }
 
 // An orderedJourney keeps a trace in the order of cause and effect. What a host
-// has printed is recorded before a packet that it then sends or receives.
+// has printed is recorded before the arrival of a packet that it then sends or receives.
 type orderedJourney struct {
 	network.Journey
 	router *router

@@ -24,14 +24,22 @@ func (c Conditions) ArePerfect() bool { return c.Delay.To == 0 && c.Loss == 0 &&
 
 // String gives the options that ask for these conditions.
 func (c Conditions) String() string {
-	if c.ArePerfect() {
+	var options string
+	switch {
+	case c.ArePerfect():
 		return ""
+	case c.Delay.From != c.Delay.To:
+		options = fmt.Sprintf("--delay %s ", c.Delay)
+	case c.Delay.From > 0:
+		options = fmt.Sprintf("--delay %s ", fault.Span{From: c.Delay.From})
 	}
-	delay := c.Delay
-	if delay.To == delay.From {
-		delay.To = 0
+	if c.Loss > 0 {
+		options += fmt.Sprintf("--loss %g ", c.Loss)
 	}
-	return fmt.Sprintf("--delay %s --loss %g --duplicate %g --seed %d", delay, c.Loss, c.Duplicate, c.Seed)
+	if c.Duplicate > 0 {
+		options += fmt.Sprintf("--duplicate %g ", c.Duplicate)
+	}
+	return fmt.Sprintf("%s--seed %d", options, c.Seed)
 }
 
 // dice decide each packet's fate. Every path has dice of its own for UDP, so

@@ -11,12 +11,15 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
+	"time"
 )
 
 // A Meter reads what a host's kernel knows of the datagrams that came to it.
 type Meter struct {
 	counters, groups *os.File
 	buffer           []byte
+	latest           Datagrams
+	readAt           time.Time
 }
 
 // Datagrams are a host's counts since it was made.
@@ -44,6 +47,16 @@ func (m *Meter) read(file *os.File) ([]byte, bool) {
 	return m.buffer[:size], err == nil || errors.Is(err, io.EOF)
 }
 
+// Recent gives counts that are a moment old at most. Reading them costs more than
+// carrying a datagram, so in a burst the counts after one serve as those before the next.
+func (m *Meter) Recent() Datagrams {
+	const moment = 100 * time.Microsecond
+	if time.Since(m.readAt) < moment {
+		return m.latest
+	}
+	return m.Datagrams()
+}
+
 // Datagrams reads the counts.
 func (m *Meter) Datagrams() Datagrams {
 	table, _ := m.read(m.counters) // the file stays open, so it can be read
@@ -61,6 +74,7 @@ func (m *Meter) Datagrams() Datagrams {
 			counts.Discarded += value
 		}
 	}
+	m.latest, m.readAt = counts, time.Now()
 	return counts
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"github.com/gopacket/gopacket/afpacket"
@@ -14,10 +15,17 @@ import (
 
 // An Intake gets a copy of the packets that reach the router.
 type Intake interface {
-	// next waits for a packet, and gives the index of the interface where it came in.
-	next() (packet Packet, index int, err error)
+	// next waits for a packet.
+	next() (capture, error)
 	// dropped counts the packets that found no room.
 	dropped() int
+}
+
+// A capture is a packet as it reached the router.
+type capture struct {
+	Packet
+	index int // of the interface where it came in
+	sent  time.Time
 }
 
 // ipv4 is the number of that protocol, in network byte order.
@@ -39,9 +47,11 @@ func OpenIntake(packets int) (Intake, error) {
 	return ringIntake{ring}, err
 }
 
-func (r ringIntake) next() (Packet, int, error) {
+func (r ringIntake) next() (capture, error) {
 	data, info, err := r.ReadPacketData()
-	return data, info.InterfaceIndex, err
+	// The kernel's stamp is by the wall clock, which may be set, so only its age is used.
+	now := time.Now()
+	return capture{data, info.InterfaceIndex, now.Add(-max(0, now.Sub(info.Timestamp)))}, err
 }
 
 func (r ringIntake) dropped() int {
@@ -77,13 +87,13 @@ func (s packetSocket) takeBroadcasts(lan lan) error {
 	)
 }
 
-func (s packetSocket) next() (Packet, int, error) {
+func (s packetSocket) next() (capture, error) {
 	packet := make(Packet, frameSize)
 	size, from, err := unix.Recvfrom(int(s), packet, 0)
 	if err != nil {
-		return nil, 0, err
+		return capture{}, err
 	}
-	return packet[:size], from.(*unix.SockaddrLinklayer).Ifindex, nil
+	return capture{packet[:size], from.(*unix.SockaddrLinklayer).Ifindex, time.Now()}, nil
 }
 
 func (s packetSocket) dropped() int {

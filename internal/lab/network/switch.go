@@ -19,8 +19,8 @@ type Switch struct {
 	// carries only broadcasts and multicasts.
 	Intake     Intake
 	Conditions Conditions
-	// Tap, unless it is nil, is told of each packet as it is sent.
-	Tap func(from Host, to []Host, packet Packet) Journey
+	// Tap, unless it is nil, is told of each packet, and when it left its host.
+	Tap func(from Host, to []Host, packet Packet, sent time.Time) Journey
 
 	network  *Network
 	socket   packetSocket
@@ -69,35 +69,41 @@ func (s *Switch) Start(n *Network) (err error) {
 
 func (s *Switch) work() error {
 	count := 0
+	lastSent := map[Host]time.Time{}
 	for {
-		packet, index, err := s.Intake.next()
+		c, err := s.Intake.next()
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return fmt.Errorf("the switch failed: %w", err)
-		case index == loopback:
+		case c.index == loopback:
 			select {
 			case s.caughtUp <- count:
 				count = 0
 			default:
 			}
-		case packet.isValid():
+		case c.isValid():
 			count++
-			s.carry(atPort(index), packet)
+			// A host's packets keep their order, although two cores may have stamped them.
+			from := atPort(c.index)
+			if !c.sent.After(lastSent[from]) {
+				c.sent = lastSent[from].Add(time.Nanosecond)
+			}
+			lastSent[from] = c.sent
+			s.carry(from, c.Packet, c.sent)
 		}
 	}
 }
 
-func (s *Switch) carry(from Host, packet Packet) {
+func (s *Switch) carry(from Host, packet Packet, sent time.Time) {
 	receivers := s.network.receivers(from, packet)
 	if len(receivers) == 0 {
 		return
 	}
-	sent := time.Now()
 	packet.dropUDPChecksum()
 	var journey Journey = Unwatched{}
 	if s.Tap != nil {
-		journey = s.Tap(from, receivers, packet)
+		journey = s.Tap(from, receivers, packet, sent)
 	}
 	for _, to := range receivers {
 		path := Path{from, to}

@@ -40,7 +40,7 @@ func (w *Watcher) stoodAlone(s *stream, next []byte) bool {
 		return false
 	}
 	heardSince := !s.hasLines && s.endsWrite && w.lastHeard[s.From] > s.sentAt
-	return heardSince || s.hasPaused(w.Now())
+	return heardSince || s.hasPaused(w.departure)
 }
 
 // frame adds the next segment of a stream to its messages.
@@ -69,7 +69,7 @@ func (w *Watcher) frame(s *stream, seg segment) {
 func (w *Watcher) extendMessage(s *stream, data []byte) {
 	if !w.unended[s] {
 		w.unended[s] = true
-		m := s.newMessage(w.Now())
+		m := s.newMessage(w.departure)
 		m.ID = w.newID()
 		w.add(m)
 		s.pieces = append(s.pieces, &piece{Message: m})

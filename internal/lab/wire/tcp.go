@@ -89,7 +89,7 @@ func (w *Watcher) open(seg segment) {
 	w.endStream(old)
 	w.streams[seg.flow] = s
 	if !seg.has(ack) {
-		s.call = s.newMessage(w.Now())
+		s.call = s.newMessage(w.departure)
 		s.call.Fate = Unanswered
 		return
 	}

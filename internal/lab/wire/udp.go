@@ -65,7 +65,7 @@ func (w *Watcher) fragmentSent(from network.Host, to []network.Host, packet netw
 
 func (w *Watcher) datagramSent(from network.Host, to []network.Host, d *datagram) {
 	d.isWhole = true
-	model := Message{Protocol: UDP, Sent: w.Now(), Ports: [2]uint16{binary.BigEndian.Uint16(d.bytes), binary.BigEndian.Uint16(d.bytes[2:])}}
+	model := Message{Protocol: UDP, Sent: w.departure, Ports: [2]uint16{binary.BigEndian.Uint16(d.bytes), binary.BigEndian.Uint16(d.bytes[2:])}}
 	if w.IsGroup(d.destination) {
 		model.Group = d.destination
 	}
@@ -113,7 +113,7 @@ func (f fragment) Arrive(to network.Host, deliver func()) {
 	c.arrived = nil
 
 	meter := w.Meters[to]
-	ignored, before, now := meter.Ignores(f.destination), meter.Datagrams(), w.Now()
+	ignored, before, now := meter.Ignores(f.destination), meter.Recent(), w.Now()
 	deliver()
 	taken := !ignored && meter.Datagrams().Discarded == before.Discarded
 	if taken {

@@ -32,6 +32,7 @@ func (l Limit) String() string { return fmt.Sprintf("%d messages or %d MiB", l.M
 // A Meter asks a host's kernel about datagrams. See network.Meter.
 type Meter interface {
 	Datagrams() network.Datagrams
+	Recent() network.Datagrams
 	Ignores(address netip.Addr) bool
 }
 
@@ -53,6 +54,7 @@ type Watcher struct {
 
 	mu        sync.Mutex
 	stopped   bool
+	departure time.Duration // of the latest packet
 	messages  []*Message
 	lastID    int
 	bytes     int
@@ -77,10 +79,11 @@ func NewWatcher(settings Settings) *Watcher {
 	}
 }
 
-// Sent takes a packet as it leaves its sender.
-func (w *Watcher) Sent(from network.Host, to []network.Host, packet network.Packet) network.Journey {
+// Sent takes a packet, which left its sender at that time.
+func (w *Watcher) Sent(from network.Host, to []network.Host, packet network.Packet, at time.Duration) network.Journey {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.departure = at
 	switch {
 	case w.stopped || w.isFull():
 		return network.Unwatched{}
