@@ -1,11 +1,12 @@
 #!/bin/sh
-# Time ringlab: hosts up and down, and a class of sound submissions graded.
-# Needs hyperfine, iproute2, python3 and the three netcats.
+# Time the lab: hosts up and down, a ping under --delay, and a stream of datagrams.
+# Needs hyperfine, iproute2, ping and python3.
 #
-# usage: bench-lab.sh [SUBMISSIONS]
+# usage: bench-lab.sh [SECONDS [HOSTS]]   how long each stream lasts, and the size of the large lab
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
-class=${1:-60}
+seconds=${1:-5}
+large=${2:-250}
 PATH=$root/bin:$PATH
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -35,18 +36,56 @@ hosts() {
 		END { printf "%3d hosts up and down  %6.3f s (target %s s)  %.2fx unshare and ip\n", count, lab, target, lab / peer }' times.csv
 }
 hosts 4 20 0.3
-hosts 250 3 10
+hosts "$large" 3 10
 
-# The class takes the submissions of the corpus in turn.
-mkdir class
-made=0
-while [ "$made" -lt "$class" ]; do
-	for submission in "$root"/test/lab/testdata/corpus/*/; do
-		[ "$made" -lt "$class" ] || break
-		made=$((made + 1))
-		cp -RL "$submission" "class/$made-$(basename "$submission")"
-	done
-done
-began=$(date +%s)
-ringlab grade class/* >grades || { grep -A 3 ': fail$' grades >&2 && exit 1; }
-echo "$(grep -c ': pass$' grades) of $class submissions pass, graded in $(($(date +%s) - began)) s (target for 60: 180 s)"
+printf '%s\n' a b >nodes
+ringlab run --absent b --delay 20ms -- ping -q -c 50 -i 0.05 b >pings
+awk -F / '/ rtt / { printf "ping with --delay 20ms  %.1f ms on average (target 36 to 44 ms)\n", $5; seen = 1 } END { exit !seen }' pings
+
+# The receiver's kernel counts what arrives, so a datagram that Python is too slow
+# to read is not blamed on the lab.
+cat >stream.py <<'STREAM'
+import os, socket, sys, time
+
+RATE = 10_000
+destination, count = sys.argv[1], RATE * int(sys.argv[2])
+udp = socket.socket(type=socket.SOCK_DGRAM)
+if socket.gethostname() == "a":
+    udp.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+    udp.connect((destination, 5000))
+    while not os.path.exists("ready"):
+        time.sleep(0.01)
+    began = time.monotonic()
+    for number in range(count):
+        if number % 10 == 0:
+            time.sleep(max(0, began + number / RATE - time.monotonic()))
+        udp.send(b"datagram %d" % number)
+    print(count / (time.monotonic() - began), file=open("rate", "w"))
+else:
+    udp.bind(("", 5000))
+    udp.settimeout(1)
+    open("ready", "w").close()
+    while True:
+        try:
+            udp.recv(99)
+        except TimeoutError:
+            if os.path.exists("rate"):
+                break
+    names, values = (line.split() for line in open("/proc/net/snmp") if line.startswith("Udp:"))
+    counts = dict(zip(names, values))
+    lost = count - int(counts["InDatagrams"]) - int(counts["RcvbufErrors"])
+    print(f"{float(open('rate').read()):.0f} datagrams a second, {lost} of {count} lost (target 10000, and 0)")
+STREAM
+
+# stream DESTINATION OPTION...
+stream() {
+	destination=$1
+	shift
+	rm -f ready rate
+	said=$(ringlab run "$@" -- python3 stream.py "$destination" "$seconds")
+	printf 'to %-12s %-30s %s\n' "$destination" "$*" "${said#b: }"
+}
+stream b
+stream b --delay 20ms
+stream b --delay 20ms --trace trace
+stream 10.77.0.255
