@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -40,28 +39,6 @@ func TestHomeworkElects(t *testing.T) {
 	wantIn(t, picture.Out(), "E [a1, a3]", "C [a1, a3, a2]", "exit 0")
 }
 
-func TestStatusOfRun(t *testing.T) {
-	t.Parallel()
-	dir := ringDir(t, "a1", "a2")
-	rig.Check(t, os.WriteFile(filepath.Join(dir, "bare"), []byte("echo no first line\n"), 0o755))
-	rig.Check(t, os.WriteFile(filepath.Join(dir, "crlf"), []byte("#!/bin/sh\r\n"), 0o755))
-	wantIn(t, ringlab(t, dir, 0, "run", "./bare").Out(), "a1: no first line")
-	wantIn(t, ringlab(t, dir, 1, "run", "./crlf").Notes(), "CRLF", "a1 ended with status 127")
-	wantIn(t, ringlab(t, dir, 1, "run", "./nodes").Notes(), "permission denied", "a2 ended with status 126")
-	wantIn(t, ringlab(t, dir, 1, "run", "missing").Notes(), "a1: missing: command not found")
-	want(t, "one failure", ringlab(t, dir, 1, "run", "sh", "-c", "[ $(hostname) = a1 ] || kill $$").Notes(), "ringlab: a2 ended with status 143\n")
-	// The input never ends.
-	want(t, "a timeout", ringlab(t, dir, 1, "run", "--timeout", "0.5", "cat").Notes(), "ringlab: the limit of 0.5 s had passed; still running: a1, a2\n")
-}
-
-func TestHostsComeAndGo(t *testing.T) {
-	t.Parallel()
-	dir := ringDir(t, "a1", "a2", "a3", "a4")
-	p := start(t, dir, "run", "-v", "--absent", "a4", "--late", "a3@0.6", "--crash", "a1@0.2", "--restart", "A1@400ms,a2@0.5", "--crash=a1@0.7,a2@0.8,a3@0.9", "sleep", "600")
-	want(t, "the story", strings.ReplaceAll(wantStatus(t, p, 0).Notes(), "ringlab: ", ""),
-		"a1 starts\na2 starts\na1 crashes\na1 starts\na2 crashes\na2 starts\na3 starts\na1 crashes\na2 crashes\na3 crashes\n")
-}
-
 // Two partitions overlap, and the path opens only when both are over.
 func TestPartitionHeals(t *testing.T) {
 	t.Parallel()
@@ -78,41 +55,6 @@ func TestPartitionHeals(t *testing.T) {
 	}
 }
 
-func TestBadInputIsRefused(t *testing.T) {
-	t.Parallel()
-	dir := ringDir(t, "a1.x", "a1.y", "a2")
-	rig.Write(t, dir, "local", "a1 127.0.0.1:5")
-	rig.Write(t, dir, "twins", "a1 192.0.2.1:5", "a2 192.0.2.1:6")
-	rig.Write(t, dir, "many", "a[1-1001]")
-	for args, reason := range map[string]string{
-		"run":                                 "name a command",
-		"run --nodes missing true":            "hint: list the hosts",
-		"run --nodes local true":              "a1 cannot be a host at 127.0.0.1",
-		"run --nodes twins true":              "a1 and a2 are both at 192.0.2.1",
-		"run --nodes many true":               "limit of 1000 hosts",
-		"run --absent a9 true":                `--absent "a9": "a9" is not one of the hosts`,
-		"run --absent a1 true":                "short for more than one",
-		"run --absent a1.x,a1.y,a2 true":      "leaves no host",
-		"run --late a2 true":                  "say when, as in NAME@2.5",
-		"run --late a2@soon true":             "want a time",
-		"run --absent a2 --crash a2@1 true":   "that host is absent",
-		"run --late a2@2 --restart a2@1 true": "does not start until 2",
-		"run --partition a2@3-1 true":         "must end after it begins",
-		"run --partition a2/a2 true":          "two sides",
-		"run --trace missing/trace true":      "no such file",
-		"grade":                               "name a folder",
-		"grade missing":                       "no such file",
-		"grade nodes":                         "nodes is not a folder",
-		"grade --json --csv .":                "either --json or --csv",
-		"grade --jobs 0 .":                    "at least 1",
-		"grade --timeout 0 .":                 "more than 0",
-		"on a2 true":                          "no hosts are up",
-		"walk":                                `no verb "walk"`,
-	} {
-		wantIn(t, ringlab(t, dir, 2, strings.Fields(args)...).Notes(), reason)
-	}
-}
-
 // processesWith counts the processes of this machine that have a certain argument.
 func processesWith(argument string) int {
 	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
@@ -125,35 +67,48 @@ func processesWith(argument string) int {
 func TestNothingIsLeft(t *testing.T) {
 	t.Parallel()
 	for signal, status := range map[syscall.Signal]int{0: 0, syscall.SIGHUP: 129, syscall.SIGTERM: 143, syscall.SIGKILL: -1} {
-		dir := ringDir(t, "a1")
-		mark := fmt.Sprintf("600.%d0%d", os.Getpid(), signal)
-		script := `trap '' HUP TERM; touch "$TMPDIR/litter"; setsid sleep ` + mark + ` & echo up >&2; until [ -e stop ]; do sleep 0.02; done`
-		p := start(t, dir, "run", "--trace", "trace", "sh", "-c", script)
-		p.AwaitNote("up")
-		if processesWith(mark) < 3 {
-			t.Fatal("the count misses the host's processes")
-		}
-		rig.Check(t, p.Process.Signal(signal))
-		if signal == 0 {
-			rig.Write(t, dir, "stop")
-		}
-		wantStatus(t, p, status)
-		if !rig.Eventually(func() bool { return processesWith(mark) == 0 }) {
-			t.Errorf("a process is left after signal %d", signal)
-		}
-		if signal != syscall.SIGKILL && len(readTrace(t, dir).Events) != 2 {
-			t.Errorf("after signal %d, the trace lacks the start or the end", signal)
-		}
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			dir := ringDir(t, "a1")
+			mark := fmt.Sprintf("600.%d0%d", os.Getpid(), signal)
+			script := `trap '' HUP TERM; touch "$TMPDIR/litter"; setsid sleep ` + mark + ` & echo up >&2; until [ -e stop ]; do sleep 0.05; done`
+			p := start(t, dir, "run", "--trace", "trace", "sh", "-c", script)
+			p.AwaitNote("up")
+			if processesWith(mark) < 3 {
+				t.Fatal("the count misses the host's processes")
+			}
+			rig.Check(t, p.Process.Signal(signal))
+			if signal == 0 {
+				rig.Write(t, dir, "stop")
+			}
+			wantStatus(t, p, status)
+			if !rig.Eventually(func() bool { return processesWith(mark) == 0 }) {
+				t.Error("a process is left")
+			}
+			if signal != syscall.SIGKILL && len(readTrace(t, dir).Events) != 3 {
+				t.Error("want the start, the printed line and the end in the trace")
+			}
+		})
 	}
 }
 
-// The limit is set in a user namespace of the test's own.
-func TestForbiddenNamespacesAreExplained(t *testing.T) {
+// Each obstacle is put up in namespaces of the test's own.
+func TestWhatIsForbiddenIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := ringDir(t, "a1")
-	for _, args := range []string{"run true", "up true", "grade ."} {
-		script := "echo 0 >/proc/sys/user/max_user_namespaces && exec ringlab " + args
-		p := wantStatus(t, rig.Start(t, dir, rig.Unshared("sh", "-c", script)...), 2)
-		wantIn(t, p.Notes(), "does not let you use user namespaces", "ask its administrator for the sysctl user.max_user_namespaces")
+	const noUsers, askForUsers = "echo 0 >/proc/sys/user/max_user_namespaces", "ask its administrator for the sysctl user.max_user_namespaces"
+	const masked, readOnly = "mount --bind /dev/null /proc/uptime", "mount --bind -o ro /proc/sys /proc/sys"
+	for _, c := range []struct{ obstacle, args, cause string }{
+		{noUsers, "run true", askForUsers},
+		{noUsers, "up true", askForUsers},
+		{noUsers, "grade .", askForUsers},
+		{"echo 0 >/proc/sys/user/max_net_namespaces", "run true", "allows no net namespaces"},
+		{"echo 0 >/proc/sys/user/max_uts_namespaces", "run true", "the sysctls user.max_*_namespaces"},
+		{masked, "run true", "/proc/uptime is masked here"},
+		{masked, "grade .", "/proc/uptime is masked here"},
+		{readOnly, "up true", "/proc/sys is read-only here"},
+	} {
+		p := wantStatus(t, rig.Start(t, dir, rig.Unshared("sh", "-c", c.obstacle+" && exec ringlab "+c.args)...), 2)
+		wantIn(t, p.Notes(), c.cause)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // These take many seconds of CPU time, or gigabytes. Each is bounded all the same.
 func TestScaleHeavyRunawayIsCutOff(t *testing.T) {
 	rig.Need(t, python)
-	const hog = python + ` -c 'import time; held = b"x" * (600 << 20); time.sleep(60)'`
+	const hog = python + ` -c 'import time; held = b"x" * (1100 << 20); time.sleep(60)'`
 	wantCutOff(t, onFirst+"while ((SECONDS < 90)); do :; done", "more than 10 s of CPU time", rig.Bin("ringlab"))
 	wantCutOff(t, hog, "more than 2048 MiB of memory", rig.Bin("ringlab"))
 }

@@ -5,6 +5,7 @@ package lab
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -94,8 +95,15 @@ func TestUpServesAScript(t *testing.T) {
 
 func TestKilledUpLeavesNothing(t *testing.T) {
 	t.Parallel()
-	p := start(t, ringDir(t, "a1"), "up", "sh", "-c", "ringlab on a1 sh -c 'echo up >&2; exec sleep 600' & wait")
-	p.AwaitNote("up")
-	rig.Check(t, p.Process.Kill())
-	p.End()
+	for _, victim := range []string{"ringlab", "its router"} {
+		p := start(t, ringDir(t, "a1"), "up", "sh", "-c", "echo $PPID; ringlab on a1 sh -c 'echo up >&2; exec sleep 600' & wait")
+		p.AwaitNote("up")
+		pid, err := strconv.Atoi(strings.TrimSpace(p.Out()))
+		rig.Check(t, err)
+		if victim == "ringlab" {
+			pid = p.Process.Pid
+		}
+		rig.Check(t, syscall.Kill(pid, syscall.SIGKILL))
+		p.End() // it wants no process or file to be left
+	}
 }

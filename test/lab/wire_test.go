@@ -85,7 +85,21 @@ func TestWireIsToldAsItWas(t *testing.T) {
 		"datagrams": {
 			"wait('listening'); s = socket.socket(type=socket.SOCK_DGRAM); s.sendto(b'one\\n', ('b', 5000)); s.connect(('b', 9)); s.send(b'two'); readable(s)",
 			"s = socket.socket(type=socket.SOCK_DGRAM); s.bind(('', 5000)); tell('listening'); s.recv(9)",
-			"a -> b: one\na -> b: two\na -> b (never read): two\n",
+			"a -> b: one\na -> b (never read): two\n",
+		},
+		"a datagram larger than a packet, of two lines": {
+			"wait('listening'); socket.socket(type=socket.SOCK_DGRAM).sendto(b'x' * 9000 + b'\\nend', ('b', 5000))",
+			"s = socket.socket(type=socket.SOCK_DGRAM); s.bind(('', 5000)); tell('listening'); s.recv(9999)",
+			"a -> b: " + strings.Repeat("x", 9000) + "\n+ a -> b: end\n",
+		},
+		"more datagrams than a kernel refuses aloud": {
+			"for _ in range(20): socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('b', 9))", "",
+			strings.Repeat("a -> b (never read): x\n", 20),
+		},
+		"writes without LF that stand alone": {
+			"s = call()\nfor word in 'one', 'two': s.send(word.encode()); wait(word); time.sleep(0.3)\ns.shutdown(1); drain(s)",
+			"s = listen().accept()[0]\nwhile word := s.recv(9): tell(word)",
+			"a -> b: one\na -> b: two\n",
 		},
 		"a very long line": {
 			"s = call(); s.sendall(b'x' * 200000 + b'\\nend\\n'); s.shutdown(1); drain(s)", drain,
@@ -131,6 +145,25 @@ b send ok false
 a receive ok false
 a send C [a, b] false
 `)
+}
+
+// The pattern of a lock: what a prints before it lets go comes before what b prints once it may.
+func TestPrintedLinesKeepCauseBeforeEffect(t *testing.T) {
+	t.Parallel()
+	dir, _ := converse(t,
+		"s = call()\nfor i in range(0, 400, 2): print(i); s.send(b'go\\n'); s.recv(9)",
+		"s = listen().accept()[0]\nfor i in range(1, 400, 2): s.recv(9); print(i); s.send(b'go\\n')")
+	printed, received := 0, 0
+	for _, event := range readTrace(t, dir).Events {
+		if event.What == trace.Receive {
+			received++
+		}
+		if event.What == trace.Print {
+			want(t, "the line, and the messages before it", fmt.Sprint(event.Line, " ", received), fmt.Sprint(printed, " ", printed))
+			printed++
+		}
+	}
+	want(t, "lines", fmt.Sprint(printed), "400")
 }
 
 func TestPartitionLosesCallsAndLines(t *testing.T) {
