@@ -106,6 +106,12 @@ func (o *options) checkProxy() error {
 	if o.given("proxy") && !o.given("X") {
 		o.protocol = proxy.HTTP // the long name is ncat's, and so is its default
 	}
+	if o.given("x") && o.protocol == proxy.SOCKS4 && !o.given("proxy-dns") {
+		o.proxyDNS = netcat.DNSLocal // as in nc
+		if o.Socket.Numeric {
+			o.proxyDNS = netcat.DNSNone
+		}
+	}
 	p := &netcat.Proxy{Protocol: o.protocol, Host: strings.Trim(o.proxy, "[]"), Port: o.protocol.Port(), DNS: o.proxyDNS}
 	if host, port, err := net.SplitHostPort(o.proxy); err == nil {
 		p.Host = host
@@ -188,13 +194,11 @@ func (o *options) setRules() {
 	r.Listener = o.Mode == netcat.Listen
 	r.Datagrams = o.Socket.Datagrams
 	r.Unix = o.Unix
-	r.Discard = o.given("send-only")
-	r.MustDeliver = r.Discard && !hasProgram
 	r.AwaitInput = r.Datagrams && !r.Listener && r.Idle == 0
 	o.PassSocket = o.given("F") && !r.Listener // nc's listener ignores -F
 
 	quits := o.Quit != stream.Never
-	oneWay := r.Discard || hasProgram // the input's end is the end
+	oneWay := r.SendOnly || hasProgram // the input's end is the end
 	wantsHalfClose := o.given("N") || quits || o.given("until-close") || o.keyed()
 	quitsAtOnce := quits && (r.Listener || r.Datagrams) && !o.keyed()
 	r.HalfClose = oneWay || wantsHalfClose && !o.given("no-shutdown")

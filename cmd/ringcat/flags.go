@@ -78,7 +78,7 @@ func (o *options) table() []section {
 		}},
 		{"Proxies", []flag{
 			{name: "x", value: "HOST[:PORT]", help: "Connect through a proxy, by default SOCKS 5", set: word(&o.proxy), notWith: "u U s"},
-			{name: "proxy", value: "HOST[:PORT]", help: "The same, by default HTTP", set: word(&o.proxy), notWith: "u U s"},
+			{name: "proxy", value: "HOST[:PORT]", help: "The same, by default HTTP", set: word(&o.proxy), notWith: "u U"},
 			{name: "X proxy-type", value: "TYPE", help: "5 or 4 for SOCKS, or connect for HTTP", set: parsed(&o.protocol, proxy.ParseProtocol), choices: "5 4 connect"},
 			{name: "P", value: "USER", help: "Log in, asking for the password", set: word(&o.proxyUser)},
 			{name: "proxy-auth", value: "LOGIN", help: "Log in as USER:PASSWORD", set: word(&o.login)},
@@ -100,7 +100,7 @@ func (o *options) table() []section {
 			{name: "N", help: "Shutdown the sending side after EOF on stdin"},
 			{name: "no-shutdown", help: "Do not", notWith: "N"},
 			{name: "until-close", help: "-N, and end when the peer closes, stdin open or not"},
-			{name: "send-only", help: "End after EOF on stdin, and print nothing", notWith: "d until-close"},
+			{name: "send-only", help: "End after EOF on stdin, and print nothing", set: on(&o.Rules.SendOnly), notWith: "d until-close"},
 			{name: "strict", help: "Fail after any reset, cut by -w, or unfinished input", set: on(&o.Rules.Strict)},
 			{name: "q", value: "TIME", help: "-N, and wait TIME before quitting", set: parsed(&o.Quit, parseQuit)},
 			{name: "w", value: "TIME", help: "Limit connecting, and silence once connected", set: seconds(&o.wait)},

@@ -28,13 +28,28 @@ const (
 
 // startProgram tells the program who is at each end, under ncat's names.
 func (c *Command) startProgram(local, remote net.Addr) (*child.Program, error) {
-	localHost, localPort := hostAndPort(local)
+	localHost, localPort := hostAndPort(replyAddress(local, remote))
 	remoteHost, remotePort := hostAndPort(remote)
 	environment := append(slices.Clone(c.Environment),
 		"NCAT_LOCAL_ADDR="+localHost, "NCAT_LOCAL_PORT="+localPort,
 		"NCAT_REMOTE_ADDR="+remoteHost, "NCAT_REMOTE_PORT="+remotePort,
 		"NCAT_PROTO="+strings.ToUpper(c.Socket.Protocol()))
 	return child.Start(c.Program, environment, c.Key != nil)
+}
+
+// replyAddress is the local address, or for a UDP socket that is bound to every
+// address, the one that its replies come from.
+func replyAddress(local, remote net.Addr) net.Addr {
+	bound, isUDP := local.(*net.UDPAddr)
+	if !isUDP || !bound.IP.IsUnspecified() {
+		return local
+	}
+	route, err := net.Dial("udp", remote.String()) // which sends nothing
+	if err != nil {
+		return local
+	}
+	defer route.Close()
+	return &net.UDPAddr{IP: route.LocalAddr().(*net.UDPAddr).IP, Port: bound.Port}
 }
 
 // programLimit is how many programs may run at once.

@@ -22,7 +22,7 @@ type Proxy struct {
 // ProxyDNS says who looks up the name of the host behind a proxy.
 type ProxyDNS string
 
-// The choices, under ncat's names. SOCKS 4 cannot look names up.
+// The choices, under ncat's names.
 const (
 	DNSRemote ProxyDNS = "remote"
 	DNSLocal  ProxyDNS = "local"
@@ -54,23 +54,19 @@ func (c *client) viaProxy(port uint16, limit time.Duration) callResult {
 
 // hostForProxy is the host's name or its address, whichever the proxy is to get.
 func (c *client) hostForProxy() (string, error) {
-	isSOCKS4 := c.Proxy.Protocol == proxy.SOCKS4
 	_, notLiteral := netip.ParseAddr(c.Host)
-	if !isSOCKS4 && (c.Proxy.DNS == DNSRemote || notLiteral == nil) {
+	if c.Proxy.DNS == DNSRemote || notLiteral == nil {
 		return c.Host, nil
 	}
-	resolver := sock.Options{Family: c.Socket.Family, Numeric: c.Socket.Numeric}
-	if c.Proxy.DNS != DNSRemote {
-		resolver.Numeric = c.Proxy.DNS == DNSNone
-	}
-	if isSOCKS4 {
+	resolver := sock.Options{Family: c.Socket.Family, Numeric: c.Proxy.DNS == DNSNone}
+	if c.Proxy.Protocol == proxy.SOCKS4 {
 		resolver.Family = sock.IPv4
 	}
 	found, err := resolver.Lookup(c.Host)
 	switch {
 	case err == nil:
 		return found[0].String(), nil
-	case c.Proxy.DNS == DNSBoth && !isSOCKS4:
+	case c.Proxy.DNS == DNSBoth:
 		return c.Host, nil
 	}
 	return "", err

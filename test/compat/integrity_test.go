@@ -206,6 +206,12 @@ func TestIncompleteTransfers(t *testing.T) {
 			p.input("second\n")
 			p.call(tcp).expect("second\n")
 		},
+		"--send-only and a program that has not ended": func(p *play) {
+			c := p.client(tcp, "--send-only -c 'echo start; exec sleep 1'")
+			c.expect("start\n")
+			c.reset()
+			p.ends(1)
+		},
 		"--send-only outlasts the peer's half-close": func(p *play) {
 			data := noise(8 << 20)
 			p.file("data", data)

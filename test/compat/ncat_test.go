@@ -82,6 +82,13 @@ func TestVariablesOfNcat(t *testing.T) {
 			c := p.call(tcp)
 			c.expect(fmt.Sprintln("TCP", c.RemoteAddr(), c.LocalAddr()))
 		}
+		all[program+" over UDP, on every address"] = func(p *play) {
+			p.sh("exec " + program + " -4lkuvn $P" + report)
+			p.said("0.0.0.0")
+			c := p.call(udp)
+			c.send("hello")
+			c.datagram(fmt.Sprintln("UDP", c.RemoteAddr(), c.LocalAddr()))
+		}
 		all[program+" over a Unix socket"] = func(p *play) {
 			p.sh("exec " + program + " -lvU socket" + report)
 			p.said("Listening on")
@@ -112,6 +119,7 @@ func TestMeaningsOfNcat(t *testing.T) {
 		"--proxy-dns remote": asks("nc --proxy-dns remote localhost", "CONNECT localhost:22 "),
 		"--proxy-dns local":  asks("nc -4 --proxy-dns local localhost", "CONNECT 127.0.0.1:22 "),
 		"--proxy-dns both":   asks("nc -4 --proxy-dns both localhost", "CONNECT 127.0.0.1:22 "),
+		"SOCKS 4a":           asks("nc --proxy-type socks4 -s 127.0.0.2 db.invalid", "\x04\x01\x00\x16\x00\x00\x00\x01\x00db.invalid\x00"),
 		"--proxy-dns none":   refused("--proxy 127.0.0.1:$P --proxy-dns none localhost 22", "Name or service not known"),
 		"a proxy server":     refused("-l --proxy-type http $P", "--proxy-type with -l (a proxy server) is not supported"),
 		"verifying callers":  refused("-l --ssl-verify $P", "--ssl-verify with -l (verifying callers) is not supported"),

@@ -37,6 +37,10 @@ func TestOldAndOddServers(t *testing.T) {
 			p.another("echo hello | nc -N --tls --ssl-trustfile odd.pem " + call).ends(1)
 		}
 	}
+	all["a client certificate of a kind that the server does not take"] = func(p *play) {
+		p.opensslServer("good", "-verify 1 -client_sigalgs ed25519")
+		p.isAnswered("nc -N --ssl --ssl-cert good.pem --ssl-key good.key 127.0.0.1 $P")
+	}
 	own(t, all)
 }
 

@@ -51,6 +51,7 @@ func TestProxyHandshakes(t *testing.T) {
 		"SOCKS 5, IPv6":            granted("::1 22", hello, welcome, "\x05\x01\x00\x04"+loopback6+"\x00\x16", "\x05\x00\x00\x04"+loopback6+"\x00\x01"),
 		"SOCKS 5 refuses":          refused("db.invalid 22", "SOCKSv5 error: Connection refused", hello, welcome, byName, "\x05\x05"+boundTo4[2:]),
 		"SOCKS 4":                  granted("-X4 127.0.0.2 22", socks4, "\x00\x5a\x00\x00\x00\x00\x00\x00"),
+		"SOCKS 4 is given no name": granted("-X4 localhost 22", "\x04\x01\x00\x16\x7f\x00\x00\x01\x00", "\x00\x5a\x00\x00\x00\x00\x00\x00"),
 		"SOCKS 4 refuses":          refused("-X4 127.0.0.2 22", "SOCKSv4 error: Request rejected or failed", socks4, "\x00\x5b\x00\x00\x00\x00\x00\x00"),
 		"CONNECT":                  granted("-X connect db.invalid 22", connect, "HTTP/1.1 200 OK\r\nVia: test\r\n\r\n"),
 		"CONNECT, IPv6":            granted("-X connect -P me ::1 22", "CONNECT [::1]:22 HTTP/1.0\r\n\r\n", "HTTP/1.0 200 OK\r\n\r\n"),

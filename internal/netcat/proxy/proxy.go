@@ -53,8 +53,7 @@ var ErrLogin = errors.New("the proxy wants a valid user and password")
 // A Login is sent only if it has a user. SOCKS 4 has no password.
 type Login struct{ User, Password string }
 
-// Connect asks the proxy on conn for host and port. For SOCKS 4 the host must
-// be an IPv4 address.
+// Connect asks the proxy on conn for host and port.
 func (p Protocol) Connect(conn io.ReadWriter, host string, port uint16, login Login) error {
 	if !canAskFor(host) {
 		return fmt.Errorf("%s is not a host name or an address that a proxy takes", text.Excerpt(host))
@@ -93,12 +92,17 @@ func ask(conn io.ReadWriter, request []byte, size int) ([]byte, error) {
 
 func socks4(conn io.ReadWriter, host string, port uint16, login Login) error {
 	const granted = 90
-	address, _ := netip.ParseAddr(host)
+	words := login.User + "\x00"
+	address, err := netip.ParseAddr(host)
+	if err != nil { // SOCKS 4a: this address says that a name follows
+		address = netip.AddrFrom4([4]byte{0, 0, 0, 1})
+		words += host + "\x00"
+	}
 	if !address.Is4() {
 		return fmt.Errorf("SOCKS 4 needs an IPv4 address, not %s", host)
 	}
 	request := append(binary.BigEndian.AppendUint16([]byte{4, 1}, port), address.AsSlice()...)
-	reply, err := ask(conn, append(request, login.User+"\x00"...), 8)
+	reply, err := ask(conn, append(request, words...), 8)
 	if err != nil || reply[1] == granted {
 		return err
 	}

@@ -14,7 +14,10 @@ import (
 // reachLikeNcat lets a client talk to the older and odder servers that ncat
 // talks to. Some of that can only be set for the whole process.
 func reachLikeNcat(config *tls.Config) error {
-	const settings = "x509negativeserial=1,rsa1024min=0,tlsmaxrsasize=16384"
+	settings := "x509negativeserial=1,tlsmaxrsasize=16384"
+	if config.VerifyConnection == nil {
+		settings += ",rsa1024min=0" // anybody can forge such a key's signature
+	}
 	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
 		if !strings.Contains(suite.Name, "RC4") && !strings.Contains(suite.Name, "3DES") {
 			config.CipherSuites = append(config.CipherSuites, suite.ID)
@@ -24,8 +27,11 @@ func reachLikeNcat(config *tls.Config) error {
 	config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521}
 	config.Renegotiation = tls.RenegotiateFreelyAsClient
 	if len(config.Certificates) > 0 {
-		// Left alone, Go withholds a certificate whose issuer the server has not named.
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			request.AcceptableCAs = nil // or Go withholds a certificate whose issuer the server has not named
+			if request.SupportsCertificate(&config.Certificates[0]) != nil {
+				return new(tls.Certificate), nil // the server may do without
+			}
 			return &config.Certificates[0], nil
 		}
 	}

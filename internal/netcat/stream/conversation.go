@@ -51,7 +51,7 @@ type conversation struct {
 func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 	c := conversation{
 		Session: s, link: link{socket: socket, layer: layer, admitSender: s.AdmitSender, reply: s.Reply},
-		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.Discard,
+		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.SendOnly,
 		active: time.Now(), batch: batch{socket: socket},
 	}
 	c.keyed, _ = layer.(*secure.KeyedConn)
@@ -119,11 +119,16 @@ func (c *conversation) endsWithPeer() bool {
 	}
 	// Stopping would pass a part of the input off as the whole, or a slow input
 	// as an empty one. So only a terminal is given up while the peer still listens.
-	if c.inputIsTerminal {
-		onlyReceived := c.sent == 0 && c.received > 0
+	onlyReceived := c.sent == 0 && c.received > 0
+	switch {
+	case c.inputIsTerminal:
 		return onlyReceived || c.leftWithReceipt || c.Listener
+	case !c.EndWithPeer || !c.leftWithReceipt:
+		return false
+	case c.Listener: // unless its input is idle or stays, only more of it or its end can tell whether some is lost
+		return onlyReceived || c.InputStays && c.sent == 0
 	}
-	return c.EndWithPeer && c.leftWithReceipt
+	return true
 }
 
 // ready says which ends can be used without waiting.
@@ -168,7 +173,7 @@ func (c *conversation) linePause() time.Duration {
 
 func (c *conversation) wait(pause time.Duration) (ready, error) {
 	inputIsDue := c.sending && c.holdsInput() && pause == 0
-	toSend := inputIsDue || len(c.answers) > 0 || c.link.unflushed() && !c.socketIsDead
+	toSend := inputIsDue || len(c.answers) > 0 || c.link.unflushed() && c.broken == nil
 	hasRoom := !c.holdsOutput() && len(c.answers) < maxAnswers
 	toReceive := c.receiving && hasRoom || c.awaitsReceipt()
 	// An end with nothing to write is still watched, to learn when it goes. With
@@ -273,9 +278,9 @@ func (c *conversation) passOnEnds() {
 	}
 	// A program must not take a failure of TLS for the end of its input.
 	cutShort := c.broken != nil && c.link.layer != nil
-	if c.program != nil && c.writing && !c.receiving && !c.holdsOutput() && !cutShort {
+	if c.outputEnded != nil && c.writing && !c.receiving && !c.holdsOutput() && !cutShort {
 		c.writing = false
-		c.program.CloseInput()
+		c.outputEnded()
 	}
 }
 

@@ -105,7 +105,7 @@ func (c *conversation) stopWriting() {
 }
 
 // ErrOutputClosed is the failure to write to an output of which WasClosed holds.
-var ErrOutputClosed = outputError(errors.New("it is closed\nhint: >/dev/null discards what arrives"))
+var ErrOutputClosed = outputError(errors.New("it is closed\nhint: to discard what arrives, open /dev/null only for writing, as >/dev/null does"))
 
 func outputError(err error) error { return fmt.Errorf("cannot write to standard output: %w", err) }
 

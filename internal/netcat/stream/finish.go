@@ -67,7 +67,7 @@ func (c *conversation) finishStream() (cause, err error) {
 
 // lostInput reports whether some input is known not to have reached the peer's host.
 func (c *conversation) lostInput() bool {
-	mustDeliver := c.Strict || c.MustDeliver
+	mustDeliver := c.Strict || c.SendOnly
 	switch {
 	case c.Datagrams, c.ending == OutputGone && !mustDeliver:
 		return false
@@ -98,7 +98,7 @@ func (c *conversation) inputIsUnfinished() bool {
 		return true
 	}
 	wasInUse := c.sent > 0 && !c.inputIsTerminal
-	return !c.inputEnded && (wasInUse || c.MustDeliver)
+	return !c.inputEnded && (wasInUse || c.SendOnly)
 }
 
 // inputIsLeft reports whether input has been read and not sent, or is there to be read.

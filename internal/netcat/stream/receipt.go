@@ -38,7 +38,7 @@ func (c *conversation) finishWithReceipts() (cause, err error) {
 	if !c.keyed.Confirmed() && !onlyReceived {
 		return cmp.Or(c.interruption(), errUnconfirmed), nil
 	}
-	if c.written < c.received && !c.Discard {
+	if c.written < c.received && !c.SendOnly {
 		return errUnread, nil
 	}
 	return nil, nil

@@ -23,7 +23,7 @@ type Rules struct {
 	Unix      bool
 	Listener  bool
 	NoInput   bool // never read the input
-	Discard   bool // drop what arrives
+	SendOnly  bool // drop what arrives, and fail unless the input has ended
 
 	HalfClose    bool          // tell the peer when the input has ended
 	EndWithInput bool          // do not wait for the peer then
@@ -34,9 +34,8 @@ type Rules struct {
 	OutputGrace  time.Duration // once the peer has gone, end if the output takes nothing for this long; 0 to wait
 
 	// It is always a failure if input is known not to have reached the peer's host.
-	InputStays  bool // but what was not sent is not lost, since the next peer gets it
-	MustDeliver bool // it is also one if the input has not ended
-	Strict      bool // so is a reset, or an end by Idle
+	InputStays bool // but what was not sent is not lost, since the next peer gets it
+	Strict     bool // so is a reset, an end by Idle, or an input that has not ended
 
 	Interval time.Duration // between lines sent
 	CRLF     bool          // send a bare LF as CRLF

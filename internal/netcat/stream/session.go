@@ -22,6 +22,7 @@ type Session struct {
 	splicer       *splicer
 	read          func(fd int, p []byte) (int, error) // the way to read the input
 	write         func(fd int, p []byte) (int, error) // the way to write to the output without blocking
+	outputEnded   func()                              // if set, is called once the peer's whole stream has been written
 
 	inputIsFile, inputIsTerminal, outputIsFile, outputIsClosed bool
 
@@ -43,7 +44,7 @@ func New(rules Rules, input, output int) *Session {
 	if s.inputIsFile && plain {
 		s.file = &fileSender{file: input}
 	}
-	unseen := rules.Record == nil && !rules.Telnet && !rules.Discard && !rules.Unix
+	unseen := rules.Record == nil && !rules.Telnet && !rules.SendOnly && !rules.Unix
 	if fileType(output) == unix.S_IFIFO && unseen {
 		s.splicer = &splicer{pipe: output}
 	}
@@ -56,6 +57,7 @@ func New(rules Rules, input, output int) *Session {
 func ForProgram(rules Rules, program *child.Program) *Session {
 	s := newSession(rules, program.Output, program.Input)
 	s.program = program
+	s.outputEnded = program.CloseInput
 	return s
 }
 

@@ -11,7 +11,7 @@ import (
 type SharedFile struct {
 	input, output int
 	start         int64
-	// A conversation holds turn from its first byte of output to its end, so that
+	// A conversation holds turn from its first byte of output to its last, so that
 	// the streams of two peers are never mixed.
 	turn sync.Mutex
 }
@@ -28,6 +28,7 @@ func Share(input, output int) *SharedFile {
 // Converse is Session.Converse, and may be called from many goroutines.
 func (f *SharedFile) Converse(rules Rules, socket int, layer Layer) error {
 	s := newSession(rules, f.input, f.output)
+	s.up.growFor(f.input)
 	position := f.start
 	s.read = func(fd int, p []byte) (int, error) {
 		n, err := unix.Pread(fd, p, position)
@@ -42,9 +43,13 @@ func (f *SharedFile) Converse(rules Rules, socket int, layer Layer) error {
 		}
 		return write(fd, p)
 	}
-	_, err := s.Converse(socket, layer)
-	if hasTurn {
-		f.turn.Unlock()
+	s.outputEnded = func() {
+		if hasTurn {
+			hasTurn = false
+			f.turn.Unlock()
+		}
 	}
+	defer s.outputEnded()
+	_, err := s.Converse(socket, layer)
 	return err
 }

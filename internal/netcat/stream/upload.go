@@ -56,7 +56,7 @@ func (c *conversation) countsAsEnd(err error) bool {
 	if err == unix.EBADF || c.inputIsTerminal {
 		return true
 	}
-	mustArriveWhole := c.inputIsFile || c.isStrict() || c.MustDeliver
+	mustArriveWhole := c.inputIsFile || c.isStrict() || c.SendOnly
 	return !mustArriveWhole
 }
 
