@@ -87,13 +87,13 @@ func Read(pid int) (Process, error) {
 func (t Table) Descendants(pid int) Table {
 	children := map[int]Table{}
 	for _, p := range t {
-		children[p.Parent] = append(children[p.Parent], p)
+		if p.PID != pid { // a number that was reused during the scan could make a loop
+			children[p.Parent] = append(children[p.Parent], p)
+		}
 	}
 	found := children[pid]
-	delete(children, pid)
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i].PID]...)
-		delete(children, found[i].PID) // a number that was reused during the scan could make a loop
 	}
 	return found
 }
