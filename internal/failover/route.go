@@ -172,7 +172,7 @@ func deliveryOf(failure route.Failure) node.Delivery {
 	switch {
 	case failure.Cause == "":
 		return node.Reached
-	case failure.Cause.IsMismatch(), failure.Cause == route.NotAllowed:
+	case failure.Cause.IsMismatch():
 		return node.Refused
 	}
 	return node.Unreachable
