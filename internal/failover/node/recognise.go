@@ -51,7 +51,7 @@ func (n *Node) recognise(p *peer, line *Line) bool {
 		n.note(PeerWaits, p.Name, "")
 	}
 
-	hasSeat := line.Me.ID != 0 && line.Me.ID == n.state.Applied.Roster.seat(p.Name).ID
+	hasSeat := n.isMember(p) && line.Me.ID != 0 && line.Me.ID == n.state.Applied.Roster.seat(p.Name).ID
 	switch {
 	case hasSeat && p.standing == colleague:
 		p.replyTo = ""
