@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"ringcat/internal/common/files"
@@ -18,13 +19,15 @@ import (
 	"ringcat/internal/failover/node"
 )
 
-// A state file has two lines: "ringlead-state VERSION CHECKSUM", and a record in
-// JSON. The checksum is the CRC-32 of the second line, in hexadecimal.
+// A save is two lines: "ringlead-state VERSION CHECKSUM", and a record in JSON. The
+// checksum is the CRC-32 of the second line, in hexadecimal. The last save in a state
+// file counts. To append one takes one sync, where replacing the file takes two.
 const (
 	stateSuffix  = ".raft"
 	stateMagic   = "ringlead-state"
 	stateVersion = 2
 	maxStateSize = 1 << 20
+	maxAppends   = 32 // after these, the file is replaced
 )
 
 // readmit is the safe way back for a node whose state file cannot be trusted. If it
@@ -46,9 +49,10 @@ func badState(format string, args ...any) error { return BadState{fmt.Errorf(for
 
 // A stateFile is a node's NAME.raft, locked against a second copy of the node.
 type stateFile struct {
-	self   string
-	path   string
-	locked *os.File
+	self        string
+	path        string
+	locked      *os.File
+	appendsLeft int
 }
 
 // openState reads a node's state from dir, or makes it if the node has never run.
@@ -77,17 +81,17 @@ func lock(file *os.File) bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK
 }
 
-// isReplaced reports whether another node has saved since this one opened the file.
-func (f *stateFile) isReplaced() bool {
+// hasName reports whether the file that is open is still the one at the path.
+func (f *stateFile) hasName() bool {
 	opened, openedErr := f.locked.Stat()
 	named, namedErr := os.Stat(f.path)
-	return openedErr == nil && namedErr == nil && !os.SameFile(opened, named)
+	return openedErr == nil && namedErr == nil && os.SameFile(opened, named)
 }
 
 var errDamaged = errors.New("is damaged, or is not a state file\n" + readmit)
 
 func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
-	if !lock(f.locked) || f.isReplaced() {
+	if !lock(f.locked) || !f.hasName() {
 		return nil, badState("%s is in use by another node\nhint: give each job a directory of its own", f.path)
 	}
 	content, err := io.ReadAll(io.LimitReader(f.locked, maxStateSize))
@@ -97,7 +101,7 @@ func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
 	if len(content) == 0 {
 		return node.NewState(f.self, nodes, 1+rand.Uint64N(node.MaxSerial)), nil
 	}
-	saved, err := decodeRecord(content, nodes)
+	saved, err := decodeRecord(lastSave(content), nodes)
 	if err != nil {
 		return nil, badState("%s %w", f.path, err)
 	}
@@ -107,7 +111,18 @@ func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
 	return saved.State, nil
 }
 
-// decodeRecord reads a state file of any version. Its errors go after the file's name.
+// lastSave leaves out a save that a crash has cut short, since nothing can have
+// depended on it. The first save is never appended, so it must be whole.
+func lastSave(content []byte) []byte {
+	lines := bytes.SplitAfter(content, []byte("\n"))
+	whole := (len(lines) - 1) / 2
+	if whole == 0 {
+		return content
+	}
+	return slices.Concat(lines[2*whole-2], lines[2*whole-1])
+}
+
+// decodeRecord reads a save of any version. Its errors go after the file's name.
 func decodeRecord(content []byte, nodes []node.Member) (saved record, err error) {
 	header, body, _ := bytes.Cut(content, []byte("\n"))
 	var version int
@@ -126,18 +141,31 @@ func decodeRecord(content []byte, nodes []node.Member) (saved record, err error)
 	return saved, nil
 }
 
-// save replaces the file, atomically and durably. If it fails, the old one is whole.
+// save is atomic and durable. If it fails, the file still has the save before.
 func (f *stateFile) save(state *node.State) error {
 	body, err := json.Marshal(record{f.self, state})
 	if err == nil {
 		body = append(body, '\n')
-		err = f.replace(fmt.Appendf(nil, "%s %d %08x\n%s", stateMagic, stateVersion, crc32.ChecksumIEEE(body), body))
+		err = f.write(fmt.Appendf(nil, "%s %d %08x\n%s", stateMagic, stateVersion, crc32.ChecksumIEEE(body), body))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w\nhint: keep the file, mend the fault, and start this node again",
 			f.path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
+}
+
+func (f *stateFile) write(content []byte) error {
+	// A file that has been removed or replaced must get its name back.
+	if f.appendsLeft == 0 || !f.hasName() {
+		return f.replace(content)
+	}
+	f.appendsLeft--
+	if _, err := f.locked.Write(content); err != nil {
+		f.appendsLeft = 0 // nothing may follow half a save
+		return err
+	}
+	return f.locked.Sync()
 }
 
 func (f *stateFile) replace(content []byte) error {
@@ -148,5 +176,6 @@ func (f *stateFile) replace(content []byte) error {
 	}
 	f.close()
 	f.locked = next
+	f.appendsLeft = maxAppends
 	return nil
 }

@@ -85,12 +85,55 @@ func TestEveryTornOrAlteredFileIsRefused(t *testing.T) {
 			altered := []byte(whole)
 			altered[place] ^= 1
 			for _, content := range []string{whole[:place], string(altered)} {
-				if _, err := decodeRecord([]byte(content), threeNodes); err == nil || !strings.Contains(err.Error(), "hint:") {
+				if _, err := decodeRecord(lastSave([]byte(content)), threeNodes); err == nil || !strings.Contains(err.Error(), "hint:") {
 					t.Fatalf("%q gave %v", content, err)
 				}
 			}
 		}
 	}
+}
+
+// A crash may cut an appended save short at any byte.
+func TestTheLastWholeSaveCounts(t *testing.T) {
+	dir := t.TempDir()
+	file, state, err := openState(dir, "n1", threeNodes)
+	check(t, err)
+	defer file.close()
+	var before, after []byte
+	for state.RaftTerm < 2*maxAppends {
+		state.RaftTerm++
+		check(t, file.save(state))
+		before = after
+		after, err = os.ReadFile(file.path)
+		check(t, err)
+	}
+	if saves := strings.Count(string(after), stateMagic); saves < 2 || saves > maxAppends+1 {
+		t.Fatalf("the file has %d saves", saves)
+	}
+	for length := len(before); length <= len(after); length++ {
+		want := state.RaftTerm - 1
+		if length == len(after) {
+			want++
+		}
+		saved, err := decodeRecord(lastSave(after[:length]), threeNodes)
+		if err != nil || saved.State.RaftTerm != want {
+			t.Fatalf("%d of %d bytes gave %+v, %v", length, len(after), saved.State, err)
+		}
+	}
+	after[len(after)-5] ^= 1
+	if _, err := decodeRecord(lastSave(after), threeNodes); err != errDamaged {
+		t.Errorf("a last save that is whole but altered gave %v", err)
+	}
+}
+
+func TestAFileThatIsRemovedComesBackAtTheNextSave(t *testing.T) {
+	file, state, err := openState(t.TempDir(), "n1", threeNodes)
+	check(t, err)
+	defer file.close()
+	check(t, os.Remove(file.path))
+	check(t, file.save(state))
+	_, err = os.Stat(file.path)
+	check(t, err)
 }
 
 func TestAFileThatCannotBeUsedIsExplained(t *testing.T) {

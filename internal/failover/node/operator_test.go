@@ -55,13 +55,10 @@ func (w *world) writeNodes(machines ...*machine) {
 // mayChange reports whether the operator may begin a change of members. The last
 // must be complete, and every member must have had its part in the cluster.
 func (w *world) mayChange() bool {
-	for _, m := range w.listed() {
-		if m.disk == nil || !m.disk.isEstablished() {
-			return false
-		}
-	}
-	return !w.changing
+	return !w.changing && !slices.ContainsFunc(w.listed(), (*machine).lacksSeat)
 }
+
+func (m *machine) lacksSeat() bool { return m.disk == nil || !m.disk.isEstablished() }
 
 // changeMembers removes up to two members, adds up to three, and draws new ranks.
 func (w *world) changeMembers() {
@@ -110,7 +107,7 @@ func (w *world) keepApplying() {
 	var look func()
 	look = func() {
 		switch {
-		case q != nil && q.answer != nil && q.answer.Refusal == "" && len(q.answer.Status.Down) == 0:
+		case q != nil && q.answer != nil && q.answer.Refusal == "" && len(q.answer.Status.Down) == 0 && !slices.ContainsFunc(w.listed(), (*machine).lacksSeat):
 			w.changing = false
 			w.changes++
 			w.disturbFor(0)

@@ -160,7 +160,7 @@ func (w *world) isBusy() bool {
 }
 
 func TestRandomSchedules(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // the heap is tiny, and the garbage is not
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and the garbage is not
 	var starts, drains, changes int
 	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
 		w := runSchedule(seed, func(w *world) {
