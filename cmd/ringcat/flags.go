@@ -125,6 +125,7 @@ func (o *options) table() []section {
 			{name: "send", help: "Deliver one line to the first HOST PORT that takes it", notWith: "ready-fd " + streamFlags},
 			{name: "route", help: "With -l, do both for a program", needs: "l", notWith: streamFlags},
 			{name: "confirm", help: "Let that program give or refuse each receipt", set: on(&o.Confirm), needs: "route"},
+			{name: "reuse", help: "Keep a keyed connection open for the next order", set: on(&o.Reuse), needs: "route"},
 			{name: "questions", help: `Let it reply to a line that begins with "? "`, set: on(&o.Questions), needs: "route"},
 			{name: "call-from", value: "HOST", help: "Deliver from HOST's address, if this machine has it", set: word(&o.CallFrom)},
 		}},

@@ -34,7 +34,7 @@ func startRouter(args []string, stderr io.Writer) (*router, error) {
 		return nil, err
 	}
 	defer readyOut.Close()
-	process := exec.Command(program, append([]string{"--questions", "--ready-fd", "3"}, args...)...)
+	process := exec.Command(program, append([]string{"--questions", "--reuse", "--ready-fd", "3"}, args...)...)
 	process.Stderr = stderr
 	process.ExtraFiles = []*os.File{readyOut}
 	// Ctrl-C must not reach it, since the node has yet to hand over.

@@ -44,7 +44,7 @@ func (c *Command) collect() error {
 	listener := &lines.Listener{
 		Socket: socket.(net.Listener), Output: output, MaxCallers: c.MaxCallers,
 		Key: c.Key, Strict: c.Rules.Strict, Admit: c.admitAndReport, Note: c.Note,
-		Confirm: c.Confirm, Questions: c.Questions,
+		Confirm: c.Confirm, Questions: c.Questions, Reuse: c.Reuse,
 	}
 	if c.Mode == Route {
 		return listener.Route(c.sender(), os.Stdin)

@@ -46,6 +46,7 @@ type Command struct {
 	Targets   []lines.Target // for Send
 	CallFrom  string         // for Send and Route; see sock.Dialer
 	Confirm   bool           // for Route: the program decides on each receipt
+	Reuse     bool           // for Route: a keyed connection is kept for the next order
 	Questions bool           // for Route: the program asks questions and replies to them
 	Proxy     *Proxy
 

@@ -34,6 +34,7 @@ type Listener struct {
 	Strict     bool                             // a last line needs its line ending too
 	Confirm    bool                             // for Route: the program decides on each receipt
 	Questions  bool                             // for Route: the program asks questions and replies to them
+	Reuse      bool                             // for Route: a keyed connection is kept for the next order
 	Admit      func(net.Addr) bool              // whether to hear a caller; may be slow
 	Note       func(format string, args ...any) // reports a dropped caller or line
 

@@ -20,6 +20,9 @@ import (
 // writing one cannot deadlock with us.
 func (l *Listener) Route(s *Sender, orders *os.File) error {
 	r := &router{sender: s, asks: l.Questions, out: l.Output, queues: map[Target][]order{}}
+	if l.Reuse && s.Key != nil {
+		r.keeper = &keeper{Sender: s, idle: map[Target]*keptConn{}}
+	}
 	l.prefix = route.Report{Kind: route.Line}.String()
 	l.refused = func(address string, why route.Failure) {
 		r.out.report(route.Report{Kind: route.Refused, Address: address, Failure: why})
@@ -82,7 +85,8 @@ type order struct {
 
 type router struct {
 	sender *Sender
-	asks   bool // a question waits for its reply
+	keeper *keeper // nil unless connections are used again
+	asks   bool    // a question waits for its reply
 	out    *Output
 	busy   sync.WaitGroup
 
@@ -123,6 +127,9 @@ func (r *router) carryOut(o order, target Target) (reply string, err error) {
 	}
 	heard := &firstBytes{room: longestNotice}
 	isQuestion := r.asks && strings.HasPrefix(o.Text, route.QuestionMark)
+	if r.keeper != nil && !isQuestion {
+		return "", r.keeper.deliver(target, o.Text)
+	}
 	if isQuestion {
 		heard.room = text.MaxLine
 	}

@@ -163,6 +163,10 @@ func (s *Sender) exchangeKeyed(conn sock.Conn, line string, heard io.Writer) err
 		return err
 	}
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
+	return awaitReceipt(keyed, heard)
+}
+
+func awaitReceipt(keyed *secure.KeyedConn, heard io.Writer) error {
 	for !keyed.Confirmed() {
 		data, err := keyed.Skip()
 		_, _ = heard.Write(data)
