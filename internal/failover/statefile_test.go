@@ -142,7 +142,7 @@ func TestAFileThatCannotBeUsedIsExplained(t *testing.T) {
 		nodes         []node.Member
 		want          string
 	}{
-		{"", "n1", threeNodes, "is damaged"},
+		{"n1\nn2\nn3\n", "n1", threeNodes, "is damaged"},
 		{sample(t, "2"), "n2", threeNodes, `belongs to the node "n1"`},
 		{sample(t, "1"), "n1", threeNodes[1:], `when the nodes were "n1 n2 n3"`},
 		{strings.Replace(sample(t, "2"), "state 2", "state 3", 1), "n1", threeNodes, "use the newer ringlead"},

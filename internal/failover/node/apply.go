@@ -133,10 +133,8 @@ func (r *Roster) inOrderOf(wanted []Member) *Roster {
 	return r
 }
 
-// proposeRoster counts as a round. Two changes in a row can leave a majority that
-// shares no node with the one that confirmed the last real round, and this is how it knows.
+// proposeRoster leaves the petitioner to ask again, whether the change is taken or dropped.
 func (n *Node) proposeRoster(roster *Roster) *Answer {
-	n.memory.Saw(n.now)
-	_ = n.raft.ProposeConfChange(roster.proposal()) // if it is dropped, the petitioner asks again
+	_ = n.raft.ProposeConfChange(roster.proposal())
 	return nil
 }

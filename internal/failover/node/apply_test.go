@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	pb "go.etcd.io/raft/v3/raftpb"
 )
 
 func (w *world) addMachines(count int) (added []*machine) {
@@ -120,6 +122,48 @@ func TestADeadHostIsReplacedAndCannotDisturbTheRestWhenItReturns(t *testing.T) {
 			return fmt.Errorf("the removed node has not ended for that: %w", dead.err)
 		}
 		return err
+	})
+}
+
+// Of five members, the two new ones and one that was cut off are a majority, and
+// none of them has heard a round. They must wait for the lease all the same.
+func TestTwoChangesInARowPassTheLastRoundOn(t *testing.T) {
+	for seed := range *stories {
+		w := newWorld(seed, 3, 10*time.Second)
+		holder := w.settle()
+		cutOff := w.ranked(2)
+		w.addMachines(2)
+		w.writeNodes(w.machines...)
+		w.bootAll()
+		w.runFor(w.lease / 2)
+		w.censor = func(line *Line) {
+			if line.To == cutOff.name {
+				line.Messages = nil
+			}
+		}
+		w.runFor(w.leases(2))
+		w.censor = func(line *Line) {
+			line.Messages = slices.DeleteFunc(line.Messages, func(m *pb.Message) bool {
+				return line.To == cutOff.name || m.GetType() == pb.MsgHeartbeat
+			})
+		}
+		err := holder.apply()
+		w.runFor(10 * latency)
+		w.censor = nil
+		w.isolate(holder, true, true)
+		w.ranked(1).crash()
+		if err = errors.Join(err, w.wantStart(cutOff, w.leases(slowestTakeover)), w.broken); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+func TestAFounderThatNeverStartedCanBeAdmittedAfterAChange(t *testing.T) {
+	story(t, func(w *world) error {
+		absent := w.ranked(1)
+		holder := w.settle(absent)
+		w.addMachine()
+		return errors.Join(w.applyNodes(holder, w.machines...), w.wantNoMove())
 	})
 }
 

@@ -59,6 +59,9 @@ func (h *simulatedHost) transmit(to Member, line *Line) {
 	if h.lines%checkEvery == 0 && line.Check() != nil {
 		h.breaks(line.Check())
 	}
+	if h.censor != nil {
+		h.censor(line)
+	}
 	if h.trace != nil {
 		h.log("sends %+v", *line)
 	}

@@ -77,8 +77,9 @@ func (n *Node) rememberRound(m *pb.Message, line *Line) {
 	case pb.MsgVoteResp:
 		n.memory.Told(n.now, line.Silence)
 	case pb.MsgApp, pb.MsgSnap:
-		// A proposal counts as a round. That of a grant is its first. That of a
-		// roster tells the new members of the rounds that the old ones confirmed.
+		// The proposal of a grant is its first round. That of a roster passes the last
+		// round on, because two changes in a row can leave a majority that shares
+		// no node with the one that confirmed it.
 		if len(m.GetEntries()) > 0 || m.GetSnapshot() != nil {
 			n.memory.Told(n.now, line.Silence)
 		}

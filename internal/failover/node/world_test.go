@@ -28,6 +28,7 @@ type world struct {
 	statesLost bool    // so nodes may fail for that
 
 	blocked     map[link]bool
+	censor      func(*Line)   // may change each line on its way
 	saveTime    time.Duration // the most that a save takes
 	drainTime   time.Duration // the most that a command takes to end when it is asked to
 	loss        float64
