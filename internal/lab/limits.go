@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -48,13 +49,13 @@ func (a amount) exceeds(mebibytes, lines int) bool { return a.bytes > mebibytes<
 
 // sandboxUser is who the command runs as: the caller, unless that is root, whom
 // the limit on processes would not bind.
-func sandboxUser() (user, group int) {
+var sandboxUser = sync.OnceValues(func() (user, group int) {
 	const nobody = 65534
 	if os.Geteuid() == 0 && hasID("/proc/self/uid_map", nobody) && hasID("/proc/self/gid_map", nobody) {
 		return nobody, nobody
 	}
 	return os.Geteuid(), os.Getegid()
-}
+})
 
 // confine puts the sandbox's limits on a child that the calling thread is about to start.
 func (l *limits) confine(child *syscall.ProcAttr) error {

@@ -92,8 +92,8 @@ func (r *router) wake() {
 	}
 }
 
-// inspectionPeriod is how often the limits are checked.
-const inspectionPeriod = 100 * time.Millisecond
+// inspectionPeriod is how often the limits are checked. Looking is most of what an idle sandbox costs.
+const inspectionPeriod = 200 * time.Millisecond
 
 // run takes the steps until there is nothing to wait for, or a reason to stop.
 func (r *router) run(interrupted <-chan struct{}) error {

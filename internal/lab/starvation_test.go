@@ -10,7 +10,8 @@ import (
 )
 
 func TestOnlyTimeThatWasOwedIsLost(t *testing.T) {
-	// A look comes after some milliseconds, in which the run used a core for some.
+	// A look comes after some time, in which the run used a core for some. An inspection period is 100.
+	const unit = inspectionPeriod / 100
 	type look struct {
 		after, used time.Duration
 		working     []network.Host
@@ -32,10 +33,10 @@ func TestOnlyTimeThatWasOwedIsLost(t *testing.T) {
 		var m coreMeter
 		var now, cpu time.Duration
 		for _, l := range c.looks {
-			now, cpu = now+l.after*time.Millisecond, cpu+l.used*time.Millisecond
+			now, cpu = now+l.after*unit, cpu+l.used*unit
 			m.look(now, cpu, l.working)
 		}
-		want := Starvation{Lost: c.lost * time.Millisecond, LongestStall: c.stall * time.Millisecond}
+		want := Starvation{Lost: c.lost * unit, LongestStall: c.stall * unit}
 		if m.Starvation != want {
 			t.Errorf("%s: got %+v, want %+v", name, m.Starvation, want)
 		}
