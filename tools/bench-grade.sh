@@ -23,16 +23,16 @@ while [ "$made" -lt "$size" ]; do
 	done
 done
 
-# verdicts FOLDER... prints each folder's kind, its result, and those of the
-# required and recommended checks. Some of the others are races, even alone.
+# verdicts FOLDER... prints each folder's kind, its result and those of its checks.
+# It leaves out together and first-try, which show a script's own races.
 verdicts() {
 	ringlab grade --csv "$@" >grades.csv || [ $? = 1 ]
-	tail -n +2 grades.csv | cut -d / -f 3- | cut -d , -f 1-13
+	tail -n +2 grades.csv | cut -d / -f 3- | cut -d , -f 1-15,17-21
 }
 
 began=$(date +%s)
 verdicts class/*/* >together
-passes=$(cut -d , -f 2 together | grep -c pass)
+passes=$(cut -d , -f 2 together | grep -c pass || :)
 echo "$passes of $size submissions pass, graded in $(($(date +%s) - began)) s (target for 60: 90 s)"
 
 began=$(date +%s)

@@ -45,7 +45,7 @@ type fault int
 const (
 	noFault       fault = iota
 	highestAbsent       // the highest host never starts
-	restart             // one host is killed and started again, before the last has started
+	restart             // one host is killed once it listens, and started again with the others
 	split               // the first two hosts are cut off from the rest
 )
 
@@ -84,7 +84,7 @@ func variations(seed uint64, order startOrder) (required, beyond []scenario) {
 		{name: "four-digits", numbers: []int{922, 411, 1008, 950}, about: "over ukko950 and ukko922"},
 		{name: "leading-zeros", numbers: []int{77, 8, 90, 19}, about: "over ukko008, ukko019 and ukko077"},
 		{name: "absent", numbers: ring(5, 2), fault: highestAbsent, about: "when the highest host never starts"},
-		{name: "restart", numbers: ring(4, 2), fault: restart, about: "when a host is killed and started again before the last has started"},
+		{name: "restart", numbers: ring(4, 2), fault: restart, about: "when a host is killed while it waits, and started again with the others"},
 		{name: "split", numbers: ring(5, 3), fault: split},
 	}
 	for _, scenarios := range [][]scenario{required, beyond} {
@@ -134,26 +134,26 @@ func (s scenario) steps() []lab.Step {
 		paths := slices.Concat(network.Paths(hosts[:2], hosts[2:]), network.Paths(hosts[2:], hosts[:2]))
 		steps = append(steps, lab.Step{Action: lab.Block, Paths: paths})
 	}
+	if s.fault == restart {
+		// No election can be under way yet, so the verdict does not hang on a race.
+		victim := hosts[1:2]
+		for _, action := range []lab.Action{lab.Start, lab.AwaitListening, lab.Crash} {
+			steps = append(steps, lab.Step{Action: action, Hosts: victim})
+		}
+	}
 
-	// All but the last host to start.
-	last := lab.Step{Action: lab.Start, Hosts: hosts[len(hosts)-1:]}
 	switch s.order {
 	case firstLast:
-		steps = append(steps, lab.Step{Action: lab.Start, Hosts: hosts[1:]}, lab.Step{Action: lab.AwaitListening, Hosts: hosts[1:]})
-		last.Hosts = hosts[:1]
+		steps = append(steps,
+			lab.Step{Action: lab.Start, Hosts: hosts[1:]},
+			lab.Step{Action: lab.AwaitListening, Hosts: hosts[1:]},
+			lab.Step{Action: lab.Start, Hosts: hosts[:1]})
 	case firstFirst:
-		for i := range len(hosts) - 1 {
-			steps = append(steps, lab.Step{At: last.At, Action: lab.Start, Hosts: hosts[i : i+1]})
-			last.At += typingPause
+		for i := range hosts {
+			steps = append(steps, lab.Step{At: time.Duration(i) * typingPause, Action: lab.Start, Hosts: hosts[i : i+1]})
 		}
 	case together:
-		steps = append(steps, lab.Step{Action: lab.Start, Hosts: hosts[:len(hosts)-1]})
+		steps = append(steps, lab.Step{Action: lab.Start, Hosts: hosts})
 	}
-
-	if s.fault == restart {
-		victim := hosts[1:2]
-		listening := lab.Step{At: last.At, Action: lab.AwaitListening, Hosts: victim}
-		steps = append(steps, listening, lab.Step{Action: lab.Start, Hosts: victim}, listening)
-	}
-	return append(steps, last)
+	return steps
 }
