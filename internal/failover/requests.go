@@ -3,6 +3,7 @@ package failover
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"ringcat/internal/common/text"
@@ -123,6 +124,9 @@ func (d *driver) Answer(id uint64, answer node.Answer) {
 	delete(d.requests.pending, id)
 	if r.verb == control.Move && answer.Refusal == "" {
 		r.reply(control.Reply{Step: answer.Status.Holder + " is now the coordinator."})
+	}
+	if down := answer.Status.Down; r.verb == control.Apply && len(down) > 0 {
+		r.reply(control.Reply{Step: "down, and left as they were: " + strings.Join(down, ", ") + "; if one has lost its state, start it and apply again"})
 	}
 	r.reply(control.Reply{Last: true, Refusal: answer.Refusal, Status: d.describe(answer.Status)})
 }

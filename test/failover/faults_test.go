@@ -145,6 +145,37 @@ func TestAPlannedStopGivesTheCommandItsTime(t *testing.T) {
 	}
 }
 
+func TestASecondCtrlCCutsAStopShort(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1, []string{"--lease", "3", "--stop-timeout", "1000"}, job)
+	c.start("h1")
+	c.awaitStart(record{})
+	c.awaitLog(100 * time.Millisecond)
+	c.await("the node to end", func() bool {
+		c.nodes["h1"].SignalGroup(syscall.SIGINT)
+		return c.nodes["h1"].EndsWithin(300 * time.Millisecond)
+	})
+	c.nodes["h1"].AwaitNote("the command needed KILL: its stop was cut short")
+	c.wantNoCommand()
+}
+
+// A move that was left with a stopped node would be made long after its sender had given up.
+func TestAMoveThatAStoppedNodeMissesIsNotMadeLater(t *testing.T) {
+	t.Parallel()
+	c, first := runningCluster(t)
+	follower := c.except(first.host)[0]
+	c.signal(follower, "ringlead", syscall.SIGSTOP)
+	if p, status := c.ringlead(follower, "move"); status != 1 || !strings.Contains(p.Notes(), "nothing was changed") {
+		t.Errorf("got status %d: %v", status, p)
+	}
+	c.signal(follower, "ringlead", syscall.SIGCONT)
+	c.nodes[first.host].AwaitNote(follower + " is back")
+	c.awaitLog(time.Second)
+	if c.lastStart() != first {
+		t.Errorf("the command moved\n%v", c)
+	}
+}
+
 // h1's output is a pipe that is full from the start, and the majority depends on h1.
 func TestAFullLogPipe(t *testing.T) {
 	t.Parallel()

@@ -146,7 +146,8 @@ func (n *Node) owesNews() bool {
 }
 
 func (n *Node) owesNewsTo(p *peer) bool {
-	if p.news == delivered || p.finished {
+	// A peer that has finished is still tried once: the receipt for its own news may be lost.
+	if p.news == delivered || (p.finished && p.news == missed) {
 		return false
 	}
 	if !n.finished {
