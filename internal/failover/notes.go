@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/common/arg"
 	"ringcat/internal/common/route"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/guard"
@@ -181,7 +180,7 @@ func (d *driver) explainWait() lease.Time {
 	sayAt := wait.Since + d.patience()
 	switch now := clock.Now(); {
 	case now >= giveUpAt:
-		d.leave(fmt.Errorf("gave up after %s s with %s", arg.Seconds(d.Deadline), d.describeWait(wait)))
+		d.leave(fmt.Errorf("gave up after %s s with %s", d.Deadline, d.describeWait(wait)))
 		return node.Never
 	case d.notes.explained != nil && d.notes.explained.Reason == wait.Reason:
 	case now < sayAt:
@@ -208,8 +207,9 @@ func (d *driver) describeWait(wait node.Wait) string {
 	case node.FirstStartHeld:
 		return "a first start held back by " + d.describeMissing(wait.Missing) + ", which may be running the command\n" +
 			"hint: give every node the same options and version"
+	default:
+		return "no leader, though a majority answers\nhint: if a disk or the network is slow, use a longer --lease"
 	}
-	return "no leader, though a majority answers\nhint: if a disk or the network is slow, use a longer --lease"
 }
 
 func (d *driver) describeMissing(peers []string) string {

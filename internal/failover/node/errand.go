@@ -105,7 +105,9 @@ func (n *Node) isReady(e *errand) bool {
 	for _, p := range e.polled {
 		// Only a change that depends on a node is worth the wait for one that has long been silent.
 		matters := !p.absent || e.Kind == AskApply || p.Name == e.To
-		if matters && max(p.answered, p.failed) < e.since && !n.reached(e.since+timeout) {
+		// A new node is a rival until it has read the poll, and then speaks again.
+		hasAnswered := p.failed >= e.since || (p.answered >= e.since && p.standing != rival)
+		if matters && !hasAnswered && !n.reached(e.since+timeout) {
 			return false
 		}
 	}
