@@ -272,3 +272,8 @@ func TestAWatchersRoundsKeepAllButTheFinestOrder(t *testing.T) {
 	run.Simulated = false
 	expect(t, flights(t, New(run)), "round 0 at 0.00 s: X Y; round 1 at 0.00 s: Z; round 2 at 0.05 s:; round 3 at 2.00 s: W")
 }
+
+func TestReSendsThatAdvanceAClockKeepAnArrowEach(t *testing.T) {
+	run := story(false, "a>b X; a>b X; a>b X; b<a X; b<a X; b<a X")
+	expect(t, arrows(Options{Clocks: Lamport}.New(run)), "a>b X; a>b X; a>b X")
+}

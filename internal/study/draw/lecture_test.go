@@ -210,3 +210,15 @@ func TestACommonPrefixIsLeftOutOfTheCircles(t *testing.T) {
 		expect(t, commonPrefix(lanes), want)
 	}
 }
+
+func TestJourneysThatShareALinkTakeTracksOfTheirOwn(t *testing.T) {
+	r := &ringView{Diagram: released(t)}
+	tracks := r.tracks([]journey{
+		{origin: 0, direction: 1, out: leg{links: 2}},
+		{origin: 2, direction: 1, out: leg{links: 1}},
+		{origin: 3, direction: 1, out: leg{links: 2}}, // on to the first one's first link
+		{origin: 1, direction: -1, out: leg{links: 4}},
+		{origin: 1, direction: 1, out: leg{links: 4}},
+	})
+	expect(t, fmt.Sprint(tracks), "[0 0 1 0 2]")
+}
