@@ -76,7 +76,7 @@ func (d *drawCall) run(operands []string) error {
 	if err != nil {
 		return cli.Exit{Status: 2, Err: err}
 	}
-	diagram := d.Options.New(run)
+	diagram := d.New(run)
 	for _, note := range slices.Concat(run.Notes, diagram.Notes) {
 		d.Note(note)
 	}

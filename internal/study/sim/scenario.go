@@ -59,7 +59,7 @@ type Faults struct {
 	LostReceipts float64 // the chance that it arrives, but gets no receipt
 }
 
-// The notation of faults, for simulated nodes.
+// Span, Moment and Partition are the notation of faults, for simulated nodes.
 type (
 	Span      = fault.Span
 	Moment    = fault.Moment[cluster.ID]
