@@ -258,7 +258,7 @@ func TestMistakesFail(t *testing.T) {
 		},
 	} {
 		all.run(name, func(t *testing.T) {
-			g := gradeCorpus(t, "sh-any-nc", openBSD, c.edits, "--timeout", cmp.Or(c.timeout, "6"))
+			g := gradeCorpus(t, "sh-any-nc", openBSD, c.edits, "--only", "required", "--timeout", cmp.Or(c.timeout, "6"))
 			names, seen := failures(g, grade.Required)
 			want(t, "failed checks, with\n"+seen, names, c.checks)
 			wantIn(t, seen, c.seen)

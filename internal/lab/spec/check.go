@@ -3,7 +3,9 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -50,13 +52,30 @@ func readCheck(file string) (*check, error) {
 	var content strings.Builder
 	err = text.Lines(file, in, func(line string) error {
 		content.WriteString(line + "\n")
+		bare := strings.TrimRight(line, " \t")
+		if bare != line && strings.HasPrefix(bare, "-- ") && strings.HasSuffix(bare, " --") {
+			return errors.New("a space after the -- keeps this line from starting a file")
+		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.archive = txtar.Parse([]byte(content.String()))
-	return c, c.vetFileNames()
+	err = c.vetFileNames()
+	for i, embedded := range c.archive.Files {
+		c.archive.Files[i].Data = withoutLastBlankLines(embedded.Data)
+	}
+	return c, err
+}
+
+// withoutLastBlankLines drops the space that people leave between files, which would fail every cmp.
+func withoutLastBlankLines(data []byte) []byte {
+	lines := slices.Collect(bytes.Lines(data))
+	for len(lines) > 0 && len(bytes.TrimSpace(lines[len(lines)-1])) == 0 {
+		lines = lines[:len(lines)-1]
+	}
+	return slices.Concat(lines...)
 }
 
 func (c *check) faultAt(line int, format string, args ...any) error {

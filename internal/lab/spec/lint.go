@@ -146,7 +146,7 @@ func vetUsage(name string, negated bool, args []string) ([]string, error) {
 	if len(args) > 0 && strings.HasPrefix(u.operands, "[-count") && strings.HasPrefix(args[0], "-count=") {
 		count, err := strconv.Atoi(strings.TrimPrefix(args[0], "-count="))
 		if err != nil || count < 1 || negated {
-			return nil, errors.New("-count takes a number from 1, and no !")
+			return nil, errors.New("-count takes a number from 1, and cannot be negated")
 		}
 		args = args[1:]
 	}

@@ -36,6 +36,8 @@ type Spec struct {
 	Options
 	dir    string // an absolute path without links
 	checks []*check
+	// private is dir and the checks, each of which may be a link to a place that submissions can see.
+	private []string
 }
 
 const extension = ".txtar"
@@ -50,7 +52,7 @@ func Load(dir string, options Options) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Spec{Options: options, dir: resolved}
+	s := &Spec{Options: options, dir: resolved, private: []string{resolved}}
 	s.Tools = slices.Clone(s.Tools)
 	for i, tools := range s.Tools {
 		s.Tools[i], err = s.resolveTools(tools)
@@ -63,6 +65,7 @@ func Load(dir string, options Options) (*Spec, error) {
 		if !strings.EqualFold(filepath.Ext(entry.Name()), extension) || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
+		s.private = append(s.private, filepath.Join(resolved, entry.Name()))
 		c, err := readCheck(filepath.Join(dir, entry.Name()))
 		if err == nil {
 			err = s.lint(c)

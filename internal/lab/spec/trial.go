@@ -36,7 +36,7 @@ func (s *Spec) newTrial(ts *testscript.TestScript, args []string, folder string,
 	o.Nodes, o.Out = ts.MkAbs(o.Nodes), ts.MkAbs(outFolder)
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	o.Faults.Seed = cmp.Or(o.Faults.Seed, fmt.Sprint(s.Seed))
-	o.Hidden = slices.Concat(o.Hidden, hidden, []string{s.dir})
+	o.Hidden = slices.Concat(o.Hidden, hidden, s.private)
 	for i, tools := range o.Tools {
 		o.Tools[i], err = s.resolveTools(ts.MkAbs(tools))
 		if err != nil {
