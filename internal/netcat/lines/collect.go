@@ -1,4 +1,4 @@
-// Package lines delivers lines over TCP, one connection each, with a receipt:
+// Package lines delivers lines over TCP, as a rule one connection each, with a receipt:
 // the listener half-closes once it has passed a line on, and resets if it has
 // not. Any nc can play either end. With a key, the receipt is a message inside TLS.
 package lines
