@@ -59,12 +59,14 @@ type Faults struct {
 	LostReceipts float64 // the chance that it arrives, but gets no receipt
 }
 
-// Span, Moment and Partition are the notation of faults, for simulated nodes.
-type (
-	Span      = fault.Span
-	Moment    = fault.Moment[cluster.ID]
-	Partition = fault.Partition[cluster.ID]
-)
+// A Span is a stretch of simulated time.
+type Span = fault.Span
+
+// A Moment is a time at a simulated node.
+type Moment = fault.Moment[cluster.ID]
+
+// A Partition cuts the links between two sides of simulated nodes.
+type Partition = fault.Partition[cluster.ID]
 
 // A Crash stops a node at a time or, if Step is not 0, before it sends anything
 // for that step. A step is starting, getting a line or getting a receipt.
