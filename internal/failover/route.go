@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
@@ -68,10 +69,17 @@ func (d *driver) closeNetwork() {
 // of a job that is cancelled, and a planned stop needs the network to the last.
 func (d *driver) routerEnded() {
 	if d.network.await() {
-		d.inform("ringcat was killed, and is started again")
 		d.replaceRouter()
+		time.AfterFunc(100*time.Millisecond, func() { d.events <- d.noteNewRouter })
 	} else {
 		d.loseNetwork(errors.New("ringcat has ended, so this node leaves"))
+	}
+}
+
+// noteNewRouter is silent if the same signal has since reached the node.
+func (d *driver) noteNewRouter() {
+	if !d.node.Leaving() {
+		d.inform("ringcat was killed, and has been started again")
 	}
 }
 

@@ -134,6 +134,8 @@ func (d *driver) snapshotPath() string {
 
 func (d *driver) saveSnapshot(coordinator string, term uint64, more ...snapshot.Field) {
 	s := append(snapshot.Snapshot{{Key: snapshot.Term, Value: strconv.FormatUint(term, 10)}}, more...)
+	// The clock alone, since running uptime would take a third of a handover.
+	s = append(s, snapshot.Field{Key: snapshot.Time, Value: time.Now().Format(time.TimeOnly)})
 	if coordinator != "" {
 		s = append(s, snapshot.Field{Key: snapshot.Coordinator, Value: coordinator})
 	}

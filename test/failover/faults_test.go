@@ -68,7 +68,7 @@ func TestEachSignalForEachProcess(t *testing.T) {
 				c.signal(first.host, role, signal)
 				// A ringcat that ends is replaced, so the job goes on until the cable is pulled.
 				if role == "ringcat" && signal != syscall.SIGSTOP {
-					c.nodes[first.host].AwaitNote("ringcat was killed, and is started again")
+					c.nodes[first.host].AwaitNote("ringcat was killed, and has been started again")
 				} else {
 					c.awaitStart(first)
 				}

@@ -72,6 +72,12 @@ func TestOneNodeThatRefusesHoldsAFirstStartBack(t *testing.T) {
 		w.writeNodes(w.machines...)
 		w.bootAll()
 		err := errors.Join(w.wantNoMove(), added[0].wantWait(FirstStartHeld))
+		for _, m := range added {
+			w.blocked[link{m, old}] = true
+		}
+		w.runFor(w.leases(0.4))
+		clear(w.blocked)
+		err = errors.Join(err, w.wantStarts(1), w.wantNoMove())
 		old.leave()
 		if err = errors.Join(err, w.wantStart(added[0], w.leases(2)), w.broken); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

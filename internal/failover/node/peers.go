@@ -20,6 +20,7 @@ type peer struct {
 	answered  lease.Time // when its last line came
 	heard     lease.Time // when its last line came that counted as a member's
 	failed    lease.Time // when a delivery last failed
+	refused   lease.Time // when it last refused one
 	delivery  Delivery   // how the last one went
 	seatedAt  lease.Time // when it got its seat, if this node saw that
 	vouched   lease.Time // when a leader last said that it is in touch
@@ -65,7 +66,7 @@ const (
 func newPeer(name string) *peer {
 	return &peer{
 		Member:   Member{Name: name},
-		answered: longAgo, heard: longAgo, failed: longAgo, seatedAt: longAgo, vouched: longAgo,
+		answered: longAgo, heard: longAgo, failed: longAgo, refused: longAgo, seatedAt: longAgo, vouched: longAgo,
 		commandFailed: longAgo, offeredAt: longAgo,
 	}
 }
@@ -199,6 +200,9 @@ func (n *Node) Delivered(now lease.Time, to string, delivery Delivery) {
 		p.delivery = delivery
 		if delivery != Reached {
 			p.failed = now
+		}
+		if delivery == Refused {
+			p.refused = now
 		}
 		if p.news != underWay {
 			return

@@ -247,11 +247,12 @@ func (n *Node) mayFound() bool {
 }
 
 // objectors lists the nodes that may be about to run the command in another cluster,
-// or may already do. One that refuses to talk cannot show that it does not.
+// or may already do. One that refuses to talk cannot show that it does not, and
+// a short silence afterwards may be only a restart of its ringcat.
 func (n *Node) objectors() []*peer {
 	var objectors []*peer
 	for _, p := range n.peers {
-		refuses := p.delivery == Refused && p.failed > p.answered
+		refuses := p.refused > p.answered && (p.delivery == Refused || n.now-p.refused < n.electionTimeout())
 		isRival := p.standing == rival && p.answered > p.failed && n.now-p.answered < n.electionTimeout()
 		if refuses || isRival {
 			objectors = append(objectors, p)
