@@ -52,7 +52,9 @@ func (p *Process) Receive(m Message, out *Effects) {
 		return
 	}
 	if p.done {
-		out.Reject = true
+		// A line may be of the next run, but a C that names this node cannot. If a
+		// repeat of it were turned down, it would overtake the C that this node passes on.
+		out.Reject = m.Kind != KindC
 		return
 	}
 	if m.From != cluster.Nobody {

@@ -140,3 +140,12 @@ func TestBullyAnswersEachNodeOnce(t *testing.T) {
 		t.Errorf("6 pairs: %d ELECTIONs heard, want 12; %d OKs sent, want 6", heard, sent["OK"])
 	}
 }
+
+// In this schedule the initiator repeats its C while 1 is still passing that on. Were
+// the repeat to get ahead, the winner would be gone when 1 called, and 1 would doubt it.
+func TestARepeatedCDoesNotOvertakeTheFirst(t *testing.T) {
+	s := scenario("ring", "announce", "4,3,1,2,6,5", "delay=0.01-1", "late=4@9.93,1@7.16,2@7.79", "absent=6", "wait=21.65")
+	s.Seed = 81114
+	s.CoordinatorOnly = true
+	elects(t, s)
+}

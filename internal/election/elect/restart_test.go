@@ -29,7 +29,7 @@ func TestRestartsCostTheRingNoWait(t *testing.T) {
 		s, random := randomRing("ring", seed)
 		size := len(s.Nodes.IDs)
 		s.Delay = sim.RandomDelay
-		s.Wait = 10_000 * sim.Unit
+		s.Wait = 200 * sim.Unit
 		s.Late = []sim.Moment{{Node: cluster.ID(random.IntN(size)), At: hops(random, 2*size)}}
 		for range 1 + random.IntN(size) {
 			node := cluster.ID(random.IntN(size))
