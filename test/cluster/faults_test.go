@@ -13,7 +13,7 @@ import (
 
 // engines are the two ways to elect that outlive faults.
 var engines = map[string][]string{
-	"steps": {rig.Homework, "--wait", "3", "--hop", "0.5"},
+	"ring":  {rig.Homework, "--wait", "3", "--hop", "0.5"},
 	"bully": {rig.Homework, "--wait", "3", "--hop", "0.5", "--algorithm", "bully"},
 }
 
@@ -46,19 +46,17 @@ func TestNodeTakesALineAndDies(t *testing.T) {
 		// It was alive when it joined, and that is all that the ring promises.
 		"C": {"ringcat -lk --lines 50001 | { read -r e; ringctl join \"$e\" | ringcat --send --retry 9 ukko411 50001; grep -q ^C; }", "ukko1008"},
 	}
-	for _, engine := range []string{"steps", "ring"} {
-		for line, victim := range victims {
-			t.Run(engine+" "+line, func(t *testing.T) {
-				c := up(t, five...)
-				dying := c.Start("ukko1008", "sh", "-c", victim.script)
-				for _, node := range c.startAll(without(five, "ukko1008"), engines[engine]...) {
-					node.Elects(victim.winner)
-				}
-				if dying.End() != 0 {
-					t.Error(dying)
-				}
-			})
-		}
+	for line, victim := range victims {
+		t.Run(line, func(t *testing.T) {
+			c := up(t, five...)
+			dying := c.Start("ukko1008", "sh", "-c", victim.script)
+			for _, node := range c.startAll(without(five, "ukko1008"), engines["ring"]...) {
+				node.Elects(victim.winner)
+			}
+			if dying.End() != 0 {
+				t.Error(dying)
+			}
+		})
 	}
 }
 
@@ -71,37 +69,30 @@ func TestRingPassesOverANodeThatHangs(t *testing.T) {
 			c.Run(host, "ip", "rule", "add", "ipproto", "tcp", "dport", "50001", "prohibit")
 		},
 	}
-	for _, engine := range []string{"steps", "ring"} {
-		for name, fault := range faults {
-			for host, winner := range map[string]string{"ukko1008": "ukko950", "ukko922": "ukko1008"} {
-				t.Run(engine+" "+name+" "+host, func(t *testing.T) {
-					c := up(t, five...)
-					hung := c.Start(host, rig.Homework)
-					c.awaitListening(host)
-					fault(c, host, hung)
-					for _, node := range c.startAll(without(five, host), engines[engine]...) {
-						node.Elects(winner)
-						if !strings.Contains(node.Notes(), "decided without "+host) || strings.Contains(node.Notes(), host+" to listen") {
-							t.Errorf("misreports %s: %v", host, node)
-						}
+	for name, fault := range faults {
+		for host, winner := range map[string]string{"ukko1008": "ukko950", "ukko922": "ukko1008"} {
+			t.Run(name+" "+host, func(t *testing.T) {
+				c := up(t, five...)
+				hung := c.Start(host, rig.Homework)
+				c.awaitListening(host)
+				fault(c, host, hung)
+				for _, node := range c.startAll(without(five, host), engines["ring"]...) {
+					node.Elects(winner)
+					if !strings.Contains(node.Notes(), "decided without "+host) || strings.Contains(node.Notes(), host+" to listen") {
+						t.Errorf("misreports %s: %v", host, node)
 					}
-				})
-			}
+				}
+			})
 		}
 	}
 }
 
 func TestInitiatorDies(t *testing.T) {
-	t.Parallel()
-	for _, engine := range []string{"steps", "ring"} {
-		t.Run(engine, func(t *testing.T) {
-			c := up(t, five...)
-			nodes := c.startAll(five[1:], append(slices.Clone(engines[engine]), "--deadline", "6")...)
-			c.Start(five[0], "sh", "-c", "ringctl join 'E []' | ringcat --send --retry 9 $(ringctl next)").End()
-			for _, node := range nodes {
-				node.Fails("at the deadline, still waiting for the C line")
-			}
-		})
+	c := up(t, five...)
+	nodes := c.startAll(five[1:], append(slices.Clone(engines["ring"]), "--deadline", "6")...)
+	c.Start(five[0], "sh", "-c", "ringctl join 'E []' | ringcat --send --retry 9 $(ringctl next)").End()
+	for _, node := range nodes {
+		node.Fails("at the deadline, still waiting for the C line")
 	}
 }
 

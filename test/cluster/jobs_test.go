@@ -49,8 +49,8 @@ func TestOutsiderIsPassedOver(t *testing.T) {
 	}{
 		{"another job on the port", []string{"--job", "backup"}, []string{"--job", "report"},
 			`its --job is "report", and this node's is "backup"`, `its --job is "backup", and this node's is "report"`},
-		{"another user", []string{"KEY"}, []string{"OTHER"}, "does not have the same --key", "does not have the same --key"},
-		{"another user without a key", []string{"KEY"}, nil, "runs without this node's --key or --job", "uses --key or --job"},
+		{"another user", []string{"KEY"}, []string{"OTHER"}, "it has another key", "it has another key"},
+		{"another user without a key", []string{"KEY"}, []string{"--no-key", "--any-command"}, "it has no key", "it has a key"},
 		{"yesterday's node", []string{"KEY", "--job", "night 2"}, []string{"KEY", "--job", "night 1"},
 			`its --job is "night 1"`, `its --job is "night 2"`},
 		{"the other end of the ranking", []string{"KEY"}, []string{"KEY", "--elect", "lowest"},
@@ -123,7 +123,7 @@ func TestQuietSpeaksOnlyOfFailure(t *testing.T) {
 			t.Error(node)
 		}
 	}
-	outsider.Fails("does not have the same --key")
+	outsider.Fails("it has another key")
 }
 
 func TestRedisRecipe(t *testing.T) {

@@ -54,8 +54,12 @@ func (r *Run) Drive(ctx context.Context, streams Streams) (Result, error) {
 	if streams.Script != nil {
 		d.requests = readRequests(streams.Script)
 	}
+	ctx, dropAlarms := context.WithCancel(ctx)
+	defer dropAlarms()
 	err = d.loop(ctx)
-	if !errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) {
+		d.route.Close(0)
+	} else {
 		d.route.Close(r.Env.Hop)
 	}
 	return d.result, errors.Join(d.unsaved, err)
@@ -191,9 +195,18 @@ func (d *driver) apply(ctx context.Context) error {
 		d.send(a)
 	}
 	for _, alarm := range d.out.Alarms {
-		time.AfterFunc(alarm.After, func() { d.alarms <- alarm.Timer })
+		d.setAlarm(ctx, alarm)
 	}
 	return nil
+}
+
+func (d *driver) setAlarm(ctx context.Context, alarm elect.Alarm) {
+	time.AfterFunc(alarm.After, func() {
+		select {
+		case d.alarms <- alarm.Timer:
+		case <-ctx.Done():
+		}
+	})
 }
 
 // keepNote comes before anything that another node or the user can see.

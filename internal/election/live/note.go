@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"ringcat/internal/common/files"
-	"ringcat/internal/common/text"
 	"ringcat/internal/election/elect"
 )
 
@@ -57,7 +57,6 @@ func (n *noteFile) read() (note *elect.Message, err error) {
 		if !n.owns(record) {
 			continue
 		}
-		// A record that a crash has cut short was never acted on.
 		m, ok := n.run.DecodeNote(n.run.Self, record.line)
 		if time.Now().After(record.expires) {
 			note = nil
@@ -84,15 +83,18 @@ func (n *noteFile) records() (records []noteRecord, err error) {
 		return nil, err
 	}
 	defer f.Close()
-	err = text.Stream(f, func(line string, _ error) {
+	content, err := io.ReadAll(f)
+	for line := range strings.Lines(string(content)) {
+		// A record that a crash has cut short was never acted on.
+		line, isWhole := strings.CutSuffix(line, "\n")
 		fields := strings.Split(line, "\t")
-		if len(fields) != 4 || fields[0] != noteVersion {
-			return
+		if !isWhole || len(fields) != 4 || fields[0] != noteVersion {
+			continue
 		}
 		if expiry, err := strconv.ParseInt(fields[1], 10, 64); err == nil {
 			records = append(records, noteRecord{time.Unix(expiry, 0), fields[2], fields[3]})
 		}
-	})
+	}
 	return records, err
 }
 
@@ -123,7 +125,7 @@ func (n *noteFile) add(expiry int64, line string, durably bool) error {
 	}
 	record := fmt.Sprintf("%s\t%d\t%s\t%s\n", noteVersion, expiry, n.run.Identity+n.port, line)
 	if info, err := f.Stat(); err == nil && info.Size() > 0 && !n.written {
-		record = "\n" + record // the last one may have been cut short
+		record = "\t\t\t\t\n" + record // this ends a last record that was cut short, and spoils it
 	}
 	_, err = f.WriteString(record)
 	if err == nil && durably {

@@ -30,6 +30,7 @@ type refusals struct {
 	outsiders map[cluster.ID]route.Failure
 	hops      <-chan time.Time // nil until the first refusal
 	hopeless  int              // for how many hops no decision has been possible
+	noted     int              // mismatches that the user has been told of
 
 	mayProbe bool
 	suspect  bool         // a refusal has come since the last round of probes began
@@ -61,7 +62,7 @@ func (d *driver) explain(failure route.Failure) string {
 }
 
 func (d *driver) refusedCaller(address string, failure route.Failure) {
-	d.noteRefusal("refused a call from " + address + ": " + d.explain(failure))
+	d.noteRefusal("refused a call from "+address, failure)
 	if failure.Cause.IsMismatch() {
 		d.beginProbing(failure.Cause)
 	}
@@ -74,7 +75,7 @@ func (d *driver) learnFrom(a attempt, failure route.Failure) {
 	case failure.Cause == "":
 		r.befriend(a.to)
 	case failure.Cause.IsRefusal():
-		d.noteRefusal("cannot talk to " + d.Names.Name(a.to) + ": " + d.explain(failure))
+		d.noteRefusal("cannot talk to "+d.Names.Name(a.to), failure)
 		if !r.friends[a.to] {
 			r.outsiders[a.to] = failure
 			d.beginProbing(failure.Cause)
@@ -88,10 +89,16 @@ func (d *driver) learnFrom(a attempt, failure route.Failure) {
 	}
 }
 
-// noteRefusal says each refusal once.
-func (d *driver) noteRefusal(message string) {
-	if !d.said[message] && d.ignored < mostIgnored {
-		d.ignored++
+// noteRefusal says each refusal once. Mismatches are counted apart from junk, so
+// that a flood cannot hide what the user has to correct.
+func (d *driver) noteRefusal(what string, failure route.Failure) {
+	message := what + ": " + d.explain(failure)
+	count := &d.ignored
+	if failure.Cause.IsMismatch() {
+		count = &d.refusals.noted
+	}
+	if !d.said[message] && *count < mostIgnored {
+		*count++
 		d.noteOnce(message, message)
 	}
 }

@@ -63,8 +63,9 @@ func (d *driver) attempted(a attempt, failure route.Failure) {
 		d.progress()
 		d.delivered(a)
 	} else {
-		d.obstacle = obstacle{a.to, d.explain(failure)}
-		d.failed(a, d.obstacle.reason)
+		reason, _, _ := strings.Cut(d.explain(failure), "\n") // the remedy has been given with the refusal
+		d.obstacle = obstacle{a.to, reason}
+		d.failed(a, reason)
 	}
 	d.process.Attempted(a.to, outcome, &d.out)
 }
