@@ -37,7 +37,7 @@ func TestRunawayIsCutOff(t *testing.T) {
 }
 
 func wantCutOff(t *testing.T, script, reason string, ringlab ...string) {
-	command := append(ringlab, "run", "--sandbox", "--trace", "trace", "--timeout", "100", "bash", "-c", script)
+	command := slices.Concat(ringlab, []string{"run", "--sandbox", "--trace", "trace", "--timeout", "100", "bash", "-c", script})
 	wantIn(t, wantStatus(t, rig.Start(t, ringDir(t, "a", "b"), command...), 1).Notes(), reason)
 }
 
