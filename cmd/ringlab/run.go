@@ -4,6 +4,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -22,6 +24,12 @@ var runVerb = &cli.Verb{
 		options := runFlags(c.Flags)
 		return func(command []string) error {
 			options.Command = command
+			for _, path := range options.Hidden {
+				_, err := os.Stat(path) // a misspelt name would leave the real one in view
+				if err != nil {
+					return fmt.Errorf("--hide: %w", err)
+				}
+			}
 			t, err := trial.New(*options)
 			if err != nil {
 				return err

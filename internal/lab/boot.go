@@ -59,6 +59,9 @@ func (b *boot) signal(s syscall.Signal) {
 	}
 }
 
+// plainTerminal asks programs for no colours and no pager, although stdout is a terminal.
+var plainTerminal = []string{"TERM=dumb", "PAGER=cat", "GIT_PAGER=cat"}
+
 // start boots a host and starts the command there.
 func (r *router) start(host network.Host) error {
 	r.starts++
@@ -70,7 +73,7 @@ func (r *router) start(host network.Host) error {
 	}
 	b := &boot{host: host, running: true, down: make(chan struct{})}
 	b.init = selfCommand(roleHost, append([]string{string(encoded)}, r.plan.Command...)...)
-	b.init.Env = slices.Concat(r.layout.environment, variables(r.plan.Hosts, host), []string{"TERM=dumb"})
+	b.init.Env = slices.Concat(r.layout.environment, variables(r.plan.Hosts, host), plainTerminal)
 	b.init.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
 
 	theirInput, orders, inputErr := os.Pipe()

@@ -52,6 +52,9 @@ func (n Names) Event(event Event) string {
 	case Crashed:
 		return name + " crashes"
 	case CutOff:
+		if event.Text == "" { // it was just ending
+			return name + " is cut off"
+		}
 		return name + " is cut off while running " + text.Excerpt(event.Text)
 	case OnWire:
 		return n.Message(event.Message)

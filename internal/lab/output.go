@@ -54,6 +54,7 @@ type output struct {
 
 	mu      sync.Mutex
 	pending []byte // the start of a line
+	taken   int    // how many bytes have been read
 }
 
 func newOutput(file *os.File, printLine func(line string, unended bool)) *output {
@@ -79,14 +80,21 @@ func (o *output) follow() {
 
 // catchUp passes on the lines that have been written by now.
 func (o *output) catchUp() {
-	const mostReads = 32                 // more than the kernel holds; a program may print for ever
+	const mostHeld = 72 << 10 // by a pipe or a terminal; a program may print for ever
+	enough := o.takenSoFar() + mostHeld
 	_ = o.raw.Control(func(fd uintptr) { // it may be closed
-		for range mostReads {
+		for o.takenSoFar() < enough {
 			if o.readOnce(int(fd)) != nil {
 				return
 			}
 		}
 	})
+}
+
+func (o *output) takenSoFar() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.taken
 }
 
 func (o *output) readOnce(fd int) error {
@@ -102,6 +110,7 @@ func (o *output) readOnce(fd int) error {
 	case size == 0:
 		return io.EOF
 	}
+	o.taken += size
 	rest := o.pending[:len(o.pending)+size]
 	for {
 		line, after, isWhole := bytes.Cut(rest, []byte("\n"))

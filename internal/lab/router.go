@@ -47,7 +47,7 @@ type router struct {
 	speakers []atomic.Pointer[boot] // the same as boots, for the switch's goroutines
 
 	mu           sync.Mutex
-	updates      *gob.Encoder
+	updates      chan update
 	result       Result
 	seen         map[wire.Message]bool // the path and text of each message that has arrived
 	lastProgress time.Duration
@@ -57,7 +57,7 @@ type router struct {
 // followPlan is the router's side of Run.
 func followPlan(input io.Reader, output io.Writer) error {
 	r := &router{
-		updates: gob.NewEncoder(output), endings: make(chan *boot), news: make(chan struct{}, 1),
+		updates: make(chan update, 256), endings: make(chan *boot), news: make(chan struct{}, 1),
 		seen: map[wire.Message]bool{},
 	}
 	err := gob.NewDecoder(input).Decode(&r.plan)
@@ -70,16 +70,19 @@ func followPlan(input io.Reader, output io.Writer) error {
 		close(interrupted)
 	}()
 
-	err = r.setUp()
-	if err == nil {
-		err = r.run(interrupted)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil {
-		return r.updates.Encode(update{Failure: err.Error(), BadFolder: errors.As(err, new(FolderError))})
-	}
-	return r.updates.Encode(update{Result: &r.result})
+	go func() {
+		err := r.setUp()
+		if err == nil {
+			err = r.run(interrupted)
+		}
+		r.mu.Lock() // for good, since no event may follow
+		if err != nil {
+			r.updates <- update{Failure: err.Error(), BadFolder: errors.As(err, new(FolderError))}
+		} else {
+			r.updates <- update{Result: &r.result}
+		}
+	}()
+	return send(output, r.updates)
 }
 
 func (r *router) now() time.Duration { return time.Since(r.began) }
@@ -258,5 +261,5 @@ func (r *router) emit(event Event) {
 		r.result.Events = append(r.result.Events, event)
 		r.lastProgress = event.Time
 	}
-	_ = r.updates.Encode(update{Event: &event}) // if Run has gone, our input has ended too
+	r.updates <- update{Event: &event}
 }

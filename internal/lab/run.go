@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -75,6 +76,22 @@ func Run(ctx context.Context, plan Plan, observe func(Event)) (*Result, error) {
 		return nil, fmt.Errorf("the lab's router failed: %w\n%s", endErr, strings.TrimSpace(notes.String()))
 	}
 	return nil, err
+}
+
+// send writes updates up to the last. Those that come in a burst share a write.
+func send(output io.Writer, updates chan update) error {
+	buffer := bufio.NewWriter(output)
+	encoder := gob.NewEncoder(buffer)
+	for {
+		u := <-updates
+		err := encoder.Encode(u)
+		if err == nil && len(updates) == 0 {
+			err = buffer.Flush()
+		}
+		if err != nil || u.Event == nil {
+			return err
+		}
+	}
 }
 
 func receive(output io.Reader, observe func(Event)) (*Result, error) {

@@ -24,7 +24,8 @@ func (n *Network) followAddresses(host Host, eth0 int) error {
 		}
 	}()
 	return netlink.AddrSubscribeWithOptions(updates, nil, netlink.AddrSubscribeOptions{
-		ErrorCallback: func(err error) { n.fail(fmt.Errorf("cannot follow the addresses of %s: %w", n.addresses[host], err)) },
+		ReceiveBufferSize: largestBuffer,
+		ErrorCallback:     func(err error) { n.fail(fmt.Errorf("cannot follow the addresses of %s: %w", n.addresses[host], err)) },
 	})
 }
 
@@ -33,15 +34,14 @@ func (n *Network) noteAddress(host Host, eth0 int, update netlink.AddrUpdate) er
 	if !isIPv4 || !address.IsGlobalUnicast() {
 		return nil
 	}
-	var err error
 	bits, _ := update.LinkAddress.Mask.Size()
 	if update.NewAddr && update.LinkIndex == eth0 && bits < address.BitLen() {
 		// The host would ask for the address's neighbours by ARP, which nobody answers.
 		route := routeVia(eth0, gateway)
 		route.Dst = ipNet(netip.PrefixFrom(address, bits).Masked())
-		err = Inside(n.Namespaces[host], func() error { return netlink.RouteReplace(route) })
+		_ = Inside(n.Namespaces[host], func() error { return netlink.RouteReplace(route) }) // the host may have taken eth0 down
 	}
-	return errors.Join(err, n.setHolder(host, address, update.NewAddr))
+	return n.setHolder(host, address, update.NewAddr)
 }
 
 // setHolder makes a host the newest holder of an address, or none of its holders.

@@ -59,6 +59,9 @@ func (r ringIntake) dropped() int {
 	return int(statistics.Drops())
 }
 
+// largestBuffer is what a socket asks for. The kernel grants what it can.
+const largestBuffer = 64 << 20
+
 // A packetSocket hands packets to the hosts. It can be an Intake too.
 type packetSocket int
 
@@ -67,8 +70,7 @@ func openPacketSocket() (packetSocket, error) {
 	if err != nil {
 		return 0, err
 	}
-	const most = 64 << 20 // the kernel grants what it can
-	return packetSocket(fd), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, most)
+	return packetSocket(fd), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, largestBuffer)
 }
 
 // takeBroadcasts lets in what is sent to the local network, or to 224.0.0.0 and above.
