@@ -8,7 +8,7 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -30,12 +30,16 @@ func main() {
 	if role == nil {
 		os.Exit(ringlab.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
-	status, err := role()
-	if err != nil {
-		fmt.Fprint(os.Stderr, cli.Message(ringlab.Name, err.Error()))
-		status = cmp.Or(status, statusTrouble)
+	err := role()
+	if err == nil {
+		return
 	}
-	os.Exit(status)
+	ending := cli.Exit{Status: statusTrouble, Err: err}
+	if errors.As(err, &ending) && ending.Err == nil {
+		os.Exit(ending.Status)
+	}
+	fmt.Fprint(os.Stderr, cli.Message(ringlab.Name, err.Error()))
+	os.Exit(ending.Status)
 }
 
 // exit ends a verb with a status, or with an error if there is one.

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +27,7 @@ var upVerb = &cli.Verb{
 			if err != nil {
 				return err
 			}
-			return exit(lab.Up(hosts, command))
+			return lab.Up(hosts, command)
 		}
 	},
 }
@@ -47,8 +46,7 @@ var onVerb = &cli.Verb{
 		if err != nil {
 			return err
 		}
-		status, err := cluster.Exec(host, operands[1:])
-		return cli.Exit{Status: cmp.Or(status, statusTrouble), Err: err}
+		return cluster.Exec(host, operands[1:])
 	}),
 }
 

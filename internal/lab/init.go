@@ -14,6 +14,10 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/cluster/command"
+	"ringcat/internal/common/cli"
+	"ringcat/internal/common/files"
 )
 
 // A hostSetup tells a host's process 1 what to make of its new namespaces.
@@ -33,12 +37,11 @@ type binding struct{ Source, Target string }
 // runHost is process 1 of a host. It reports the command's status on descriptor
 // 3, and collects orphans until none can come or the router kills it. Each byte
 // of its input is a signal to send to all the host's processes.
-func runHost(encodedSetup string, command []string) error {
-	if os.Getpid() != 1 {
+func runHost(encodedSetup string, words []string) error {
+	report := files.Inherited(3)
+	if os.Getpid() != 1 || report == nil {
 		return errors.New("only the lab may start a host")
 	}
-	syscall.CloseOnExec(3)
-	report := os.NewFile(3, "status")
 	// These signals are caught so that "kill 1" ends nothing.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	runtime.LockOSThread() // a child has the powers of the thread that starts it
@@ -49,13 +52,13 @@ func runHost(encodedSetup string, command []string) error {
 		return err
 	}
 	var child int
-	status, err := launch(command, func(path string, args []string) (err error) {
+	err = command.Start(words, func(path string, args []string) (err error) {
 		child, err = syscall.ForkExec(path, args, attributes)
 		return err
 	})
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		_, err = fmt.Fprint(report, status)
+	if failure, failed := errors.AsType[cli.Exit](err); failed {
+		fmt.Fprintln(os.Stderr, failure)
+		_, err = fmt.Fprint(report, failure.Status)
 		return err
 	}
 	go relaySignals(os.Stdin)
@@ -66,7 +69,7 @@ func runHost(encodedSetup string, command []string) error {
 			return nil
 		}
 		if pid == child {
-			fmt.Fprint(report, shellStatus(ending))
+			fmt.Fprint(report, command.Status(ending))
 			report.Close()
 		}
 	}

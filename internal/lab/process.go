@@ -3,9 +3,7 @@
 package lab
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -22,15 +20,14 @@ const (
 )
 
 // Role gives the function to run in place of main, or nil if a user started this process.
-// With an error, a status of 0 means that the lab itself failed.
-func Role(args []string) func() (status int, err error) {
+func Role(args []string) func() error {
 	switch args[0] {
 	case roleUp:
-		return func() (int, error) { return keepHosts(args[1], args[2:]) }
+		return func() error { return keepHosts(args[1], args[2:]) }
 	case roleRun:
-		return func() (int, error) { return 0, followPlan(os.Stdin, os.Stdout) }
+		return func() error { return followPlan(os.Stdin, os.Stdout) }
 	case roleHost:
-		return func() (int, error) { return 0, runHost(args[1], args[2:]) }
+		return func() error { return runHost(args[1], args[2:]) }
 	default:
 		return nil
 	}
@@ -77,46 +74,6 @@ func everyID(mapFile string) []syscall.SysProcIDMap {
 		}
 	}
 	return ranges
-}
-
-// shellStatus is a process's status as a shell gives it: 128 plus the signal that killed it.
-func shellStatus(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
-}
-
-// launch finds a command as a shell would, and calls start with it. If that
-// fails, it gives a shell's status and the reason.
-func launch(command []string, start func(path string, args []string) error) (int, error) {
-	path, err := exec.LookPath(command[0])
-	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return cannotRun(command[0], err)
-	}
-	err = start(path, command)
-	if errors.Is(err, syscall.ENOENT) {
-		return 127, fmt.Errorf("%s: the program on its #! line does not exist\nhint: a file with CRLF line endings has this effect", command[0])
-	}
-	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line
-		err = start("/bin/sh", append([]string{"sh", path}, command[1:]...))
-	}
-	if err != nil {
-		return cannotRun(command[0], err)
-	}
-	return 0, nil
-}
-
-// cannotRun gives a shell's status for a command that did not start, and the reason.
-func cannotRun(name string, err error) (int, error) {
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return 127, fmt.Errorf("%s: command not found", name)
-	}
-	var cause syscall.Errno
-	if errors.As(err, &cause) {
-		err = cause
-	}
-	return 126, fmt.Errorf("cannot run %s: %w", name, err)
 }
 
 // hasID reports whether the caller's user namespace has an id.

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/cluster/command"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/lab/network"
 )
 
@@ -29,99 +32,103 @@ const (
 	namespaceLink  = "net"
 )
 
-// Up keeps the hosts up while a command runs on their router, and returns its status.
-func Up(hosts []Host, command []string) (int, error) {
+// Up keeps the hosts up while a command runs on their router, and returns its status as a cli.Exit.
+func Up(hosts []Host, words []string) error {
 	dir, err := os.MkdirTemp("", "ringlab")
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer os.RemoveAll(dir)
 	dir, err = filepath.Abs(dir)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	list, err := json.Marshal(hosts)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	err = errors.Join(os.WriteFile(filepath.Join(dir, listFile), list, 0o644), writeEtcFiles(dir, hosts))
 	if err != nil {
-		return 0, err
+		return err
 	}
 
-	router := selfCommand(roleUp, append([]string{dir}, command...)...)
+	router := selfCommand(roleUp, append([]string{dir}, words...)...)
 	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
 	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
 	wait, err := supervise(router, 0)
 	if err != nil {
-		return 0, explainNamespaces(err)
+		return explainNamespaces(err)
 	}
 	lab, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", router.Process.Pid))
 	status := wait()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer lab.Close()
-	return status, killAllUnder(lab) // the router cannot, if it was killed
+	return cmp.Or[error](killAllUnder(lab), cli.Exit{Status: status}) // the router cannot, if it was killed
 }
 
 // supervise starts a command on our streams, and passes signals on to it. Unless
 // grace is 0, it is killed that long after a signal. wait gives its status.
-func supervise(command *exec.Cmd, grace time.Duration) (wait func() int, err error) {
+func supervise(child *exec.Cmd, grace time.Duration) (wait func() int, err error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	runtime.LockOSThread() // the command's Pdeathsig is sent when this thread ends
-	err = command.Start()
+	err = child.Start()
 	if err != nil {
 		return nil, err
 	}
 	go func() {
 		for received := range signals {
-			_ = command.Process.Signal(received) // it may have ended
+			_ = child.Process.Signal(received) // it may have ended
 			if grace > 0 {
-				time.AfterFunc(grace, func() { _ = command.Process.Kill() })
+				time.AfterFunc(grace, func() { _ = child.Process.Kill() })
 			}
 		}
 	}()
 	return func() int {
-		_ = command.Wait() // the status tells
-		return shellStatus(command.ProcessState.Sys().(syscall.WaitStatus))
+		_ = child.Wait() // the status tells
+		return command.Status(child.ProcessState.Sys().(syscall.WaitStatus))
 	}, nil
 }
 
 // keepHosts is the router's side of Up.
-func keepHosts(dir string, command []string) (int, error) {
+func keepHosts(dir string, words []string) error {
 	defer os.RemoveAll(dir) // Up cannot, if it was killed
 	cluster, err := readCluster(dir)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	net, err := network.Build(addresses(cluster.Hosts))
 	if err != nil {
-		return 0, explainPowerless(err)
+		return explainPowerless(err)
 	}
-	go func() { fmt.Fprintln(os.Stderr, "ringlab:", <-net.Failed()) }()
+	go func() { fmt.Fprint(os.Stderr, cli.Message("ringlab", (<-net.Failed()).Error())) }()
 	err = errors.Join(new(network.Switch).Start(net), cluster.takeOrders(net))
 	for i, namespace := range net.Namespaces {
 		err = errors.Join(err, os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd()), cluster.namespace(network.Host(i))))
 	}
 	if err != nil {
-		return 0, err
+		return err
 	}
 	lab, err := os.Open("/proc/self/ns/user")
 	if err != nil {
-		return 0, err
+		return err
 	}
 
-	child := exec.Command(command[0], command[1:]...)
-	child.Env = append(os.Environ(), folderVariable+"="+dir)
-	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	wait, err := supervise(child, 5*time.Second)
+	var wait func() int
+	err = command.Start(words, func(path string, args []string) (err error) {
+		child := &exec.Cmd{Path: path, Args: args, Env: append(os.Environ(), folderVariable+"="+dir)}
+		child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		wait, err = supervise(child, 5*time.Second)
+		return cmp.Or(errors.Unwrap(err), err) // the kernel's own error
+	})
 	if err != nil {
-		return cannotRun(command[0], err)
+		return err
 	}
-	return wait(), killAllUnder(lab)
+	status := wait()
+	return cmp.Or[error](killAllUnder(lab), cli.Exit{Status: status})
 }
 
 // A Cluster is the hosts of Up, as its command sees them.
@@ -155,22 +162,22 @@ func (c *Cluster) namespace(host network.Host) string {
 }
 
 // Exec replaces this process with a command on a host. It returns only if it fails.
-func (c *Cluster) Exec(host network.Host, command []string) (int, error) {
+func (c *Cluster) Exec(host network.Host, words []string) error {
 	namespace, err := os.Open(c.namespace(host))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	runtime.LockOSThread() // namespaces belong to a thread, and exec keeps that thread's
 	err = errors.Join(unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET), unix.Unshare(unix.CLONE_NEWNS|unix.CLONE_NEWUTS))
 	if err != nil {
-		return 0, fmt.Errorf("cannot enter %s: %w", c.Hosts[host].Name, err)
+		return fmt.Errorf("cannot enter %s: %w", c.Hosts[host].Name, err)
 	}
 	err = errors.Join(keepMountsPrivate(), takeIdentity(c.folder(host)))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	environment := (&exec.Cmd{Env: append(os.Environ(), variables(c.Hosts, host)...)}).Environ() // has each name once
-	return launch(command, func(path string, args []string) error { return syscall.Exec(path, args, environment) })
+	return command.Become(words, environment)
 }
 
 // Crash kills every process on these hosts.
