@@ -102,6 +102,7 @@ const inspectionPeriod = 200 * time.Millisecond
 func (r *router) run(interrupted <-chan struct{}) error {
 	inspections := time.NewTicker(inspectionPeriod)
 	defer inspections.Stop()
+	timeIsUp := time.After(r.plan.Timeout) // which may fall between two inspections
 	for r.result.Stopped == "" {
 		err := r.takeDueSteps()
 		if err != nil {
@@ -122,6 +123,10 @@ func (r *router) run(interrupted <-chan struct{}) error {
 			return err
 		case <-r.news:
 		case <-r.nextLook():
+		case <-timeIsUp:
+			if r.limits == nil { // a sandbox's inspection first gives back lost time
+				r.result.Stopped = r.overdue()
+			}
 		case <-inspections.C:
 			r.inspect()
 			r.result.Stopped = cmp.Or(r.result.Stopped, r.overdue())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"ringcat/internal/study/trace"
 	"ringcat/test/rig"
 )
 
@@ -85,8 +86,8 @@ func TestHungHostStandsStill(t *testing.T) {
 	dir := ringDir(t, "a", "b")
 	ringlab(t, dir, 0, "run", "--hang", "b@0-1.5", "--trace", "trace", "sh", "-c", script)
 	events := readTrace(t, dir).Events
-	awake := events[len(events)-2]
-	if awake.Line != "awake" || awake.Time < 1.5 {
+	awake := slices.IndexFunc(events, func(e trace.Event) bool { return e.Line == "awake" })
+	if awake < 0 || events[awake].Time < 1.5 {
 		t.Errorf("want the line after the hang: %v", events)
 	}
 }
