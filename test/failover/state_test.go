@@ -31,9 +31,8 @@ func TestALostOrTornStateFile(t *testing.T) {
 	follower := c.except(first.host)[0]
 	file := follower + ".raft"
 	c.Crash(follower)
-	whole := c.read(file)
 
-	rig.Check(t, os.Truncate(c.path(file), int64(len(whole)/2)))
+	rig.Check(t, os.Truncate(c.path(file), 50)) // within its first save
 	c.start(follower)
 	c.wantRefusal(follower, 2, file+" is damaged", "remove its .raft file", "ringlead apply")
 
@@ -119,8 +118,11 @@ func TestAFullDisk(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(smallDisk, "filler"), make([]byte, 1<<20), 0o666); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("the disk did not fill: %v", err)
 	}
-	// A node saves only when something changes.
-	c.signal(first.host, "ringguard", syscall.SIGTERM)
+	// A node saves only when something changes, and a few saves fit in the file's last block.
+	c.await("h3 to end", func() bool {
+		c.ringlead("h1", "move")
+		return !c.nodes["h3"].Running()
+	})
 	c.wantRefusal("h3", 1, "cannot save h3.raft: no space left on device")
 	c.awaitStart(first, "h3")
 	c.awaitAgreement("h1", "h2")
