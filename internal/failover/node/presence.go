@@ -3,12 +3,13 @@ package node
 import "slices"
 
 // Followers do not talk to each other, so they take the leader's word on who is there.
+// That word outlasts the leader, until they have had the time to ask each other.
 
 // Up lists this node and the members that are in touch with it or its leader, the best first.
 func (n *Node) Up() []string {
 	var up []string
 	for _, p := range n.members {
-		vouchedFor := !p.absent && p.vouched > p.failed && n.now-p.vouched < n.electionTimeout()
+		vouchedFor := !p.absent && p.vouched > p.failed && n.now-p.vouched < 2*n.electionTimeout()
 		if p == n.self || n.isAvailable(p) || vouchedFor {
 			up = append(up, p.Name)
 		}

@@ -165,6 +165,33 @@ func TestAHolderThatIsDeposedKeepsItsCommand(t *testing.T) {
 	})
 }
 
+// A host would run --on-change with the role none, just when its replica is needed.
+func TestNoFollowerMissesAMajorityDuringATakeover(t *testing.T) {
+	for name, lose := range map[string]func(*machine){"crash": (*machine).crash, "planned stop": (*machine).leave} {
+		t.Run(name, func(t *testing.T) {
+			story(t, func(w *world) error {
+				holder := w.settle()
+				w.runFor(w.leases(2))
+				lose(holder)
+				missesMajority := func(m *machine) bool { return m.node.wait.Reason == NoMajority }
+				if w.runUntil(w.leases(2), func() bool { return slices.ContainsFunc(w.allBut(holder), missesMajority) }) {
+					return errors.New("a follower says that there is no majority")
+				}
+				return nil
+			})
+		})
+	}
+}
+
+func TestAFollowerThatIsCutOffKnowsItWithinALease(t *testing.T) {
+	story(t, func(w *world) error {
+		w.settle()
+		w.isolate(w.ranked(1), true, true)
+		w.runFor(w.leases(1.05))
+		return w.ranked(1).wantWait(NoMajority)
+	})
+}
+
 func TestANodeWithoutAMajorityKnowsIt(t *testing.T) {
 	story(t, func(w *world) error {
 		holder := w.settle()

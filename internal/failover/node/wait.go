@@ -67,7 +67,7 @@ func (n *Node) reasonToWait() (Reason, lease.Time) {
 		return NotAdmitted, 0
 	case n.state.isFounder() && len(n.objectors()) > 0:
 		return FirstStartHeld, 0
-	case n.countAvailable() < n.majority():
+	case len(n.Up()) < n.majority():
 		return NoMajority, 0
 	case n.now < e.notBefore:
 		return OldLease, n.memory.Expiry(n.state.lastGrant().Lease)
