@@ -69,7 +69,7 @@ fail_to_set_up() {
 # hold_election returns only if this node has decided and saved. The node ends
 # as soon as descriptor 9 is closed, which the kernel does even after a KILL.
 hold_election() {
-	{ exec 9>&- && run_node; } & # without exec, dash would keep a copy of 9
+	{ exec 9>&- && run_node; } & # without exec, the shell would keep a copy of 9
 	wait "$!" && return
 	if is_set notes; then cat "$RING_DIR/notes" >&2; fi
 	exit 1
