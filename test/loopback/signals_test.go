@@ -39,7 +39,7 @@ func TestSignalsLeaveNothing(t *testing.T) {
 			}
 			var nodes []*rig.Process
 			for i := range four {
-				nodes = append(nodes, r.start(i, append(shell, commands[i%2]...)...))
+				nodes = append(nodes, r.start(i, append(shell, rig.Homework)...))
 			}
 			for _, node := range nodes {
 				node.Elects("ukko1008")
