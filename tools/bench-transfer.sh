@@ -1,11 +1,12 @@
 #!/bin/sh
 # Compare ringcat with nc.openbsd, ncat and socat over loopback, in one run.
 #
-# usage: bench-transfer.sh [files|pipes|keyed|start|memory]...   (default: all)
+# usage: bench-transfer.sh [files|pipes|keyed|callers|start|memory]...   (default: all)
 #
 # Each program talks to itself. They take turns, so that load on the machine
 # falls on all alike, and the median round is reported. MIB (1024), ROUNDS (5)
-# and PORT (9555) may be set. Needs Linux, openssl, hyperfine and GNU time.
+# and PORT (9555) may be set. BEFORE may name an older ringcat, which then takes
+# part in files, pipes and start. Needs Linux, openssl, hyperfine and GNU time.
 # ringcat copies the last 64 MiB or so of a file, so a small MIB understates it.
 set -eu
 
@@ -82,10 +83,20 @@ median() {
 	sort -g "$1" | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
 }
 
+make_data() {
+	[ -f "$work/data" ] || head -c "${mib}M" /dev/urandom >"$work/data"
+}
+
+stop_server() {
+	kill "$server"
+	wait "$server" 2>/dev/null || :
+	server=
+}
+
 # rates files|pipes PROGRAMS PEER reports each program's rate against the peer's.
 rates() {
 	way=$1 programs=$2 peer=$3
-	[ -f "$work/data" ] || head -c "${mib}M" /dev/urandom >"$work/data"
+	make_data
 	for program in $programs; do
 		transfer "$program" "$way" "$work/copy" >/dev/null
 		cmp -s "$work/data" "$work/copy" || fail "$program damaged the data"
@@ -98,7 +109,45 @@ rates() {
 	done
 	for program in $programs; do
 		awk -v name="$program" -v peer="$peer" -v mib="$mib" -v ns="$(median "$work/$program")" -v peer_ns="$(median "$work/$peer")" \
-			'BEGIN { printf "  %-11s %6.0f MiB/s  %5.2fx the rate of %s\n", name, mib * 1e9 / ns, peer_ns / ns, peer }'
+			'BEGIN { printf "  %-14s %6.0f MiB/s  %5.2fx the rate of %s\n", name, mib * 1e9 / ns, peer_ns / ns, peer }'
+	done
+}
+
+download() {
+	ringcat --key "$work/key" -d 127.0.0.1 "$port"
+}
+
+download_and_compare() {
+	download | cmp -s - "$work/data"
+}
+
+# at_once COUNT FUNCTION prints the nanoseconds until all have ended.
+at_once() {
+	began=$(date +%s%N) pids=
+	for _ in $(seq "$1"); do
+		"$2" >/dev/null &
+		pids="$pids $!"
+	done
+	for pid in $pids; do
+		wait "$pid" || fail 'a caller did not get the whole file'
+	done
+	echo $(($(date +%s%N) - began))
+}
+
+callers() {
+	make_data
+	ringcat --key "$work/key" -lk 127.0.0.1 "$port" <"$work/data" &
+	server=$!
+	await_listener
+	at_once 10 download_and_compare >/dev/null
+	for _ in $(seq "$rounds"); do
+		at_once 1 download >>"$work/1"
+		at_once 10 download >>"$work/10"
+	done
+	stop_server
+	for count in 1 10; do
+		awk -v n="$count" -v mib="$mib" -v ns="$(median "$work/$count")" -v one_ns="$(median "$work/1")" \
+			'BEGIN { printf "  %-14s %6.0f MiB/s  %5.2fx the rate of one\n", n " at once", n * mib * 1e9 / ns, n * one_ns / ns }'
 	done
 }
 
@@ -117,12 +166,10 @@ start() {
 			awk -F, 'NR == 2 { print $4 }' "$work/csv" >>"$work/$program"
 		done
 	done
-	kill "$server"
-	wait "$server" 2>/dev/null || :
-	server=
+	stop_server
 	for program in $plain; do
 		awk -v name="$program" -v s="$(median "$work/$program")" -v nc="$(median "$work/nc.openbsd")" \
-			'BEGIN { printf "  %-11s %6.2f ms     %5.2fx the time of nc.openbsd\n", name, s * 1000, s / nc }'
+			'BEGIN { printf "  %-14s %6.2f ms     %5.2fx the time of nc.openbsd\n", name, s * 1000, s / nc }'
 	done
 }
 
@@ -163,6 +210,10 @@ measure() {
 		echo "$mib MiB, encrypted, pipe to socket to pipe:"
 		rates pipes "$encrypting" ncat-ssl
 		;;
+	callers)
+		echo "$mib MiB, keyed, one file to each caller, all counted together:"
+		callers
+		;;
 	start)
 		echo '-z on an open port, whole process:'
 		start
@@ -172,7 +223,7 @@ measure() {
 		memory plain
 		memory keyed --key "$work/key"
 		;;
-	*) fail "\"$1\" is not one of files, pipes, keyed, start and memory" ;;
+	*) fail "\"$1\" is not one of files, pipes, keyed, callers, start and memory" ;;
 	esac
 }
 
@@ -198,7 +249,13 @@ main() {
 	trap clean_up EXIT
 	trap 'exit 1' HUP INT TERM
 	make_keys
-	[ $# -gt 0 ] || set -- files pipes keyed start memory
+	if [ -n "${BEFORE:-}" ]; then
+		mkdir "$work/bin"
+		cp "$BEFORE" "$work/bin/ringcat-before"
+		PATH=$PATH:$work/bin
+		plain="$plain ringcat-before"
+	fi
+	[ $# -gt 0 ] || set -- files pipes keyed callers start memory
 	for part; do
 		measure "$part"
 	done
