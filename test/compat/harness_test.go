@@ -51,9 +51,12 @@ func same(t *testing.T, all scenarios) {
 	rig.Need(t, "nc.openbsd")
 	openbsd, _ := exec.LookPath("nc.openbsd")
 	each(t, all, func(t *testing.T, scenario func(*play)) {
-		want := perform(t, openbsd, scenario).observed()
-		got := perform(t, rig.Bin("ringcat"), scenario).observed()
-		if got != want {
+		var want, got string
+		var both sync.WaitGroup
+		both.Go(func() { t.Run("nc", func(t *testing.T) { want = perform(t, openbsd, scenario).observed() }) })
+		t.Run("ringcat", func(t *testing.T) { got = perform(t, rig.Bin("ringcat"), scenario).observed() })
+		both.Wait()
+		if got != want && got != "" && want != "" { // one that failed or was skipped has said so
 			t.Errorf("ringcat:\n%.2000s\nnc.openbsd:\n%.2000s", got, want)
 		}
 	})

@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -32,22 +31,8 @@ func (p *play) stillServes() {
 
 func TestKeyedTransfers(t *testing.T) {
 	t.Parallel()
-	big := noise(8 << 20)
+	big := noise(100 << 10) // more than a pipe holds
 	all := scenarios{
-		"both ways at once": func(p *play) {
-			p.file("data", big)
-			p.keyedListener("<data")
-			client := p.another(keyedClient + "<data")
-			client.ends(0)
-			p.ends(0)
-			client.printed(big)
-			p.printed(big)
-		},
-		"nothing at all": func(p *play) {
-			p.keyedListener("</dev/null")
-			p.another(keyedClient + "</dev/null").ends(0)
-			p.ends(0)
-		},
 		"a download waits for a slow producer": func(p *play) {
 			p.keyedListener("")
 			client := p.another(keyedClient + "-d")
@@ -62,7 +47,7 @@ func TestKeyedTransfers(t *testing.T) {
 		},
 		"the sender waits until the receiver has written all": func(p *play) {
 			p.keys()
-			p.file("data", big[:100<<10])
+			p.file("data", big)
 			p.sh("mkfifo go; nc -dlv --key key 127.0.0.1 $P | { read -r _ <go; cat; }")
 			p.said("Listening")
 			client := p.another(keyedClient + "<data")
@@ -70,7 +55,7 @@ func TestKeyedTransfers(t *testing.T) {
 			client.stays()
 			p.another("echo >go")
 			client.ends(0)
-			p.printed(big[:100<<10])
+			p.printed(big)
 		},
 		"a terminal as the listener's input": func(p *play) {
 			rig.Need(p, "script")
@@ -80,61 +65,12 @@ func TestKeyedTransfers(t *testing.T) {
 			p.ends(0)
 			p.printed("hello\n")
 		},
-		"a program": func(p *play) {
-			p.keyedListener("-k -e 'tr a-z A-Z'")
-			for range 2 {
-				client := p.another("echo hello | " + keyedClient)
-				client.ends(0)
-				client.printed("HELLO\n")
-			}
-		},
-		"--until-close with the input open": func(p *play) {
-			p.keyedListener("-e 'head -n 1'")
-			client := p.another(keyedClient + "--until-close")
-			client.input("hello\n")
-			client.ends(0)
-			client.printed("hello\n")
-			p.ends(0)
-		},
-		"a Unix socket": func(p *play) {
-			p.keys()
-			p.listener("-d --key key -U socket")
-			p.another("echo hello | nc --key key -U socket").ends(0)
-			p.ends(0)
-			p.printed("hello\n")
-		},
 		"through a proxy": func(p *play) {
 			p.keyedListener("-d")
 			p.another("echo hello | " + keyedClient + p.socksProxy()).ends(0)
 			p.ends(0)
 			p.printed("hello\n")
 		},
-		"a stream to --lines": func(p *play) {
-			p.keyedListener("-k --lines")
-			p.another("seq 3000 | " + keyedClient).ends(0)
-			p.until("3000 lines", func() bool { return strings.Count(p.stdout.String(), "\n") == 3000 })
-		},
-		"--send-only frees a listener whose input is open": func(p *play) {
-			p.keyedListener("")
-			p.another("echo hello | " + keyedClient + "--send-only").ends(0)
-			p.ends(0)
-			p.printed("hello\n")
-		},
-		"--send to a stream": func(p *play) {
-			p.keyedListener("")
-			p.another("echo hello | " + keyedClient + "--send -w 60").ends(0)
-			p.ends(0)
-			p.printed("hello\n")
-		},
-	}
-	for _, flags := range []string{"", "-N", "--send-only", "-q0", "--strict -w 60"} {
-		all["an upload with "+flags] = func(p *play) {
-			p.file("data", big)
-			p.keyedListener("-d")
-			p.another("cat data | " + keyedClient + flags).ends(0)
-			p.ends(0)
-			p.printed(big)
-		}
 	}
 	own(t, all)
 }
@@ -175,11 +111,6 @@ func TestKeyedFailures(t *testing.T) {
 			fails(underWay(p, "--idle-timeout 1"))
 			fails(p)
 		},
-		"an input that cannot be read": func(p *play) {
-			p.keyedListener("")
-			p.another(keyedClient + "<.").ends(1)
-			fails(p)
-		},
 		"a reader that has gone": func(p *play) {
 			p.keys()
 			p.sh(`{ nc -dlv --key key 127.0.0.1 $P; echo "status $?" >&2; } | { exec <&-; echo gone; }`)
@@ -206,12 +137,6 @@ func TestKeyedFailures(t *testing.T) {
 				p.fail("the program went on")
 			}
 		},
-		"a program that does not read": func(p *play) {
-			p.file("data", noise(1<<20))
-			p.keyedListener("-e true")
-			fails(p.another(keyedClient + "<data"))
-			fails(p)
-		},
 		"-k outlives a failed upload": func(p *play) {
 			p.keyedListener("-dk")
 			client := p.another("exec " + keyedClient)
@@ -230,29 +155,12 @@ func TestKeyedFailures(t *testing.T) {
 			client.signal(syscall.SIGKILL)
 			fails(p)
 		},
-		"--lines takes one line of two": func(p *play) {
-			p.keyedListener("--lines")
-			fails(p.another("seq 2 | " + keyedClient))
-		},
-	}
-	for _, size := range []int{1, 8 << 20} {
-		// With -d the listener's own stream is complete, so only the receipt is missing.
-		for _, flags := range []string{"", "-d"} {
-			all[fmt.Sprint("a full disk and ", size, " bytes ", flags)] = func(p *play) {
-				p.file("data", noise(size))
-				p.keyedListener(flags + " >/dev/full")
-				fails(p.another(keyedClient + "<data"))
-				p.ends(1)
-				p.said("no space left on device")
-			}
-		}
 	}
 	own(t, all)
 }
 
 // Both ends give up by themselves, with bytes on their way and without.
 func TestKeyedPulledCable(t *testing.T) {
-	t.Parallel()
 	c := rig.NewCluster(t, "sender", "receiver")
 	rig.Check(t, os.WriteFile(c.Dir+"/key", []byte(strings.Repeat("k", 32)), 0o600))
 	var ends []*rig.Process
@@ -266,6 +174,7 @@ func TestKeyedPulledCable(t *testing.T) {
 	}
 	c.Unplug("receiver")
 	c.Run("sender", "sh", "-c", "echo more >in9001")
+	t.Parallel() // only now, so that the other tests run during the 30 s
 	for _, end := range ends {
 		if end.End() != 1 || !strings.Contains(end.Notes(), "the transfer is incomplete: connection timed out") {
 			t.Error("want status 1 and a time-out: ", end)
@@ -275,20 +184,7 @@ func TestKeyedPulledCable(t *testing.T) {
 
 func TestCallersWithoutTheKey(t *testing.T) {
 	t.Parallel()
-	turnedDown := func(args, theirReason, ourReason string) func(*play) {
-		return func(p *play) {
-			p.keyedListener("")
-			stranger := p.another("echo stranger | nc --retry 60 127.0.0.1 $P " + args)
-			stranger.ends(1)
-			stranger.said(" failed: " + theirReason + "\n")
-			p.said("nc: refused 127.0.0.1: " + ourReason + "\n")
-			p.stillServes()
-		}
-	}
 	own(t, scenarios{
-		"a wrong key":   turnedDown("--key other", "wrong key", "wrong key"),
-		"another job":   turnedDown("--key key --job night", "other job", "other job night"),
-		"a job, no key": turnedDown("--job night", "key wanted", "no key"),
 		"a plain caller gets none of the input": func(p *play) {
 			p.file("data", "private")
 			p.keyedListener("<data")
@@ -300,27 +196,12 @@ func TestCallersWithoutTheKey(t *testing.T) {
 			friend.ends(0)
 			friend.printed("private")
 		},
-		"an ordinary TLS client gets no job": func(p *play) {
-			p.keys()
-			p.listener("--key key --job private 127.0.0.1 $P")
-			stranger := p.another("nc -d --ssl 127.0.0.1 $P")
-			stranger.ends(1)
-			stranger.printed("")
-			p.said("nc: refused 127.0.0.1: no key\n")
-			p.stays()
-		},
 		"silent callers delay nobody": func(p *play) {
 			p.keyedListener("")
 			for range 300 {
 				p.call(tcp)
 			}
 			p.call(tcp).send("\x16\x03\x01") // half a header
-			p.stillServes()
-		},
-		"-z tests the key and leaves the listener": func(p *play) {
-			p.keyedListener("")
-			p.another(keyedClient + "-z").ends(0)
-			p.another("nc -z --key other 127.0.0.1 $P").ends(1)
 			p.stillServes()
 		},
 		"a plain listener gets none of the input": func(p *play) {

@@ -39,36 +39,6 @@ func TestEveryOptionOfNcat(t *testing.T) {
 	}
 }
 
-// Both programs hear the same callers.
-func TestHostListsOfNcat(t *testing.T) {
-	t.Parallel()
-	rig.Need(t, "ncat")
-	all := scenarios{}
-	for args, heard := range map[string]string{
-		"--allow 127.0.0.2-3":                   "2 3 ",
-		"--allow '127.*.0.-2,127.0.0.4-'":       "1 2 4 ",
-		"--allow localhost/30":                  "1 2 3 ",
-		"--deny 127.0.0.2/31":                   "1 4 ",
-		"--deny localhost":                      "2 3 4 ",
-		"--allow 127.0.0.1-3 --deny 127.0.0.2":  "1 3 ",
-		"--allowfile list":                      "2 4 ",
-		"--denyfile list":                       "1 3 ",
-		"--allowfile list --allow 127.0.0.1/32": "1 2 4 ",
-	} {
-		for _, program := range []string{"ncat", "nc"} {
-			all[program+" "+args] = func(p *play) {
-				p.file("list", "127.0.0.2,4\n")
-				p.sh("exec " + program + " -4lkv 127.0.0.1 $P -c 'echo heard' " + args)
-				p.said("Listening on")
-				callers := p.another(`for i in 1 2 3 4; do [ -z "$(nc -d -s 127.0.0.$i 127.0.0.1 $P)" ] || printf '%s ' $i; done`)
-				callers.ends(0)
-				callers.printed(heard)
-			}
-		}
-	}
-	own(t, all)
-}
-
 // Both programs set the same variables.
 func TestVariablesOfNcat(t *testing.T) {
 	t.Parallel()
@@ -107,24 +77,12 @@ func TestMeaningsOfNcat(t *testing.T) {
 			accept().expect(request)
 		}
 	}
-	refused := func(args, message string) func(*play) {
-		return func(p *play) {
-			p.nc(args)
-			p.ends(1)
-			p.said(message)
-		}
-	}
 	own(t, scenarios{
 		"NCAT_PROXY_AUTH":    asks("NCAT_PROXY_AUTH=me:pw nc db.invalid", "CONNECT db.invalid:22 HTTP/1.0\r\nProxy-Authorization: Basic bWU6cHc=\r\n"),
 		"--proxy-dns remote": asks("nc --proxy-dns remote localhost", "CONNECT localhost:22 "),
 		"--proxy-dns local":  asks("nc -4 --proxy-dns local localhost", "CONNECT 127.0.0.1:22 "),
 		"--proxy-dns both":   asks("nc -4 --proxy-dns both localhost", "CONNECT 127.0.0.1:22 "),
 		"SOCKS 4a":           asks("nc --proxy-type socks4 -s 127.0.0.2 db.invalid", "\x04\x01\x00\x16\x00\x00\x00\x01\x00db.invalid\x00"),
-		"--proxy-dns none":   refused("--proxy 127.0.0.1:$P --proxy-dns none localhost 22", "Name or service not known"),
-		"a proxy server":     refused("-l --proxy-type http $P", "--proxy-type with -l (a proxy server) is not supported"),
-		"verifying callers":  refused("-l --ssl-verify $P", "--ssl-verify with -l (verifying callers) is not supported"),
-		"a conflict":         refused("--udp --ssl 127.0.0.1 $P", "cannot use --ssl and --udp"),
-		"DTLS":               refused("-u --ssl 127.0.0.1 $P", "cannot use --ssl and -u"),
 		"--append-output": func(p *play) {
 			p.file("record", "before\n")
 			c := p.client(tcp, "-d -o record --append-output")

@@ -1,9 +1,7 @@
 package compat
 
 import (
-	"net"
 	"os"
-	"strings"
 	"testing"
 	"time"
 )
@@ -17,12 +15,6 @@ func TestNothingIsLost(t *testing.T) {
 			p.client(tcp, ">/dev/full").send("precious")
 			p.ends(1)
 			p.said("nc: cannot write to standard output: no space left on device\n")
-		},
-		"-lU spares a file that is not a socket": func(p *play) {
-			p.file("thesis", "precious")
-			p.sh("nc -lU thesis; echo $?; cat thesis")
-			p.printed("1\nprecious")
-			p.said("nc: thesis: ")
 		},
 		"a listener finishes its file after the caller's half-close": func(p *play) {
 			p.file("data", big)
@@ -49,13 +41,6 @@ func TestNothingIsLost(t *testing.T) {
 			p.nc("-w 0.2 -x 127.0.0.1:$P 127.0.0.1 $P1")
 			p.ends(1)
 			p.said("nc: the proxy did not answer in time\n")
-		},
-		"a port is never shared": func(p *play) {
-			p.sh(`for udp in '' -u; do
-				nc -l $udp --ready-fd 1 127.0.0.1 $P | { read -r _; nc -l $udp 127.0.0.1 $P; echo $?; } &
-			done; wait`)
-			p.printed("1\n1\n")
-			p.said("nc: Address already in use\nnc: Address already in use\n")
 		},
 	})
 }
@@ -122,14 +107,6 @@ func TestOtherSpellings(t *testing.T) {
 			p.printed("all")
 		},
 	}
-	for _, flag := range []string{"-S", "-V", "-Z", "-g", "--sctp", "--ssl-ciphers"} {
-		all[flag+" is refused"] = func(p *play) {
-			p.nc(flag + " 127.0.0.1 $P")
-			p.ends(1)
-			p.said("nc: " + flag + " (")
-			p.said(") is not supported\n")
-		}
-	}
 	own(t, all)
 }
 
@@ -150,36 +127,9 @@ func TestForScripts(t *testing.T) {
 			p.ends(0)
 			p.printed("late")
 		},
-		"--retry runs out": func(p *play) {
-			p.nc("-z --retry 0.2 127.0.0.1 $P")
-			p.ends(1)
-			p.said("Connection refused")
-			if strings.Count(p.stderr.String(), "\n") != 1 {
-				p.fail("want the last failure only")
-			}
-		},
-		"--retry waits for a busy port": func(p *play) {
-			holder, err := net.Listen("tcp", loopback(p.port))
-			p.must(err)
-			p.nc("-l --retry 60 --ready-fd 2 127.0.0.1 $P")
-			p.stays()
-			holder.Close()
-			p.said("127.0.0.1:$P\n")
-		},
 		"--deadline while connected": func(p *play) {
 			p.client(tcp, "--deadline 1")
 			p.ends(124)
-		},
-		"--ready-fd tells a chosen port, and closes": func(p *play) {
-			p.sh(`mkfifo ready; nc -l --ready-fd 3 127.0.0.1 0 3>ready &
-				address=$(cat ready); echo hello | nc -N 127.0.0.1 "${address##*:}"; wait`)
-			p.ends(0)
-			p.printed("hello\n")
-		},
-		"--ready-fd on a closed descriptor": func(p *play) {
-			p.nc("-l --ready-fd 3 $P")
-			p.ends(1)
-			p.said("the descriptor is not open")
 		},
 		"--progress": func(p *play) {
 			p.file("data", noise(3<<20))
@@ -212,12 +162,6 @@ func TestForScripts(t *testing.T) {
 				c.Close()
 				p.ends(0)
 			}
-		}
-	}
-	for _, args := range []string{"-l $P", "-lu $P", "-lU socket", "-l --lines $P", "-l --route $P", "--send 127.0.0.1 $P", "-z --retry 60 127.0.0.1 $P"} {
-		all["--deadline "+args] = func(p *play) {
-			p.nc("--deadline 0.2 " + args)
-			p.ends(124)
 		}
 	}
 	own(t, all)

@@ -67,7 +67,7 @@ func carry(to io.Writer, from io.Reader, damage fault) {
 	}
 }
 
-func TestKeyedOverAFaultyPath(t *testing.T) {
+func TestEncryptionOverAFaultyPath(t *testing.T) {
 	t.Parallel()
 	data := strings.Repeat("a private line\n", 20000)
 	const client = "nc --key key 127.0.0.1 $P1 <data"
@@ -109,6 +109,13 @@ func TestKeyedOverAFaultyPath(t *testing.T) {
 				p.fail("a wrong byte was written")
 			}
 		}
+	}
+	all["a flipped bit under --ssl"] = func(p *play) {
+		p.listener("--ssl 127.0.0.1 $P")
+		p.faultyPath(flipBit(100000))
+		p.another("head -c 200000 /dev/zero | nc --ssl -N 127.0.0.1 $P1")
+		p.ends(1)
+		p.said(incomplete)
 	}
 	own(t, all)
 }

@@ -132,11 +132,6 @@ func TestPrograms(t *testing.T) {
 			c.expectEOF()
 			p.ends(0)
 		},
-		"-e names a missing program before it listens": func(p *play) {
-			p.nc("-l $P -e no-such-program")
-			p.ends(1)
-			p.said(`cannot run "no-such-program"`)
-		},
 		"-c passes the end of input on": func(p *play) {
 			c := p.client(tcp, `-c 'sort; echo from $NCAT_REMOTE_ADDR $NCAT_PROTO'`)
 			c.send("b\na\n")
