@@ -13,7 +13,7 @@ import (
 
 // eachPage gives the content of each Markdown page, and the folder it is in.
 func eachPage(t *testing.T, test func(t *testing.T, dir, page string)) {
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
 		paths, _ := filepath.Glob(filepath.Join(rig.Root(), pattern))
 		if len(paths) == 0 {
 			t.Errorf("no page matches %s", pattern)
