@@ -48,6 +48,7 @@ type Node struct {
 	holding    *holding    // nil unless this node has a grant that is still in use
 	requests   []*request  // this host's own, until they are answered
 	wait       Wait
+	leaderDue  lease.Time // until then, a lack of a leader keeps the wait's last reason
 
 	lastTerm  uint64     // the greatest term that any node is known to have used
 	newest    Grant      // the newest grant that is known to be in force

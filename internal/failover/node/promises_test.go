@@ -192,6 +192,19 @@ func TestAFollowerThatIsCutOffKnowsItWithinALease(t *testing.T) {
 	})
 }
 
+func TestAMajorityThatHasJustComeTogetherIsGivenTimeToElect(t *testing.T) {
+	story(t, func(w *world) error {
+		first := w.ranked(0)
+		first.boot()
+		w.runFor(w.leases(3))
+		w.bootAll()
+		if w.runUntil(w.lease, func() bool { return first.node.wait.Reason == NoLeader }) || !w.hasHolder() {
+			return errors.New("the first node says that no election succeeds")
+		}
+		return nil
+	})
+}
+
 func TestANodeWithoutAMajorityKnowsIt(t *testing.T) {
 	story(t, func(w *world) error {
 		holder := w.settle()

@@ -47,6 +47,15 @@ func (n *Node) Waiting() (Wait, bool) {
 func (n *Node) updateWait() {
 	reason, until := n.reasonToWait()
 	was := n.wait.Reason
+	// A majority that has just come together is not to blame for having no leader.
+	if reason != NoLeader {
+		n.leaderDue = Never
+	} else if was != NotWaiting && was != OldLease {
+		n.leaderDue = min(n.leaderDue, n.now+n.electionTimeout())
+		if !n.reached(n.leaderDue) {
+			return
+		}
+	}
 	if was == NotWaiting || (was == OldLease) != (reason == OldLease) {
 		n.wait.Since = n.now
 	}
