@@ -51,6 +51,7 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	noise        = pattern(`\x1b\[[0-9;]*m|§`)
+	camelCase    = pattern(`([a-z])([A-Z])`)
 	spacing      = pattern(`\[[^\]]*[, ][^\]]*\]|_`) // a list in brackets, or an underscore
 	nameOrNumber = pattern(`ukko(\d{1,9})(?:\.hpc[a-z.]*)?|\d+(?:\.\d+){3}|[a-z]*\d+(?:[:.]\d+)*`)
 	mention      = pattern(`§(\d+)`)
@@ -61,7 +62,9 @@ var (
 func (r reader) lines(text string) []line {
 	var lines []line
 	for each := range strings.Lines(text) {
-		plain := spacing().ReplaceAllString(strings.ToLower(noise().ReplaceAllString(each, "")), " ")
+		plain := noise().ReplaceAllString(each, "")
+		plain = camelCase().ReplaceAllString(plain, "$1 $2")
+		plain = spacing().ReplaceAllString(strings.ToLower(plain), " ")
 		if hasWord().MatchString(plain) {
 			lines = append(lines, line{strings.TrimSpace(each), nameOrNumber().ReplaceAllStringFunc(strings.TrimSpace(plain), r.mark)})
 		}

@@ -109,7 +109,7 @@ const (
 	unsaved      standing = iota
 	right                 // they name the winner
 	wrong                 // they state that another host is the coordinator
-	unclear               // they name the winner and others
+	unclear               // they name the winner and others, or not as the coordinator
 	maybeScratch          // the winner is named only in a file that may be no snapshot
 )
 
@@ -165,6 +165,11 @@ func (r *run) findSaved(host network.Host) saving {
 		return r.weigh(append(stated, quote(r.hintedIn, snapshotFile)...))
 	}
 	if s := r.weigh(quote(r.hintedIn, likeliest)); s.standing != wrong {
+		// Words that we do not know will do, since only the coordinator can be singled
+		// out by every host. But not beside a "leader=None", which says otherwise.
+		if slices.ContainsFunc(s.quotations, isBesideKeyword) {
+			s.standing = unclear
+		}
 		return s
 	}
 	if s := r.weigh(quote(func(d *document) []claim { return nearKeyword(d.lines) }, likeliest)); s.standing != wrong {
@@ -176,6 +181,8 @@ func (r *run) findSaved(host network.Host) saving {
 	}
 	return saving{}
 }
+
+func isBesideKeyword(q quotation) bool { return keyword().MatchString(strings.ToLower(q.file.Content)) }
 
 func statedIn(d *document) []claim { return d.stated }
 
