@@ -92,6 +92,18 @@ func (c *cluster) await(what string, condition func() bool) {
 	}
 }
 
+// poll is await for a condition that starts processes.
+func (c *cluster) poll(what string, condition func() bool) {
+	c.t.Helper()
+	c.await(what, func() bool {
+		holds := condition()
+		if !holds {
+			time.Sleep(200 * time.Millisecond)
+		}
+		return holds
+	})
+}
+
 // A record is a line of the job's starts or log.
 type record struct {
 	term int
