@@ -1,8 +1,10 @@
 #!/bin/sh
-# Time the takeover of --failover beside that of etcdctl lock, on pretend hosts.
-# Needs Linux with user namespaces, etcd and etcdctl.
+# Time --failover beside etcdctl lock and keepalived, on pretend hosts: the gap that a
+# client sees, the wait for the command's next start, and ringlead status.
+# Needs Linux with user namespaces, etcd, etcdctl, keepalived, hyperfine and python3.
 #
-#   bench-failover.sh [TRIALS]   of each fault on each tool; 5 by default
+# usage: bench-failover.sh [TRIALS [ROW]]   5 trials by default, of the rows that contain ROW
 set -eu
 cd "$(dirname "$0")/.."
-CI=true exec go test -tags scale -run '^$' -bench Takeover -benchtime 1x -timeout 1h ./test/failover -trials "${1:-5}"
+PATH=$PATH:/usr/sbin:/sbin
+CI=true exec go test -tags scale -run '^$' -bench Failover -benchtime 1x -timeout 1h ./test/failover -trials "${1:-5}" -rows "${2:-}"
