@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -273,7 +274,10 @@ func TestInNamespace(t *testing.T) {
 		return
 	}
 	inside := func(script, message string) func(*play) {
+		var fixedPort sync.Mutex // the two programs are played at once
 		return func(p *play) {
+			fixedPort.Lock()
+			defer fixedPort.Unlock()
 			p.sh("set -e; " + script)
 			p.ends(0)
 			p.said(message)

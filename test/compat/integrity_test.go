@@ -75,10 +75,20 @@ func TestNoWrongByte(t *testing.T) {
 func TestLargeTransfersSkipCopies(t *testing.T) {
 	t.Parallel()
 	rig.Need(t, "strace")
-	own(t, scenarios{"sendfile": func(p *play) {
-		p.sh(`truncate -s 300M data; nc -dl 127.0.0.1 $P | cmp - data &
-			strace -f -qq -o calls --seccomp-bpf -e trace=sendfile nc -N --retry 60 127.0.0.1 $P <data && wait $! && grep -q sendfile calls`)
+	own(t, scenarios{"sendfile and splice": func(p *play) {
+		const size, copiedEnd = 300 << 20, 64 << 20
+		p.sh(`truncate -s 300M data
+			traced() { call=$1; shift; strace -f -qq -z -o $call --seccomp-bpf -e trace=$call "$@"; }
+			traced splice nc -dl 127.0.0.1 $P | cmp - data &
+			traced sendfile nc -N --retry 60 127.0.0.1 $P <data && wait $! &&
+			for call in sendfile splice; do awk '{ sum += $NF } END { printf "%d ", sum }' $call; done`)
 		p.ends(0)
+		var sent, spliced int
+		_, err := fmt.Sscan(p.stdout.String(), &sent, &spliced)
+		p.must(err)
+		if sent == 0 || sent > size-copiedEnd || spliced == 0 {
+			p.fail("%d bytes went by sendfile and %d by splice", sent, spliced)
+		}
 	}})
 }
 
@@ -130,15 +140,12 @@ func TestIncompleteTransfers(t *testing.T) {
 			c.Close()
 			p.ends(1)
 		},
-		"a caller that half-closes while the listener's pipe has more": func(p *play) {
-			p.listener("127.0.0.1 $P")
-			go io.WriteString(p.stdin, noise(8<<20)) //nolint:errcheck // the listener ends first
+		"a caller that half-closes while the listener's input has more": func(p *play) {
+			p.listener("127.0.0.1 $P </dev/zero")
 			c := p.call(tcp)
 			c.halfClose()
-			got, _ := io.Copy(io.Discard, c)
-			if got < 8<<20 {
-				p.ends(1)
-			}
+			_, _ = io.Copy(io.Discard, c)
+			p.ends(1)
 		},
 		"what -w gives up on arrives whole, or with a reset": func(p *play) {
 			p.file("data", noise(1<<20))
