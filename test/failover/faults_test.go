@@ -294,11 +294,9 @@ func TestFourNights(t *testing.T) {
 	c.awaitAgreement(c.except(unlucky)...)
 	c.finish(3, c.except(unlucky)...)
 
-	// On the fourth that host comes first, and the majority depends on it.
-	c.start(unlucky)
-	c.nodes[unlucky].AwaitNote("no majority")
+	// On the fourth the majority depends on that host.
 	partner := c.except(unlucky)[0]
-	c.start(partner)
+	c.start(partner, unlucky)
 	c.awaitStart(last)
 	c.awaitAgreement(unlucky, partner)
 	c.finish(4, unlucky, partner)

@@ -100,7 +100,6 @@ func (f *fuse) coverNewGroups() {
 	const firstPause, longestPause = 50 * time.Millisecond, 3 * time.Second
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		time.Sleep(pause)
-		table, _ := proc.List() // the next list makes up for a short one
-		f.coverAll(table.Descendants(os.Getpid()))
+		f.coverAll(proc.Below(os.Getpid())) // the next list makes up for a short one
 	}
 }
