@@ -1,6 +1,6 @@
 SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' ! -path '*/testdata/*')
 PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
-SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh examples/*/*/*.sh completions/*.bash)
+SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh examples/*/*/*.sh examples/*/faulty/*/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PREFIX ?= /usr/local
 
@@ -46,6 +46,7 @@ bench: build
 	tools/bench-transfer.sh
 	tools/bench-failover.sh
 	tools/bench-lab.sh
+	tools/bench-grade.sh
 	go test -run '^$$' -bench . ./internal/study/sim
 
 scale: build
