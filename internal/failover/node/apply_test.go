@@ -228,6 +228,30 @@ func TestABadChangeIsRefusedAndChangesNothing(t *testing.T) {
 	})
 }
 
+func TestALateAnswerAboutOlderMembersDoesNotEndApply(t *testing.T) {
+	story(t, func(w *world) error {
+		w.settle()
+		asker := w.ranked(1)
+		w.addMachine()
+		err := w.applyNodes(asker, w.machines...)
+		w.censor = func(line *Line) {
+			for i := range line.Replies {
+				line.Replies[i].Roster = 0
+			}
+		}
+		q := asker.ask(Request{Kind: AskApply, Nodes: w.nodes})
+		w.runFor(time.Second)
+		if q.answer != nil {
+			return errors.New("an answer about the first roster was taken")
+		}
+		w.censor = nil
+		if !w.runUntil(time.Second, func() bool { return q.answer != nil }) {
+			return errors.New("the true answer was not taken")
+		}
+		return err
+	})
+}
+
 func TestTheTermGrowsThroughAFreshStart(t *testing.T) {
 	story(t, func(w *world) error {
 		for range 3 {

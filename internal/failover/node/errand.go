@@ -86,7 +86,7 @@ func (n *Node) runErrands() {
 			answer = &Answer{Status: n.status(e)}
 		}
 		if answer != nil {
-			n.reply(e.from, Reply{Ticket: e.Ticket, Answer: answer})
+			n.reply(e.from, Reply{Ticket: e.Ticket, Answer: answer, Roster: e.Roster})
 		}
 		return true
 	})

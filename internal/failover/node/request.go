@@ -55,7 +55,8 @@ type Petition struct {
 type Reply struct {
 	Ticket uint64  `json:"ticket"`
 	Answer *Answer `json:"answer,omitempty"`
-	Term   uint64  `json:"term,omitempty"` // the term to be moved, which the petitioner may not have heard of
+	Term   uint64  `json:"term,omitempty"`   // the term to be moved, which the petitioner may not have heard of
+	Roster uint64  `json:"roster,omitempty"` // the version that the answer is about
 }
 
 func (p Petition) isMalformed() bool {
@@ -159,6 +160,8 @@ func (n *Node) takeReply(reply Reply) {
 	r := n.requests[place]
 	r.lastWord = n.now
 	switch {
+	case reply.Answer != nil && r.Kind == AskApply && reply.Roster != n.state.Applied.Roster.Version:
+		// The answer is late, and a repeat of the petition has changed the members since.
 	case reply.Answer != nil:
 		n.answer(r, *reply.Answer)
 	case r.Term == 0 && reply.Term != 0:
