@@ -122,11 +122,12 @@ func (r Report) String() string {
 		return fmt.Sprintf("%s %s %v", r.Kind, r.ID, r.Failure)
 	case Refused:
 		return fmt.Sprintf("%s %s %v", r.Kind, r.Address, r.Failure)
+	default:
+		if r.Text != "" {
+			return fmt.Sprintf("%s %s %s", r.Kind, r.ID, r.Text)
+		}
+		return fmt.Sprintf("%s %s", r.Kind, r.ID)
 	}
-	if r.Text != "" {
-		return fmt.Sprintf("%s %s %s", r.Kind, r.ID, r.Text)
-	}
-	return fmt.Sprintf("%s %s", r.Kind, r.ID)
 }
 
 var errNoReport = errors.New("it is not a report of ringcat -l --route")
@@ -144,6 +145,7 @@ func ParseReport(line string) (Report, error) {
 		return Report{Kind: kind, ID: subject, Failure: parseFailure(more)}, nil
 	case Refused:
 		return Report{Kind: kind, Address: subject, Failure: parseFailure(more)}, nil
+	default:
+		return Report{}, errNoReport
 	}
-	return Report{}, errNoReport
 }
