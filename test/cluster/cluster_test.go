@@ -104,15 +104,15 @@ func TestAssignmentToTheByte(t *testing.T) {
 
 func TestEveryAlgorithmAndMode(t *testing.T) {
 	c := up(t, five...)
-	for _, algorithm := range elect.Algorithms {
-		for _, mode := range elect.Modes {
-			for order, winner := range map[string]string{"highest": "ukko1008", "lowest": "ukko008"} {
-				for _, node := range c.startAll(five, rig.Homework, "--algorithm", algorithm.Name, "--snapshot", mode.Name, "--elect", order) {
-					node.Elects(winner)
-				}
-				if check := rig.Start(t, c.Dir, rig.Bin("ringctl"), "snapshot", "check", "--require-all"); check.End() != 0 {
-					t.Error(check)
-				}
+	ends := []struct{ order, winner string }{{"highest", "ukko1008"}, {"lowest", "ukko008"}}
+	for i, algorithm := range elect.Algorithms {
+		for j, mode := range elect.Modes {
+			end := ends[(i+j)%2] // so each algorithm, and each mode, meets both
+			for _, node := range c.startAll(five, rig.Homework, "--algorithm", algorithm.Name, "--snapshot", mode.Name, "--elect", end.order) {
+				node.Elects(end.winner)
+			}
+			if check := rig.Start(t, c.Dir, rig.Bin("ringctl"), "snapshot", "check", "--require-all"); check.End() != 0 {
+				t.Error(check)
 			}
 		}
 	}

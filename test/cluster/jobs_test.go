@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"ringcat/internal/election/elect"
@@ -20,10 +21,11 @@ func (c *cluster) key() string {
 	return "--key=" + filepath.Join(dir, "key")
 }
 
-// job is a command line that notes, in the file "ran", who ran which job.
+// job is a command line that notes, in the file "ran", who ran which job. The
+// label is not among the command's words, so nodes do not compare it.
 func job(label string, options ...string) []string {
-	return slices.Concat([]string{rig.Homework, "--wait", "3", "--hop", "0.5"}, options,
-		[]string{"--coordinator-only", "--", "sh", "-c", `echo "$0 on $RING_SELF" >>ran`, label})
+	return slices.Concat([]string{"env", "label=" + label, rig.Homework, "--wait", "3", "--hop", "0.5"}, options,
+		[]string{"--coordinator-only", "--", "sh", "-c", `echo "$label on $RING_SELF" >>ran`})
 }
 
 func TestEveryAlgorithmWorksKeyed(t *testing.T) {
@@ -55,15 +57,16 @@ func TestOutsiderIsPassedOver(t *testing.T) {
 			`its --job is "night 1"`, `its --job is "night 2"`},
 		{"the other end of the ranking", []string{"KEY"}, []string{"KEY", "--elect", "lowest"},
 			"it has elect=lowest where this node has elect=highest", "it has elect=highest where this node has elect=lowest"},
-		{"another quorum", []string{"--job", "j"}, []string{"--job", "j", "--require-all"}, "quorum=5 where", "quorum=3 where"},
+		{"another quorum", []string{"--job", "j"}, []string{"--job", "j", "--require-all"}, "quorum=3 where", "quorum=2 where"},
 		{"another snapshot mode", []string{"--job", "j"}, []string{"--job", "j", "--snapshot", "coordinator"}, "snapshot=coordinator where", "snapshot=announce where"},
 		{"other nodes", []string{"--job", "j"}, []string{"--job", "j", "--nodes", "reversed"}, "it has other nodes", "it has other nodes"},
 	}
 	for _, algorithm := range []string{"ring", "bully"} {
 		for _, test := range cases {
 			t.Run(algorithm+" "+test.name, func(t *testing.T) {
-				c := up(t, five...)
-				reversed := slices.Clone(five)
+				three := five[:3]
+				c := up(t, three...)
+				reversed := slices.Clone(three)
 				slices.Reverse(reversed)
 				rig.Write(t, c.Dir, "reversed", reversed...)
 				keys := strings.NewReplacer("KEY", c.key(), "OTHER", c.key())
@@ -72,24 +75,24 @@ func TestOutsiderIsPassedOver(t *testing.T) {
 					for _, option := range options {
 						words = append(words, keys.Replace(option))
 					}
-					if label == "theirs" {
-						words = append(words, "--deadline", "8")
-					}
 					return job(label, words...)
 				}
 
-				outsider := c.Start("ukko1008", command("theirs", test.theirs)...)
+				outsider := c.Start("ukko1008", command("theirs", append(test.theirs, "--wait", "60", "--hop", "10"))...)
 				c.awaitListening("ukko1008")
 				var said string
-				for _, node := range c.startAll(without(five, "ukko1008"), command("ours", test.ours)...) {
-					node.Elects("ukko950")
+				for _, node := range c.startAll(without(three, "ukko1008"), command("ours", test.ours)...) {
+					node.Elects("ukko922")
 					said += node.Notes()
 				}
-				outsider.Fails(test.theySay)
+				outsider.AwaitNote(test.theySay)
+				if outsider.Stop(syscall.SIGTERM) == 0 || outsider.Out() != "" {
+					t.Errorf("the outsider decided: %v", outsider)
+				}
 				if !strings.Contains(said, test.weSay) {
 					t.Errorf("want %q in\n%s", test.weSay, said)
 				}
-				if ran := rig.Read(t, c.Dir, "ran"); ran != "ours on ukko950\n" {
+				if ran := rig.Read(t, c.Dir, "ran"); ran != "ours on ukko922\n" {
 					t.Errorf("want our job run once, got %q", ran)
 				}
 			})

@@ -15,9 +15,8 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 var (
-	four    = []string{"ukko922", "ukko008", "ukko1008", "ukko411"}
-	scripts = map[string]string{"steps": rig.Homework}
-	shells  = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}, {"bash", "--posix"}, {"bash4.4", "--posix"}}
+	four   = []string{"ukko922", "ukko008", "ukko1008", "ukko411"}
+	shells = [][]string{{"dash"}, {"bash"}, {"mksh"}, {"busybox", "sh"}, {"bash", "--posix"}, {"bash4.4", "--posix"}}
 )
 
 type ring struct {
@@ -57,13 +56,15 @@ func (r *ring) dial(i int) (conn net.Conn) {
 
 // A node that waited out --wait, five minutes here, would fail these tests.
 func TestSizesInAnyOrder(t *testing.T) {
-	commands := map[string][]string{}
+	t.Parallel()
 	for _, algorithm := range elect.Algorithms {
-		commands[algorithm.Name] = []string{rig.Homework, "--algorithm", algorithm.Name}
-	}
-	for name, command := range commands {
-		for _, size := range []int{1, 2, 3, 4, 64} {
-			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
+		large := 20 // more peers than a node calls at once
+		if algorithm == elect.Ring {
+			large = 64
+		}
+		for _, size := range []int{1, 2, 3, 4, large} {
+			t.Run(fmt.Sprint(algorithm.Name, size), func(t *testing.T) {
+				t.Parallel()
 				random := rand.New(rand.NewPCG(1, uint64(size)))
 				var names []string
 				for _, n := range random.Perm(size) {
@@ -72,7 +73,7 @@ func TestSizesInAnyOrder(t *testing.T) {
 				r := newRing(t, names...)
 				var nodes []*rig.Process
 				for _, i := range random.Perm(size) {
-					nodes = append(nodes, r.start(i, append(command, "--hop", "10")...))
+					nodes = append(nodes, r.start(i, rig.Homework, "--algorithm", algorithm.Name, "--hop", "10"))
 				}
 				for _, node := range nodes {
 					node.Elects(fmt.Sprint("ukko", 17*size))

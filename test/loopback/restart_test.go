@@ -32,11 +32,11 @@ func (r *ring) startAllBut(missing int, command ...string) []*rig.Process {
 	nodes := make([]*rig.Process, len(r.names))
 	for i := range nodes {
 		if i != missing {
-			nodes[i] = r.start(i, command...)
+			nodes[i] = r.start(i, append(command, "-v")...)
 			r.dial(i).Close()
 		}
 	}
-	nodes[missing-1].AwaitNote("waiting for " + r.names[missing] + " to listen")
+	nodes[missing-1].AwaitNote("cannot reach " + r.names[missing])
 	return nodes
 }
 
@@ -48,30 +48,28 @@ func (r *ring) wantNoNote() {
 }
 
 func TestRestartCostsNoWait(t *testing.T) {
-	for name, script := range scripts {
-		for how, interrupt := range interruptions {
-			for _, victims := range [][]int{{0}, {1}, {2}, {1, 2}, {2, 1, 0}} {
-				for _, lastStartsFirst := range []bool{false, true} {
-					t.Run(fmt.Sprint(name, " ", how, victims, lastStartsFirst), func(t *testing.T) {
-						t.Parallel()
-						r := newRing(t, four...)
-						nodes := r.startAllBut(3, script)
-						for _, i := range victims {
-							interrupt(nodes[i])
-						}
-						if lastStartsFirst {
-							nodes[3] = r.start(3, script)
-							r.dial(3).Close()
-						}
-						for _, i := range victims {
-							nodes[i] = r.start(i, script)
-						}
-						if !lastStartsFirst {
-							nodes[3] = r.start(3, script)
-						}
-						r.wantAssignment(nodes)
-					})
-				}
+	for how, interrupt := range interruptions {
+		for _, victims := range [][]int{{0}, {1}, {2}, {1, 2}, {2, 1, 0}} {
+			for _, lastStartsFirst := range []bool{false, true} {
+				t.Run(fmt.Sprint(how, victims, lastStartsFirst), func(t *testing.T) {
+					t.Parallel()
+					r := newRing(t, four...)
+					nodes := r.startAllBut(3, rig.Homework)
+					for _, i := range victims {
+						interrupt(nodes[i])
+					}
+					if lastStartsFirst {
+						nodes[3] = r.start(3, rig.Homework)
+						r.dial(3).Close()
+					}
+					for _, i := range victims {
+						nodes[i] = r.start(i, rig.Homework)
+					}
+					if !lastStartsFirst {
+						nodes[3] = r.start(3, rig.Homework)
+					}
+					r.wantAssignment(nodes)
+				})
 			}
 		}
 	}
@@ -110,6 +108,9 @@ func TestRestartAtAnyMoment(t *testing.T) {
 					}
 				}
 				<-time.After(time.Duration(random.IntN(30_000)) * time.Microsecond)
+				if !nodes[victim].Running() {
+					t.Fatal("it ended before it could be interrupted: ", nodes[victim])
+				}
 				interrupt(nodes[victim])
 				first, second := victim, late
 				if random.IntN(2) == 0 {

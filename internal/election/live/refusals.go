@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"ringcat/internal/cluster"
@@ -89,10 +90,11 @@ func (d *driver) learnFrom(a attempt, failure route.Failure) {
 	}
 }
 
-// noteRefusal says each refusal once. Mismatches are counted apart from junk, so
-// that a flood cannot hide what the user has to correct.
+// noteRefusal says each refusal, and each remedy, once. Mismatches are counted
+// apart from junk, so that a flood cannot hide what the user has to correct.
 func (d *driver) noteRefusal(what string, failure route.Failure) {
-	message := what + ": " + d.explain(failure)
+	cause, remedy, _ := strings.Cut(d.explain(failure), "\n")
+	message := what + ": " + cause
 	count := &d.ignored
 	if failure.Cause.IsMismatch() {
 		count = &d.refusals.noted
@@ -100,6 +102,9 @@ func (d *driver) noteRefusal(what string, failure route.Failure) {
 	if !d.said[message] && *count < mostIgnored {
 		*count++
 		d.noteOnce(message, message)
+		if remedy != "" {
+			d.noteOnce(remedy, remedy)
+		}
 	}
 }
 

@@ -26,12 +26,13 @@ func TestOneOutsiderEndsNobody(t *testing.T) {
 	for _, third := range []route.Cause{"", route.NotListening} {
 		inFolder(t, func(t *testing.T) {
 			n := start(t, newRun(t, 0))
+			n.report("refused 10.0.0.2 wrong key")
 			n.failAll(time.Minute, map[string]route.Cause{"n2": route.WrongKey, "n3": third})
 			if !n.runs() {
 				t.Fatal(<-n.ended)
 			}
 			notes := n.notes.take()
-			wantText(t, notes, "cannot talk to n2: it has another key\nhint: ", "waiting for n2 to take a line (it has another key); late nodes")
+			wantText(t, notes, "cannot talk to n2: it has another key\n", "waiting for n2 to take a line (it has another key); late nodes")
 			if strings.Count(notes, "hint: ") != 1 {
 				t.Errorf("the remedy is not given once:\n%s", notes)
 			}
