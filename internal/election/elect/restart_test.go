@@ -3,7 +3,6 @@ package elect_test
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"ringcat/internal/cluster"
@@ -196,18 +195,11 @@ func wantAllFinish(t *testing.T, s *sim.Scenario, coordinator cluster.ID) {
 }
 
 func TestAnInitiatorThatHasDecidedAnswersAPing(t *testing.T) {
-	s := scenario("ring", "announce", "1,2,3")
-	wire := elect.Wire{Names: must(cluster.Read("nodes", strings.NewReader("n1\nn2\nn3\n"), cluster.Highest)), Algorithm: s.Algorithm, Mode: s.Mode}
-	initiator := elect.NewProcess(s.Algorithm, s.Mode, s.Env(), 0)
-	var out elect.Effects
-	initiator.Start(nil, &out)
-	for _, line := range []string{"E [n1, n2, n3]", "ring PING from=n3"} {
-		out.Reset()
-		initiator.Receive(must(wire.Decode(s.Env(), 0, line)), &out)
-	}
-	if len(out.Sends) != 1 || wire.Encode(out.Sends[0].Message) != "ring PONG from=n1" {
-		t.Errorf("it sent %+v", out.Sends)
-	}
+	l := newLone(t, "ring", 0)
+	l.start("")
+	l.receive("E [n1, n2, n3]")
+	l.receive("ring PING from=n3")
+	l.wantSent("ring PONG from=n1")
 }
 
 func TestTheRingPassesOverNodesThatHang(t *testing.T) {

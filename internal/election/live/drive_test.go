@@ -32,7 +32,7 @@ func TestALostWinnerFailsOnlyARunThatNeedsIt(t *testing.T) {
 			n := announce(t, coordinatorOnly)
 			n.failAll(time.Hour, map[string]route.Cause{"n3": route.NotListening})
 			named := strings.HasPrefix(fmt.Sprint(<-n.ended), "n3 won, but has not confirmed")
-			marked := strings.Contains(content("n1.snapshot"), "unconfirmed=n3\n")
+			marked := strings.Contains(content("n1.snapshot"), "unconfirmed=n3\ncoordinator_only=true\n")
 			if named != coordinatorOnly || marked != coordinatorOnly {
 				t.Errorf("with coordinator-only %t: named %t, marked %t", coordinatorOnly, named, marked)
 			}
@@ -89,5 +89,13 @@ func TestAMismatchIsReportedAfterAFlood(t *testing.T) {
 		}
 		n.report("refused 10.0.0.1 wrong key")
 		wantText(t, n.notes.take(), "it has another key")
+	})
+}
+
+func TestLosingRingcatDoesNotHideALostWinner(t *testing.T) {
+	inFolder(t, func(t *testing.T) {
+		n := announce(t, true)
+		n.reports.Close()
+		n.wantFailure("the input ended")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ringcat/internal/common/route"
+	"ringcat/internal/election/elect"
 )
 
 func TestANodeThatAllRefuseGivesUpWithinSeconds(t *testing.T) {
@@ -66,4 +67,29 @@ func TestOnlyANodeWithAKeyOrAJobProbes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOneOutsiderEndsAnAlgorithmThatNeedsEveryNode(t *testing.T) {
+	inFolder(t, func(t *testing.T) {
+		run := newRun(t, 0)
+		run.Algorithm, _ = elect.Find(elect.Algorithms, "as-far")
+		n := start(t, run)
+		n.failAll(time.Hour, map[string]route.Cause{"n2": route.WrongKey})
+		n.wantFailure("a decision needs 3 of 3 nodes, and this one cannot talk to n2")
+	})
+}
+
+// n1 and n3 were in this election, and their hosts have gone on to another.
+func TestAPeerThatTookPartIsNoOutsider(t *testing.T) {
+	inFolder(t, func(t *testing.T) {
+		run := newRun(t, 1)
+		run.Env.Quorum = 3
+		n := start(t, run)
+		n.report("line E [n1]")
+		n.report("line ring PONG from=n3")
+		n.failAll(time.Minute, map[string]route.Cause{"n3": route.OtherJob})
+		if !n.runs() {
+			t.Fatal(<-n.ended)
+		}
+	})
 }
