@@ -165,14 +165,16 @@ func TestLostRaceIsTriedAgain(t *testing.T) {
 	rig.NeedNamespaces(t)
 	dir, tools, mark := t.TempDir(), openDir(t), fmt.Sprint("600.7", os.Getpid())
 	submit(t, dir, "sh-any-nc", edit{"save() {", `[ -e /tools/1/calm ] || case $self in
-		ukko572*) send one; sleep ` + mark + ` & send two ;;
+		ukko572*) send one; sleep ` + mark + ` & send two; wait ;;
 		ukko411*) receive; exit ;;
 		*) exit ;;
 	esac
 	save() {`})
 	p := start(t, dir, slices.Concat([]string{"grade", "--json", "--tools", tools, "."}, only("required recommended first-last first-try"), withNetcat(t, openBSD))...)
-	if !rig.Eventually(func() bool { return processesWith(mark) > 0 }) {
-		t.Fatal("the first try never came")
+	for !rig.Eventually(func() bool { return processesWith(mark) > 0 }) {
+		if !p.Running() {
+			t.Fatalf("the first try never came: %v", p)
+		}
 	}
 	rig.Write(t, tools, "calm")
 	g := gradeOf(t, p)
