@@ -240,6 +240,23 @@ func TestRedisDoesNotPromoteAReplicaThatWasCutOff(t *testing.T) {
 	r.wantLostAtMost(0, "a replica that was cut off")
 }
 
+// The replica is back so soon that its data still holds the primary's promise.
+func TestRedisDoesNotPromoteAReplicaThatWasStopped(t *testing.T) {
+	r := newRedisPair(t)
+	first := r.primary()
+	second := r.other(first)
+	r.shutDown(second)
+	r.awaitWrites()
+	if p := r.client("acl", "setuser", "default", "-psync", "-sync"); p.End() != 0 {
+		t.Fatalf("cannot keep the replica from catching up: %v", p)
+	}
+	r.boot(second)
+	r.Run(second, "ringcat", "-z", "--retry", "20", "127.0.0.1", "6380")
+	r.mustType(first, "ringlead move")
+	r.wantLostAtMost(0, "a move before the replica had caught up")
+	r.wantPrimary(first)
+}
+
 func TestRedisIsNotWipedByAnEmptyHost(t *testing.T) {
 	r := newRedisPair(t)
 	first := r.primary()
