@@ -35,8 +35,11 @@ var runVerb = &cli.Verb{
 				return err
 			}
 			return untilSignal(func(ctx context.Context) error {
-				_, status, err := t.Run(ctx, c.Stdout, c.Stderr)
-				return exit(status, err)
+				result, err := t.Run(ctx, c.Stdout, c.Stderr)
+				if err == nil && len(t.Failures(result)) > 0 {
+					return cli.Exit{Status: 1}
+				}
+				return err
 			})
 		}
 	},

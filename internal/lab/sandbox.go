@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"ringcat/internal/common/text"
 )
 
 // A Sandbox runs the command in a copy of a folder. The command sees the
@@ -32,6 +34,7 @@ var systemFolders = []string{"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/
 const (
 	sandboxHome = "/home/student"
 	sandboxDir  = "/work"
+	toolsFolder = "/tools"
 )
 
 // privateFolders maps each folder of a host's own to where the host sees it. /tmp
@@ -188,25 +191,56 @@ func showDevices(root string) (err error) {
 	return err
 }
 
-func toolsPath(i int) string { return fmt.Sprint("/tools/", i+1) }
+func toolsPath(i int) string { return fmt.Sprint(toolsFolder, "/", i+1) }
 
 func makeOwnedFolder(path string) error {
 	user, group := sandboxUser()
 	return errors.Join(os.MkdirAll(path, 0o755), os.Chown(path, user, group))
 }
 
-// environment keeps nothing of the user's but the parts of PATH that the command can see.
+func isInSystem(path string) bool {
+	return slices.ContainsFunc(systemFolders, func(system string) bool { return strings.HasPrefix(path+"/", system+"/") })
+}
+
+// systemPath is the part of the user's PATH that the command can see.
+func systemPath() []string {
+	var path []string
+	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
+		if isInSystem(folder) && !slices.Contains(path, folder) {
+			path = append(path, folder)
+		}
+	}
+	return path
+}
+
+// VetProgram refuses a command's first word if the sandbox will lack that program, whatever its folder holds.
+func (s *Sandbox) VetProgram(name string) error {
+	isShown := func(path string) bool {
+		file := realPath(path) // a link may lead out of sight
+		return isInSystem(file) || slices.ContainsFunc(s.Tools, func(tools string) bool { return strings.HasPrefix(file, tools+"/") })
+	}
+	var found bool
+	switch {
+	case !strings.Contains(name, "/"):
+		found = slices.ContainsFunc(slices.Concat(s.Tools, systemPath()), func(folder string) bool { return isShown(filepath.Join(folder, name)) })
+	case !filepath.IsAbs(name) || strings.HasPrefix(name, sandboxDir+"/") || strings.HasPrefix(name, toolsFolder+"/"):
+		found = true
+	default:
+		found = isInSystem(name) && isShown(name)
+	}
+	if !found {
+		return fmt.Errorf("the sandbox has no program %s\nhint: show its folder with --tools, or write ./NAME for a file of the submission", text.Excerpt(name))
+	}
+	return nil
+}
+
+// environment keeps nothing of the user's but the systemPath.
 func (s *Sandbox) environment() []string {
 	var path []string
 	for i := range s.Tools {
 		path = append(path, toolsPath(i))
 	}
-	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
-		visible := slices.ContainsFunc(systemFolders, func(system string) bool { return strings.HasPrefix(folder+"/", system+"/") })
-		if visible && !slices.Contains(path, folder) {
-			path = append(path, folder)
-		}
-	}
+	path = append(path, systemPath()...)
 	return []string{
 		"PATH=" + strings.Join(path, ":"), "HOME=" + sandboxHome, "PWD=" + sandboxDir,
 		"USER=student", "LOGNAME=student", "LANG=C.UTF-8",

@@ -8,16 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"ringcat/internal/common/text"
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
+	"ringcat/internal/lab/trial"
 )
 
 // An attempt is one submission's try at one check.
@@ -43,10 +46,13 @@ func (a *attempt) make(ctx context.Context) (grade.Attempt, error) {
 		"run": func(ts *testscript.TestScript, negated bool, args []string) {
 			ts.Check(a.run(ctx, ts, negated, args))
 		},
+		executeCommand: func(ts *testscript.TestScript, negated bool, args []string) {
+			ts.Check(a.execute(ts, negated, args))
+		},
 	}
 	var err error
-	a.ending, err = a.spec.play(a.check.archive, a.submission.Scratch, own, 2*a.check.runTime+judgeTime)
-	if strings.HasPrefix(a.ending.reason, "test timed out") {
+	a.ending, err = a.spec.play(&txtar.Archive{Comment: a.check.script, Files: a.check.archive.Files}, a.submission.Scratch, own, 2*a.check.runTime+judgeTime)
+	if a.ending.timedOut {
 		a.fault = errors.New("the check's own program did not end")
 	}
 	if a.fault != nil {
@@ -59,19 +65,20 @@ func (a *attempt) make(ctx context.Context) (grade.Attempt, error) {
 // the lab nor one of its limits is the failure that "! run" asks for.
 func (a *attempt) run(ctx context.Context, ts *testscript.TestScript, negated bool, args []string) error {
 	t, err := a.spec.newTrial(ts, args, a.submission.Folder, a.submission.Hidden)
+	if err == nil {
+		err = t.Plan.Sandbox.VetProgram(t.Plan.Command[0])
+	}
 	if err != nil {
 		a.fault = err
 		return err
 	}
-	var stderr strings.Builder
-	result, status, err := t.Run(ctx, ts.Stdout(), &stderr)
-	fmt.Fprint(ts.Stderr(), stderr.String())
+	result, err := t.Run(ctx, ts.Stdout(), ts.Stderr())
 	if _, isTooLarge := errors.AsType[lab.FolderError](err); isTooLarge {
 		return err
 	}
 	if err == nil {
 		a.stall = max(a.stall, result.Starvation.LongestStall)
-		a.trace, err = os.ReadFile(ts.MkAbs(filepath.Join(outFolder, traceFile)))
+		a.trace, err = os.ReadFile(ts.MkAbs(filepath.Join(outFolder, trial.TraceName)))
 	}
 	switch {
 	case err != nil:
@@ -82,31 +89,53 @@ func (a *attempt) run(ctx context.Context, ts *testscript.TestScript, negated bo
 	case result.Wire.Incomplete != "":
 		a.fault = errors.New("the lab missed some messages: " + result.Wire.Incomplete)
 		return a.fault
-	case status == 0 && negated:
+	case len(t.Failures(result)) == 0 && negated:
 		return errors.New("the run succeeded, but should have failed")
-	case status != 0 && !negated:
-		return errors.New(whyRunFailed(stderr.String()))
+	case len(t.Failures(result)) > 0 && !negated:
+		return errors.New(whyRunFailed(t, result))
 	default:
 		return nil
 	}
 }
 
-// whyRunFailed gives the last complaint of a host, after the lab's first and last notes.
-func whyRunFailed(stderr string) string {
-	var notes []string
-	complaint := ""
-	for line := range strings.Lines(stderr) {
-		line = strings.TrimSpace(line)
-		if words, isNote := strings.CutPrefix(line, "ringlab: "); isNote {
-			notes = append(notes, words)
-		} else if !strings.Contains(line, ": hint: ") {
-			complaint = ", after " + text.Excerpt(line)
+// whyRunFailed gives the failures of a run, and the last complaint of any host.
+func whyRunFailed(t *trial.Trial, result *lab.Result) string {
+	const mostShown = 3
+	failures := t.Failures(result)
+	if len(failures) > mostShown {
+		between := fmt.Sprintf("%d more failures", len(failures)-2)
+		failures = []string{failures[0], between, failures[len(failures)-1]}
+	}
+	why := strings.Join(failures, "; ")
+	for _, line := range slices.Backward(result.Printed) {
+		if line.What == lab.Stderr && strings.TrimSpace(line.Text) != "" && !strings.Contains(line.Text, ": hint: ") {
+			return why + ", after " + text.Excerpt(strings.TrimSpace(lab.NamesOf(t.Plan.Hosts).Event(line)))
 		}
 	}
-	if len(notes) > 2 {
-		notes = slices.Delete(notes, 1, len(notes)-1)
+	return why
+}
+
+// executeCommand takes the place of testscript's exec, which does not tell how a program failed.
+const executeCommand = "execute"
+
+// execute runs a program of the check's own. One that fails speaks for itself, with
+// the last line that it printed. One that did not start or was killed has judged nothing.
+func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string) error {
+	err := ts.Exec(args[0], args[1:]...)
+	exit, hasStarted := errors.AsType[*exec.ExitError](err)
+	if err != nil && (!hasStarted || !exit.Exited()) {
+		a.fault = fmt.Errorf("%s gave no verdict: %w", args[0], err)
+		return a.fault
 	}
-	return strings.Join(notes, "; ") + complaint
+	if failed := err != nil; failed == negated {
+		return nil
+	}
+	silence := fmt.Sprintf("%s ended with status 0, but should have failed", args[0])
+	if !negated {
+		silence = fmt.Sprintf("%s ended with status %d", args[0], exit.ExitCode())
+	}
+	said := cmp.Or(strings.TrimSpace(ts.ReadFile("stderr")), strings.TrimSpace(ts.ReadFile("stdout")), silence)
+	return errors.New(said[strings.LastIndexByte(said, '\n')+1:])
 }
 
 func (a *attempt) verdict() grade.Check {
@@ -116,18 +145,13 @@ func (a *attempt) verdict() grade.Check {
 	}
 	if a.ending.failed {
 		c.Result, c.Points = grade.Fail, 0
-		c.Seen = grade.BlameCRLF(a.submission.Folder, a.ending.log) + a.whyFailed()
+		c.Seen = grade.BlameEditor(a.submission.Folder, a.ending.log) + a.whyFailed()
 	}
 	return c
 }
 
-// whyFailed lets a judge that failed speak for itself, with the last line that it printed.
 func (a *attempt) whyFailed() string {
 	reason := a.ending.reason
-	if strings.HasPrefix(reason, "unexpected command") {
-		said := cmp.Or(a.ending.lastOutput, reason)
-		reason = said[strings.LastIndexByte(said, '\n')+1:]
-	}
 	const mostBytes = 300
 	if len(reason) > mostBytes {
 		reason = reason[:mostBytes] + "..."

@@ -27,6 +27,7 @@ type check struct {
 
 	// These are found by lint.
 	points  float64
+	script  []byte        // the archive's, as it is to be played
 	runTime time.Duration // the longest that its runs may take together
 }
 
@@ -34,7 +35,6 @@ type check struct {
 const (
 	givenFolder = "given"
 	outFolder   = "out"
-	traceFile   = "trace.jsonl" // in outFolder
 )
 
 // readCheck reads a file with any line endings, and with or without a byte order mark.

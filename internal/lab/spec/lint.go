@@ -21,6 +21,7 @@ import (
 
 	"ringcat/internal/common/text"
 	"ringcat/internal/lab"
+	"ringcat/internal/lab/trial"
 )
 
 // testscript finds a faulty line only when it comes to it, and would then fail the
@@ -68,22 +69,26 @@ type linter struct {
 	check *check
 	ts    *testscript.TestScript
 
+	lines []string // the script's, which the linter may change
+	place int      // of the line that is being vetted
+
 	hasPoints, hasRun bool
 	made              []string // the files and folders that lines have made, or made executable
 	hasExecuted       bool     // a program may have made any file
 	isLost            bool     // there is no telling which files and programs there are, as after cd
 }
 
-// lint finds a check's first faulty line, and notes its points and how long it may take.
+// lint finds a check's first faulty line, and notes its points, its script and how long it may take.
 func (s *Spec) lint(c *check) error {
 	var script strings.Builder
-	for line := range strings.Lines(string(c.archive.Comment)) {
+	l := &linter{spec: s, check: c, lines: slices.Collect(strings.Lines(string(c.archive.Comment)))}
+	for _, line := range l.lines {
 		script.WriteString("lint " + line)
 	}
-	l := &linter{spec: s, check: c}
 	vet := func(ts *testscript.TestScript, _ bool, words []string) {
 		l.ts = ts
 		ts.Check(l.vetLine(words))
+		l.place++
 	}
 	rehearsal := &txtar.Archive{Comment: []byte(script.String()), Files: c.archive.Files}
 	end, err := s.play(rehearsal, "", commands{"lint": vet}, time.Minute)
@@ -95,6 +100,7 @@ func (s *Spec) lint(c *check) error {
 	case !l.hasRun:
 		return c.faultAt(1, "no line starts the submission\nhint: add one such as: run --timeout 20 -- ./program")
 	default:
+		c.script = []byte(strings.Join(l.lines, ""))
 		return nil
 	}
 }
@@ -119,9 +125,17 @@ func (l *linter) vetLine(words []string) error {
 	}
 	name := words[0]
 	args, err := vetUsage(name, negated, words[1:])
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	if name == "exec" && !inBackground.MatchString(args[len(args)-1]) {
+		l.lines[l.place] = execWord.ReplaceAllString(l.lines[l.place], "${1}"+executeCommand+" ")
+	}
+	switch {
+	case (name == "run" || name == "exec") && hasShellSyntax(l.lines[l.place]):
+		return errors.New("a line of a check is not sh, and has no pipe or redirection\nhint: write sh -c '...', or put this word in single quotes")
+	case name == "run":
+		return l.vetRun(args, isConditional)
 	case name == "points" && (isConditional || l.hasPoints):
 		return errors.New("a check has one points line, with no condition")
 	case name == "skip" && isConditional:
@@ -131,6 +145,17 @@ func (l *linter) vetLine(words []string) error {
 		return nil
 	}
 	return l.vetCommand(name, args)
+}
+
+var (
+	inBackground = regexp.MustCompile(`^&(\w+&)?$`)
+	execWord     = regexp.MustCompile(`^(.*?)exec\s`)
+	literalText  = regexp.MustCompile(`'[^']*'|#.*`) // in quotes, or a comment
+	shellSyntax  = regexp.MustCompile(`\s(2?>|<|\|\|?\s|&&\s)`)
+)
+
+func hasShellSyntax(line string) bool {
+	return shellSyntax.MatchString(literalText.ReplaceAllString(line, "''"))
 }
 
 // vetUsage gives a command's operands, without a count.
@@ -160,11 +185,12 @@ func (l *linter) vetCommand(name string, args []string) error {
 	switch name {
 	case "points":
 		return l.vetPoints(args[0])
-	case "run":
-		return l.vetRun(args)
 	case "exec":
 		return l.vetExec(args)
 	case "stdout", "stderr":
+		if !l.hasRun && !l.hasExecuted {
+			return fmt.Errorf("nothing has printed yet\nhint: put %s after the run line", name)
+		}
 		return vetPattern(args[0])
 	case "grep":
 		return errors.Join(vetPattern(args[0]), l.vetFiles(args[1]))
@@ -196,17 +222,34 @@ func (l *linter) vetPoints(word string) error {
 	return nil
 }
 
-func (l *linter) vetRun(args []string) error {
+func (l *linter) vetRun(args []string, isConditional bool) error {
 	t, err := l.spec.newTrial(l.ts, args, l.spec.dir, nil)
 	if err != nil {
 		return err
 	}
 	l.hasRun = true
-	for _, name := range append(lab.NamesOf(t.Plan.Hosts), traceFile) {
-		l.made = append(l.made, l.ts.MkAbs(filepath.Join(outFolder, name)))
-	}
 	l.check.runTime += t.Plan.Timeout
-	return nil
+	out := l.ts.MkAbs(outFolder)
+	l.made = append(l.made, filepath.Join(out, trial.TraceName))
+	for _, host := range lab.NamesOf(t.Plan.Hosts) {
+		for _, entry := range trial.HostEntries {
+			l.made = append(l.made, filepath.Join(out, host, entry))
+		}
+	}
+	startsTooLate := func(step lab.Step) bool { return step.Action == lab.Start && step.At >= t.Plan.Timeout }
+	isHidden := func(word string) bool {
+		return strings.Contains(word, l.spec.dir+"/") || strings.Contains(word, l.ts.Getenv("WORK")+"/")
+	}
+	switch {
+	case slices.ContainsFunc(t.Plan.Steps, startsTooLate):
+		return fmt.Errorf("a host would start after the time-out of %g s", t.Plan.Timeout.Seconds())
+	case slices.ContainsFunc(t.Plan.Command, isHidden):
+		return fmt.Errorf("the submission cannot see $SPEC or $WORK\nhint: give it the file as %s/NAME, or with --tools", givenFolder)
+	case isConditional || l.isLost:
+		return nil
+	default:
+		return t.Plan.Sandbox.VetProgram(t.Plan.Command[0])
+	}
 }
 
 func vetPattern(pattern string) error {

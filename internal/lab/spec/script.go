@@ -3,7 +3,6 @@
 package spec
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,10 +20,10 @@ type commands = map[string]func(ts *testscript.TestScript, negated bool, args []
 // An ending is how a script ended.
 type ending struct {
 	failed, skipped bool
+	timedOut        bool
 	log             string // each line that was run, and its output
 	line            int    // where it failed
 	reason          string // and why
-	lastOutput      string // the stderr of the last program, or else its stdout
 }
 
 // play runs a script on testscript, in a new folder under scratch.
@@ -40,11 +39,12 @@ func (s *Spec) play(script *txtar.Archive, scratch string, own commands, limit t
 		return ending{}, err
 	}
 	var t tester
+	began := time.Now()
 	params := testscript.Params{
-		Files: []string{file}, WorkdirRoot: root, Cmds: t.watch(own), Deadline: time.Now().Add(limit),
+		Files: []string{file}, WorkdirRoot: root, Cmds: own,
+		Deadline: began.Add(limit + limit/8), // testscript stops a program with a tenth of the time left
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SPEC", s.dir)
-			env.Defer(t.keepOutput)
 			return nil
 		},
 	}
@@ -54,34 +54,15 @@ func (s *Spec) play(script *txtar.Archive, scratch string, own commands, limit t
 		testscript.RunT(&t, params)
 	}()
 	<-done
-	return t.ending(file)
+	end, err := t.ending(file)
+	end.timedOut = end.failed && time.Since(began) > limit
+	return end, err
 }
 
 // A tester stands in for the testing.T that testscript reports to.
 type tester struct {
 	failed, skipped bool
 	log             strings.Builder
-	script          *testscript.TestScript // nil until one of our commands has run
-	lastOutput      string
-}
-
-// watch wraps our commands, since only a command is given the script's state.
-func (t *tester) watch(own commands) commands {
-	wrapped := commands{}
-	for name, command := range own {
-		wrapped[name] = func(ts *testscript.TestScript, negated bool, args []string) {
-			t.script = ts
-			command(ts, negated, args)
-		}
-	}
-	return wrapped
-}
-
-// keepOutput must be called before the script has ended, when testscript forgets it.
-func (t *tester) keepOutput() {
-	if t.script != nil {
-		t.lastOutput = cmp.Or(strings.TrimSpace(t.script.ReadFile("stderr")), strings.TrimSpace(t.script.ReadFile("stdout")))
-	}
 }
 
 func (t *tester) Parallel()                          {}
@@ -108,7 +89,7 @@ func (t *tester) FailNow() {
 // since a submission never learns it.
 func (t *tester) ending(file string) (ending, error) {
 	_, log, _ := strings.Cut(t.log.String(), "\n\n") // the environment comes first
-	e := ending{failed: t.failed, skipped: t.skipped, lastOutput: t.lastOutput, log: strings.ReplaceAll(log, file+":", "line ")}
+	e := ending{failed: t.failed, skipped: t.skipped, log: strings.ReplaceAll(log, file+":", "line ")}
 	if !t.failed {
 		return e, nil
 	}

@@ -39,38 +39,40 @@ func (d *display) note(message string) {
 	fmt.Fprintln(d.stderr, prefix+strings.ReplaceAll(message, "\n", "\n"+prefix))
 }
 
-// sumUp tells of each host that did not succeed, and gives the status. A host
-// that an option crashed or hung for good has not failed.
-func (d *display) sumUp(plan lab.Plan, result *lab.Result) (status int) {
+// noteGaps tells of what the lab could not record or keep.
+func (d *display) noteGaps(result *lab.Result) {
 	if result.Wire.Incomplete != "" {
 		d.note("the record is not whole: " + result.Wire.Incomplete)
 	}
 	if result.NotKept > 0 {
 		d.note(fmt.Sprintf("%d of the hosts' files are too large to keep, or cannot be read", result.NotKept))
 	}
-	fail := func(why string) {
-		d.note(why)
-		status = 1
-	}
+}
+
+// Failures lists the ways in which the program failed in a run. A host that an
+// option crashed or hung for good has not failed.
+func (t *Trial) Failures(result *lab.Result) []string {
+	names := lab.NamesOf(t.Plan.Hosts)
+	var failures []string
 	var cutOff []network.Host
-	for _, host := range lab.Every(plan.Hosts) {
+	for _, host := range lab.Every(t.Plan.Hosts) {
 		last, _ := result.Last(host)
 		if last.What == lab.CutOff {
 			cutOff = append(cutOff, host)
 		}
 		if last.What == lab.Ended && last.Status != 0 {
-			fail(fmt.Sprintf("%s ended with status %d", d.names[host], last.Status))
+			failures = append(failures, fmt.Sprintf("%s ended with status %d", names[host], last.Status))
 		}
 	}
 	if result.Stopped != "" && len(cutOff) > 0 {
-		fail(result.Stopped + "; still running: " + d.names.List(cutOff))
+		failures = append(failures, result.Stopped+"; still running: "+names.List(cutOff))
 	} else if result.Stopped != "" {
-		fail(result.Stopped)
+		failures = append(failures, result.Stopped)
 	}
 	if len(result.Unmatched) > 0 {
-		fail("no line matched " + text.Excerpt(plan.Until) + " on " + d.names.List(result.Unmatched))
-	} else if plan.Until != "" && len(result.Matched) == 0 {
-		fail("no host was left to print a match for " + text.Excerpt(plan.Until))
+		failures = append(failures, "no line matched "+text.Excerpt(t.Plan.Until)+" on "+names.List(result.Unmatched))
+	} else if t.Plan.Until != "" && len(result.Matched) == 0 {
+		failures = append(failures, "no host was left to print a match for "+text.Excerpt(t.Plan.Until))
 	}
-	return status
+	return failures
 }

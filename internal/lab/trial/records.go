@@ -17,10 +17,11 @@ import (
 	"ringcat/internal/lab/network"
 )
 
-// The names in the folder of --out.
-const traceName = "trace.jsonl"
+// TraceName is the trace in the folder of --out.
+const TraceName = "trace.jsonl"
 
-var hostEntries = []string{"stdout", "stderr", "status", "files"}
+// HostEntries are what each host's folder there holds.
+var HostEntries = []string{"stdout", "stderr", "status", "files"}
 
 // records are the files that --trace and --out ask for. Only this process
 // writes them, and it makes nothing there but plain files and folders.
@@ -49,7 +50,7 @@ func openRecords(o Options, names lab.Names) (*records, error) {
 	}
 	if o.Out != "" {
 		err = clearFolder(o.Out)
-		r.traces = create(r.traces, filepath.Join(o.Out, traceName))
+		r.traces = create(r.traces, filepath.Join(o.Out, TraceName))
 		for _, name := range names {
 			if err == nil {
 				err = os.MkdirAll(filepath.Join(o.Out, name, "files"), 0o777)
@@ -74,9 +75,9 @@ func clearFolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	hasTrace := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == traceName })
+	hasTrace := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == TraceName })
 	for _, entry := range entries {
-		if !hasTrace || entry.Name() != traceName && !isHostFolder(filepath.Join(dir, entry.Name())) {
+		if !hasTrace || entry.Name() != TraceName && !isHostFolder(filepath.Join(dir, entry.Name())) {
 			return fmt.Errorf("%s holds %s, which is not of an earlier run\nhint: give --out a folder of its own", dir, entry.Name())
 		}
 	}
@@ -88,7 +89,7 @@ func clearFolder(dir string) error {
 
 func isHostFolder(dir string) bool {
 	entries, err := os.ReadDir(dir)
-	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !slices.Contains(hostEntries, entry.Name()) })
+	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !slices.Contains(HostEntries, entry.Name()) })
 }
 
 // event keeps a printed line, byte for byte.

@@ -56,6 +56,9 @@ func New(o Options) (*Trial, error) {
 	if !o.Sandbox && len(o.Tools)+len(o.Hidden) > 0 {
 		return nil, errors.New("--tools and --hide need --sandbox")
 	}
+	if o.Trace == "-" {
+		return nil, errors.New("--trace needs a file, because stdout has the hosts' lines")
+	}
 	hosts, err := lab.ReadHosts(o.Nodes)
 	if err != nil {
 		return nil, err
@@ -106,14 +109,14 @@ func optionError(option, value string, err error) error {
 	return fmt.Errorf("--%s %s: %w", option, text.Excerpt(value), err)
 }
 
-// Run prints what the hosts print, and keeps what the options ask for. The status,
-// 0 or 1, is about the program. An error is the lab's, unless it is a lab.FolderError.
-func (t *Trial) Run(ctx context.Context, stdout, stderr io.Writer) (result *lab.Result, status int, err error) {
+// Run prints what the hosts print, and keeps what the options ask for. An error
+// is the lab's, unless it is a lab.FolderError. For the program's own, see Failures.
+func (t *Trial) Run(ctx context.Context, stdout, stderr io.Writer) (result *lab.Result, err error) {
 	names := lab.NamesOf(t.Plan.Hosts)
 	kept, err := openRecords(t.options, names)
 	defer func() { err = cmp.Or(err, kept.close()) }()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	show := display{names: names, stdout: stdout, stderr: stderr, verbose: t.options.Verbose}
 	result, err = lab.Run(ctx, t.Plan, func(event lab.Event) {
@@ -121,8 +124,11 @@ func (t *Trial) Run(ctx context.Context, stdout, stderr io.Writer) (result *lab.
 		kept.event(event)
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	status = show.sumUp(t.Plan, result)
-	return result, status, cmp.Or(kept.result(t.Plan.Hosts, result), show.err)
+	show.noteGaps(result)
+	for _, failure := range t.Failures(result) {
+		show.note(failure)
+	}
+	return result, cmp.Or(kept.result(t.Plan.Hosts, result), show.err)
 }

@@ -100,7 +100,7 @@ func (a Assignment) Grade(ctx context.Context, machine *grade.Machine, s grade.S
 		}
 		runs = append(runs, evidence)
 	}
-	t.blameCRLF(runs)
+	t.blameEditor(runs)
 	return grade.New(t.checks, runs), nil
 }
 
@@ -214,12 +214,12 @@ func (t *trial) keepWanted() {
 	})
 }
 
-// blameCRLF puts that cause, if it is one, before what the first failed check saw.
-func (t *trial) blameCRLF(runs []grade.Run) {
+// blameEditor puts that cause, if it is one, before what the first failed check saw.
+func (t *trial) blameEditor(runs []grade.Run) {
 	first := slices.IndexFunc(t.checks, failsFolder)
 	if first < 0 || len(runs) == 0 {
 		return
 	}
 	evidence := strings.Join([]string{t.Command, runs[0].Log}, "\n")
-	t.checks[first].Seen = grade.BlameCRLF(t.Folder, evidence) + t.checks[first].Seen
+	t.checks[first].Seen = grade.BlameEditor(t.Folder, evidence) + t.checks[first].Seen
 }

@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// BlameCRLF names a script of the folder whose line endings explain a failure,
-// as the start of a sentence, or gives "". The evidence is the command that was
-// typed, and what it printed.
-func BlameCRLF(folder, evidence string) string {
+// BlameEditor names a script of the folder whose line endings or byte order mark
+// explain a failure, as the start of a sentence, or gives "". The evidence is the
+// command that was typed, and what it printed.
+func BlameEditor(folder, evidence string) string {
 	files := os.DirFS(folder)
 	showsCR := strings.Contains(evidence, `\r`) || strings.Contains(evidence, "^M")
 	cause := ""
@@ -28,10 +28,14 @@ func BlameCRLF(folder, evidence string) string {
 			return nil
 		}
 		line := firstLine(files, name)
-		if !strings.HasSuffix(line, "\r") || !isShell && !strings.HasPrefix(line, "#!") {
+		switch {
+		case wasRun && strings.HasPrefix(line, "\ufeff#!"):
+			cause = name + " begins with a byte order mark, which hides its #! line: save it without; "
+		case strings.HasSuffix(line, "\r") && (isShell || strings.HasPrefix(line, "#!")):
+			cause = name + " has CRLF line endings, which break a script: save it with LF; "
+		default:
 			return nil
 		}
-		cause = name + " has CRLF line endings, which break a script: save it with LF; "
 		return fs.SkipAll
 	})
 	return cause
