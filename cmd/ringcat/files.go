@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -84,5 +85,19 @@ func (o *options) openRecord() error {
 	if !o.given("output") {
 		return nil
 	}
+	if o.recordIsAnInput() {
+		return fmt.Errorf("cannot record to %q, since this command also reads that file", o.record)
+	}
 	return o.RecordTo(o.record, o.given("append-output"))
+}
+
+// recordIsAnInput reports whether the record would destroy standard input, a key or a list.
+func (o *options) recordIsAnInput() bool {
+	record, err := os.Stat(o.record)
+	if err != nil || !record.Mode().IsRegular() {
+		return false
+	}
+	isRecord := func(info os.FileInfo, err error) bool { return err == nil && os.SameFile(info, record) }
+	named := slices.Concat([]string{o.keyFile, o.tls.KeyFile, o.tls.CertFile, o.tls.TrustFile}, o.allowedFiles, o.deniedFiles)
+	return isRecord(os.Stdin.Stat()) || slices.ContainsFunc(named, func(path string) bool { return isRecord(os.Stat(path)) })
 }
