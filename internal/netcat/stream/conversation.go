@@ -34,6 +34,7 @@ type conversation struct {
 	explained       bool  // the user has been told what is being waited for
 	broken          error // the first failure of the connection
 
+	inputAtStart            unix.Stat_t
 	sent, received, written uint64
 	reads                   int
 
@@ -52,7 +53,7 @@ func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 	c := conversation{
 		Session: s, link: link{socket: socket, layer: layer, admitSender: s.AdmitSender, reply: s.Reply},
 		reading: !s.NoInput, inputEnded: s.NoInput, sending: true, receiving: true, writing: !s.SendOnly,
-		active: time.Now(), batch: batch{socket: socket},
+		active: time.Now(), batch: batch{socket: socket}, inputAtStart: stat(s.input),
 	}
 	c.keyed, _ = layer.(*secure.KeyedConn)
 	if layer != nil {

@@ -102,10 +102,13 @@ func WasClosed(fd int) bool {
 	return unix.Fstat(fd, &ours) == nil && unix.Stat(os.DevNull, &null) == nil && ours.Dev == null.Dev && ours.Ino == null.Ino
 }
 
+func stat(fd int) (info unix.Stat_t) {
+	_ = unix.Fstat(fd, &info) // the first read or write reports a bad descriptor
+	return info
+}
+
 func fileType(fd int) uint32 {
-	var info unix.Stat_t
-	_ = unix.Fstat(fd, &info)              // the first read or write reports a bad descriptor
-	return uint32(info.Mode) & unix.S_IFMT //nolint:unconvert // Mode is narrower on the BSDs
+	return uint32(stat(fd).Mode) & unix.S_IFMT //nolint:unconvert // Mode is narrower on the BSDs
 }
 
 func writeSocket(fd int, p []byte) (int, error) {

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"time"
 
@@ -39,6 +40,8 @@ func (c *conversation) copyInput(read func([]byte) (int, error)) error {
 	case again(err):
 	case err != nil && !c.countsAsEnd(err):
 		return fmt.Errorf("cannot read standard input: %w", err)
+	case n <= 0 && c.inputWasRewritten():
+		return &IncompleteError{Cause: errRewritten, InputLost: true}
 	case n <= 0:
 		c.reading = false
 		c.inputEnded = true
@@ -48,6 +51,19 @@ func (c *conversation) copyInput(read func([]byte) (int, error)) error {
 		c.afterCR = endsInCR
 	}
 	return nil
+}
+
+var errRewritten = errors.New("the input file was changed while it was being sent")
+
+// inputWasRewritten reports whether a file that must arrive whole has been cut or
+// overwritten during the conversation. It may grow, as a log does.
+func (c *conversation) inputWasRewritten() bool {
+	mustArriveWhole := c.isStrict() || c.SendOnly
+	if !c.inputIsFile || !mustArriveWhole {
+		return false
+	}
+	before, now := c.inputAtStart, stat(c.input)
+	return now.Size < before.Size || now.Size == before.Size && now.Mtim != before.Mtim
 }
 
 // countsAsEnd reports whether a failed read of the input is only its end.
