@@ -224,6 +224,9 @@ func (c *KeyedConn) InputSpent() error { return c.writeFrame(frameSpent, 0, nil)
 // Confirmed reports whether the peer has given a receipt for all that we have sent.
 func (c *KeyedConn) Confirmed() bool { return c.haveReceipt && c.receipt == c.sent }
 
+// FellShort reports whether the peer has ended its stream, with a receipt for less than we have sent.
+func (c *KeyedConn) FellShort() bool { return c.peerEnded && c.haveReceipt && c.receipt < c.sent }
+
 // Skip reads a little further, for an end that wants no more data and waits for
 // a receipt. It returns any data that it met.
 func (c *KeyedConn) Skip() ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 var (
 	errUnconfirmed = errors.New("the peer did not write out all that was sent")
 	errUnread      = errors.New("the program did not read all that arrived")
+	errUnreadReply = fmt.Errorf("%w\nhint: what the peer's program prints comes here; -c 'tar xvf - >&2' keeps it there", errUnread)
 	errInputSpent  = errors.New("the input has gone to an earlier peer\nhint: a file, as in <FILE, is served whole to every caller")
 )
 
@@ -35,10 +36,15 @@ func (c *conversation) finishWithReceipts() (cause, err error) {
 	}
 	c.lastReceipt()
 	onlyReceived := c.sent == 0 && c.received > 0 && c.receivedAll
-	if !c.keyed.Confirmed() && !onlyReceived {
+	leftUnread := c.written < c.received && !c.SendOnly
+	switch {
+	case leftUnread && c.sent > 0 && c.keyed.Confirmed():
+		return errUnreadReply, nil
+	case c.keyed.FellShort() && c.ending != WentIdle:
+		return errUnconfirmed, nil
+	case !c.keyed.Confirmed() && !onlyReceived:
 		return cmp.Or(c.interruption(), errUnconfirmed), nil
-	}
-	if c.written < c.received && !c.SendOnly {
+	case leftUnread:
 		return errUnread, nil
 	}
 	return nil, nil
@@ -110,7 +116,9 @@ func (c *conversation) exchangeReceipts() error {
 	c.stopSending()
 	c.link.closeWrite()
 	for c.ending != WentIdle && c.broken == nil {
-		if !c.link.unflushed() && (c.keyed.Confirmed() || c.leftWithReceipt) {
+		// Two ends that have each left something unread would wait for each other.
+		bothFellShort := c.written < c.received && c.keyed.FellShort()
+		if !c.link.unflushed() && (c.keyed.Confirmed() || c.leftWithReceipt || bothFellShort) {
 			break
 		}
 		if err := c.step(); err != nil {
