@@ -167,7 +167,7 @@ func (o *options) checkTLS() error {
 	if verifies == "" && o.listens == 0 && !o.given("ssl") {
 		verifies = o.firstGiven("ssl-servername")
 	}
-	o.tls.NeedsGoodbye = o.given("tls") || o.Rules.Strict
+	o.tls.NeedsGoodbye = o.Rules.Strict || o.given("tls") && !o.Rules.SendOnly
 	switch {
 	case verifies != "" && o.listens > 0:
 		return fmt.Errorf("%s with -l (verifying callers) is not supported\nhint: -l --ssl serves TLS to anybody, and -l --key FILE hears only callers with the key", dashed(verifies))

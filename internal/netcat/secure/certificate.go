@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"os"
@@ -55,10 +56,14 @@ func loadTrusted(path string) (*x509.CertPool, error) {
 		return nil, err
 	}
 	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(content) {
-		return nil, fmt.Errorf("%q holds no certificate in PEM form", path)
+	if pool.AppendCertsFromPEM(content) {
+		return pool, nil
 	}
-	return pool, nil
+	if first, _ := pem.Decode(content); first != nil && first.Type == "CERTIFICATE" {
+		_, err := x509.ParseCertificate(first.Bytes)
+		return nil, fmt.Errorf("cannot use the certificate in %q: %w", path, err)
+	}
+	return nil, fmt.Errorf("%q holds no certificate in PEM form", path)
 }
 
 // temporaryCertificate is self-signed, for localhost, and lasts a year, as ncat's.

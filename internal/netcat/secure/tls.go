@@ -86,23 +86,20 @@ func (o *TLSOptions) Client(host string) (*TLS, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.TrustFile != "" {
-		config.RootCAs, err = loadTrusted(o.TrustFile)
-		if err != nil {
-			return nil, err
-		}
-	}
 	config.ServerName = cmp.Or(o.ServerName, host)
-	if o.Check == CheckAll {
-		return &TLS{config, o.NeedsGoodbye}, nil
-	}
-	config.InsecureSkipVerify = true
 	if o.Check == CheckLikeNcat {
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			return verifyLikeNcat(state.PeerCertificates, config.ServerName, config.RootCAs)
 		}
 	}
-	return &TLS{config, o.NeedsGoodbye}, reachLikeNcat(config)
+	if o.Check != CheckAll {
+		config.InsecureSkipVerify = true
+		err = reachLikeNcat(config) // which also decides what the trust file may hold
+	}
+	if err == nil && o.TrustFile != "" {
+		config.RootCAs, err = loadTrusted(o.TrustFile)
+	}
+	return &TLS{config, o.NeedsGoodbye}, err
 }
 
 // Call does the client's half of the handshake, within conn's deadline.
