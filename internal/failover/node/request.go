@@ -26,7 +26,7 @@ const (
 
 // An Answer ends a request.
 type Answer struct {
-	Refusal string `json:"refusal,omitempty"` // why a move or apply failed, or "" if it is done
+	Refusal string `json:"refusal,omitempty"` // why the request failed, or "" if it is done
 	Status  Status `json:"status,omitzero"`
 }
 
@@ -81,6 +81,7 @@ type request struct {
 	lastWord lease.Time
 	sentAt   lease.Time
 	sentIn   situation
+	polled   bool // this node has itself asked the members for a line
 }
 
 // A situation is all that makes a request worth repeating at once, when it changes.
@@ -88,6 +89,8 @@ type situation struct {
 	leader       *peer
 	term, roster uint64
 }
+
+const notAMember = "this node is not a member\n" + applyHint
 
 // Ask makes a request. The host is given one Answer with the same id.
 func (n *Node) Ask(now lease.Time, id uint64, asked Request) {
@@ -100,8 +103,8 @@ func (n *Node) Ask(now lease.Time, id uint64, asked Request) {
 		n.requests = append(n.requests, r)
 		_, listsSelf := memberNamed(asked.Nodes, n.Self)
 		switch {
-		case n.state.ID == 0:
-			n.giveUp(r, "this node is not a member\n"+applyHint)
+		case n.state.ID == 0 && asked.Kind != AskStatus:
+			n.giveUp(r, notAMember)
 		case r.isMalformed():
 			n.giveUp(r, "the request has too many nodes, or a name that cannot be used")
 		case asked.Kind == AskApply && !listsSelf:
@@ -122,12 +125,24 @@ func (n *Node) pursueRequests() {
 		patience := changePatience
 		if r.Kind == AskStatus {
 			patience = statusPatience
+			n.pollIfUnanswered(r)
 		}
 		if n.reached(r.lastWord + patience) {
 			n.giveUp(r, "no majority answers\nhint: ringlead status says who is missing; it is safe to type this again")
 		} else {
 			n.petition(r)
 		}
+	}
+}
+
+// pollIfUnanswered finds out who is up, in case no leader is going to say.
+func (n *Node) pollIfUnanswered(r *request) {
+	if r.polled || !n.reached(r.lastWord+statusPatience/3) {
+		return
+	}
+	r.polled = true
+	for _, p := range n.others {
+		p.probe = true
 	}
 }
 
@@ -179,14 +194,26 @@ func (n *Node) answer(r *request, answer Answer) {
 	n.host.Answer(r.id, answer)
 }
 
-// giveUp ends a request without a leader. A status then has only this node's own view.
+// giveUp ends a request without a leader. A status then lists those who have answered this node.
 func (n *Node) giveUp(r *request, refusal string) {
 	if r.Kind != AskStatus {
 		n.answer(r, Answer{Refusal: refusal})
 		return
 	}
-	up := n.Up()
-	n.answer(r, Answer{Status: Status{Up: up, Down: n.allBut(up)}})
+	var answer Answer
+	isApplicant := n.state.ID == 0
+	if isApplicant {
+		answer.Refusal = notAMember
+	}
+	for _, p := range n.members {
+		isLive := p.heard >= r.lastWord && !p.leaving
+		// No line counts as a member's to a node that waits to be admitted.
+		if p == n.self || isLive || (isApplicant && p.answered >= r.lastWord) {
+			answer.Status.Up = append(answer.Status.Up, p.Name)
+		}
+	}
+	answer.Status.Down = n.allBut(answer.Status.Up)
+	n.answer(r, answer)
 }
 
 func (n *Node) dropRequests() {

@@ -37,6 +37,19 @@ func TestAHolderThatIsCutOffDoesNotSayThatItLeads(t *testing.T) {
 	})
 }
 
+// Deliveries to a node that is stopped succeed, so only its silence shows that it is down.
+func TestAStatusWithoutALeaderListsOnlyThoseWhoAnswerNow(t *testing.T) {
+	story(t, func(w *world) error {
+		holder := w.settle()
+		holder.paused = true
+		status, err := w.ranked(1).await(Request{Kind: AskStatus})
+		if !slices.Equal(status.Down, []string{holder.name}) {
+			return fmt.Errorf("it says %+v", status)
+		}
+		return err
+	})
+}
+
 func TestEveryNodeNotesThatAPeerIsLostAndReturns(t *testing.T) {
 	story(t, func(w *world) error {
 		w.settle()
