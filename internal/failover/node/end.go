@@ -151,7 +151,7 @@ func (n *Node) owesNewsTo(p *peer) bool {
 		return false
 	}
 	if !n.finished {
-		return n.isAvailable(p)
+		return n.isUp(p) // even one that leaves may be waiting for this node's command to end
 	}
 	if p.news != missed && !n.reached(n.started+n.probeTimeout()) {
 		return true // a node that finished as it started still tries once

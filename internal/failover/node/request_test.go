@@ -127,6 +127,22 @@ func TestSoDoesAPlannedStopOfAllHostsAtOnce(t *testing.T) {
 	})
 }
 
+func TestNodesThatStayedForTheHolderLeaveOnceItsCommandHasEnded(t *testing.T) {
+	story(t, func(w *world) error {
+		w.drainTime = w.leases(2)
+		holder := w.settle()
+		for _, m := range w.machines {
+			m.leave()
+		}
+		w.runUntil(w.leases(3)+leaveTimeout, func() bool { return holder.node == nil })
+		w.runFor(w.leases(0.2))
+		if slices.ContainsFunc(w.machines, func(m *machine) bool { return m.node != nil }) {
+			return errors.New("a node waits for a holder that has gone")
+		}
+		return nil
+	})
+}
+
 func TestALostMajorityCutsAPlannedStopShort(t *testing.T) {
 	story(t, func(w *world) error {
 		w.drainTime = w.leases(8)
