@@ -60,15 +60,19 @@ func (n *Node) isApplicant(p *peer, e *errand) bool {
 
 // checkNodes refuses a change that could not be completed, before any step of it is taken.
 func (n *Node) checkNodes(e *errand) *Answer {
+	const restartHint = "hint: start it again with the new nodes file first"
 	live := 0
 	for _, wanted := range e.Nodes {
 		p := n.meet(wanted.Name)
 		seat := n.state.Applied.Roster.seat(p.Name)
 		justSeated := p.answered >= e.since && p.serial == seat.Serial && !p.leaving
+		answers := n.isLive(p, e) || n.isApplicant(p, e) || justSeated
 		switch {
 		case n.isLive(p, e) && !slices.Contains([]string{seat.Address, p.Address, p.ownAddress}, wanted.Address):
-			return refusal("%s is running at another address\nhint: start it again with the new nodes file first", p.Name)
-		case n.isLive(p, e) || n.isApplicant(p, e) || justSeated:
+			return refusal("%s is running at another address\n%s", p.Name, restartHint)
+		case answers && p.hasNoCommand && !wanted.Witness:
+			return refusal("%s is running as a witness\n%s", p.Name, restartHint)
+		case answers:
 			live++
 		case !n.isMember(p):
 			return refusal("%s %s", p.Name, n.whyNotLive(p, e))

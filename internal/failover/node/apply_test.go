@@ -206,6 +206,24 @@ func TestAWipedNodeWaitsAndIsAdmittedUnderANewID(t *testing.T) {
 	})
 }
 
+func TestAWitnessIsPromotedOnlyOnceItHasTheCommand(t *testing.T) {
+	story(t, func(w *world) error {
+		witness := w.ranked(1)
+		witness.witness = true
+		w.writeNodes(w.machines...)
+		holder := w.settle()
+		witness.witness = false
+		w.writeNodes(w.machines...)
+		refused := holder.wantRefusal(Request{Kind: AskApply, Nodes: w.nodes}, "is running as a witness")
+		witness.crash()
+		witness.boot()
+		w.runFor(w.lease)
+		applied := holder.apply()
+		_, moved := holder.await(Request{Kind: AskMove, To: witness.name})
+		return errors.Join(refused, applied, moved)
+	})
+}
+
 func TestABadChangeIsRefusedAndChangesNothing(t *testing.T) {
 	story(t, func(w *world) error {
 		holder := w.settle()
