@@ -182,6 +182,7 @@ func (d *driver) explainWait() lease.Time {
 	case now >= giveUpAt:
 		d.leave(fmt.Errorf("gave up after %s s with %s", d.Deadline, d.describeWait(wait)))
 		return node.Never
+	case wait.Reason == node.Electing:
 	case d.notes.explained != nil && d.notes.explained.Reason == wait.Reason:
 	case now < sayAt:
 		return min(sayAt, giveUpAt)

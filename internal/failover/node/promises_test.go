@@ -198,8 +198,12 @@ func TestAMajorityThatHasJustComeTogetherIsGivenTimeToElect(t *testing.T) {
 		first.boot()
 		w.runFor(w.leases(3))
 		w.bootAll()
-		if w.runUntil(w.lease, func() bool { return first.node.wait.Reason == NoLeader }) || !w.hasHolder() {
-			return errors.New("the first node says that no election succeeds")
+		complains := func() bool {
+			wait, _ := first.node.Waiting()
+			return wait.Reason == NoLeader || (wait.Reason == NoMajority && len(first.node.Up()) >= wait.Needed)
+		}
+		if w.runUntil(w.lease, complains) || !w.hasHolder() {
+			return errors.New("the first node says that no election succeeds, or that it has no majority")
 		}
 		return nil
 	})

@@ -24,6 +24,7 @@ const (
 	NoRunner              // none of the members that answer can run the command
 	NotAdmitted           // this node is not a member
 	FirstStartHeld        // nodes answer that may belong to another cluster
+	Electing              // a majority has just come together
 )
 
 // Waiting reports whether this node waits, and why. The pause before a restart is no wait.
@@ -53,6 +54,9 @@ func (n *Node) updateWait() {
 	} else if was != NotWaiting && was != OldLease {
 		n.leaderDue = min(n.leaderDue, n.now+n.electionTimeout())
 		if !n.reached(n.leaderDue) {
+			if was == NoMajority {
+				n.wait.Reason = Electing
+			}
 			return
 		}
 	}
