@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"time"
@@ -32,13 +33,18 @@ var gradeVerb = &cli.Verb{
 			}
 			return untilSignal(func(ctx context.Context) error {
 				worst, err := class.Grade(ctx)
-				return exit(gradeStatus[worst], err)
+				switch {
+				case err != nil || worst == grade.Pass:
+					return err
+				case worst == grade.Error:
+					return cli.Exit{Status: statusTrouble}
+				default:
+					return cli.Exit{Status: 1}
+				}
 			})
 		}
 	},
 }
-
-var gradeStatus = map[grade.Result]int{grade.Pass: 0, grade.Review: 1, grade.Fail: 1, grade.Error: statusTrouble}
 
 // gradeFlags are the options of ringlab grade.
 type gradeFlags struct {
@@ -72,7 +78,7 @@ func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
 func (g *gradeFlags) finish(c *cli.Call, folders []string) (*grade.Class, error) {
 	class := &g.class
 	class.Folders, class.Replay = folders, g.replay()
-	class.Out, class.Note = c.Stdout, c.Note
+	class.Out, class.Logs, class.Note = c.Stdout, io.Discard, c.Note
 	if g.verbose {
 		class.Logs = c.Stderr
 	}
@@ -90,13 +96,24 @@ func (g *gradeFlags) finish(c *cli.Call, folders []string) (*grade.Class, error)
 }
 
 func (g *gradeFlags) assignment() (grade.Assignment, error) {
-	switch {
-	case !g.set.Changed("spec"):
-		return homework.New(homework.Options{Command: g.command, Tools: g.tools, Patience: time.Duration(g.timeout), Seed: g.seed})
-	case g.set.Changed("command") || g.set.Changed("timeout"):
+	var tools []string
+	for _, folder := range g.tools {
+		resolved, err := grade.Resolve(folder)
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, resolved)
+	}
+	patience := time.Duration(g.timeout)
+	switch hasSpec := g.set.Changed("spec"); {
+	case hasSpec && (g.set.Changed("command") || g.set.Changed("timeout")):
 		return nil, errors.New("--command and --timeout are for the election\nhint: with --spec, they belong on the spec's run lines")
+	case hasSpec:
+		return spec.Load(g.spec, tools, g.seed)
+	case patience <= 0 || patience > time.Hour:
+		return nil, errors.New("--timeout must be more than 0, and at most an hour")
 	default:
-		return spec.Load(g.spec, spec.Options{Tools: g.tools, Seed: g.seed, ParseRun: parseRun})
+		return homework.Assignment{Command: g.command, Tools: tools, Patience: patience, Seed: g.seed}, nil
 	}
 }
 

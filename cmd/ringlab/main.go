@@ -35,17 +35,8 @@ func main() {
 		return
 	}
 	ending := cli.Exit{Status: statusTrouble, Err: err}
-	if errors.As(err, &ending) && ending.Err == nil {
-		os.Exit(ending.Status)
+	if !errors.As(err, &ending) || ending.Err != nil {
+		fmt.Fprint(os.Stderr, cli.Message(ringlab.Name, err.Error()))
 	}
-	fmt.Fprint(os.Stderr, cli.Message(ringlab.Name, err.Error()))
 	os.Exit(ending.Status)
-}
-
-// exit ends a verb with a status, or with an error if there is one.
-func exit(status int, err error) error {
-	if err != nil || status == 0 {
-		return err
-	}
-	return cli.Exit{Status: status}
 }

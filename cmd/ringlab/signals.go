@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"ringcat/internal/common/cli"
 )
 
 // untilSignal runs work with a context that HUP, INT or TERM ends. After one of
@@ -30,7 +32,7 @@ func untilSignal(work func(ctx context.Context) error) error {
 	}()
 	err := work(ctx)
 	if ctx.Err() != nil {
-		return exit(signalStatus, nil)
+		return cli.Exit{Status: signalStatus}
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"ringcat/internal/common/fault"
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/network"
+	"ringcat/internal/lab/trial"
 )
 
 var upVerb = &cli.Verb{
@@ -18,7 +19,7 @@ var upVerb = &cli.Verb{
 	Summary: "Keep the hosts up while one command uses the verbs below",
 	Define: func(c *cli.Call) cli.Action {
 		var file string
-		nodesFlag(c.Flags, &file)
+		trial.NodesFlag(c.Flags, &file)
 		return func(command []string) error {
 			if len(command) == 0 {
 				return errors.New("name a command to run")

@@ -55,7 +55,7 @@ func (l layout) collectText(hosts []Host) []File {
 	collect := func(folder, seenAt string, owner network.Host) {
 		count, size := 0, 0
 		for name := range l.written(folder) {
-			content, _ := readStart(filepath.Join(folder, name), maxTextFileBytes) // what could be read will do
+			content, _ := ReadStart(filepath.Join(folder, name), maxTextFileBytes) // what could be read will do
 			if bytes.IndexByte(content, 0) < 0 {
 				all = append(all, File{Host: owner, Path: filepath.Join(seenAt, name), Content: string(content)})
 				count++
@@ -85,7 +85,7 @@ func (l layout) collectWhole(hosts []Host) (files []File, notKept int) {
 				notKept++
 				continue
 			}
-			content, err := readStart(filepath.Join(folder, name), info.Size())
+			content, err := ReadStart(filepath.Join(folder, name), info.Size())
 			if err != nil {
 				notKept++
 				continue
@@ -127,8 +127,8 @@ func (l layout) isNew(name string, info fs.FileInfo) bool {
 	return err != nil || !before.ModTime().Equal(info.ModTime())
 }
 
-// readStart reads a file up to a size.
-func readStart(path string, size int64) ([]byte, error) {
+// ReadStart reads a file up to a size.
+func ReadStart(path string, size int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

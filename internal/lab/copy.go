@@ -95,8 +95,7 @@ func addFile(folder, name, content string) error {
 	if err != nil {
 		return err
 	}
-	user, group := sandboxUser()
-	return errors.Join(os.WriteFile(path, []byte(content), 0o755), os.Chown(path, user, group))
+	return errors.Join(os.WriteFile(path, []byte(content), 0o755), giveToSandbox(path))
 }
 
 // mountCopy gives a host a writable view of the original. Its changes go to a
@@ -141,8 +140,7 @@ func (c copier) copyEntry(source, target string, info fs.FileInfo) (err error) {
 	if err != nil || !c.forSandbox {
 		return err
 	}
-	user, group := sandboxUser()
-	return os.Lchown(target, user, group)
+	return giveToSandbox(target)
 }
 
 func copyLink(source, target string) error {

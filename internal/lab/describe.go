@@ -20,7 +20,7 @@ func Printable(line string) string {
 	return strings.Join(columns, "\t")
 }
 
-// Names are the hosts' own names, by number.
+// Names are the hosts' names, by number.
 type Names []string
 
 // NamesOf gives what hostname prints on each host.
@@ -32,13 +32,24 @@ func NamesOf(hosts []Host) Names {
 	return names
 }
 
+// FullNames gives the names as the nodes file has them.
+func FullNames(hosts []Host) Names {
+	var names Names
+	for _, host := range hosts {
+		names = append(names, host.Name)
+	}
+	return names
+}
+
 // List joins the names of some hosts.
-func (n Names) List(hosts []network.Host) string {
+func (n Names) List(hosts []network.Host) string { return strings.Join(n.of(hosts), ", ") }
+
+func (n Names) of(hosts []network.Host) []string {
 	var names []string
 	for _, host := range hosts {
 		names = append(names, n[host])
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // Event puts an event in printable words.
@@ -66,12 +77,11 @@ func (n Names) Event(event Event) string {
 }
 
 func (n Names) fault(step Step) string {
-	side, others := step.sides()
 	switch step.Action {
 	case Block:
-		return "the network parts " + n.List(side) + " from " + n.List(others)
+		return "the network parts " + n.List(step.Hosts) + " from " + n.List(step.Others)
 	case Unblock:
-		return "the network joins " + n.List(side) + " to " + n.List(others)
+		return "the network joins " + n.List(step.Hosts) + " to " + n.List(step.Others)
 	case Hang:
 		return n.List(step.Hosts) + " hangs"
 	default:

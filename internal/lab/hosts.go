@@ -31,7 +31,7 @@ type Host struct {
 // maxHostName is the kernel's limit, in bytes.
 const maxHostName = 64
 
-// ReadHosts gives a host to each node of a nodes file.
+// ReadHosts gives a host to each node of a nodes file. A node that the file gives an address keeps it.
 func ReadHosts(file string) ([]Host, error) {
 	in, err := os.Open(file)
 	if err != nil {
@@ -42,11 +42,6 @@ func ReadHosts(file string) ([]Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Hosts(nodes)
-}
-
-// Hosts gives each node a host. A node that the file gives an address keeps it.
-func Hosts(nodes *cluster.Ring) ([]Host, error) {
 	if len(nodes.Nodes) > network.MaxHosts {
 		return nil, fmt.Errorf("%d nodes are more than the lab's limit of %d hosts", len(nodes.Nodes), network.MaxHosts)
 	}
@@ -98,11 +93,7 @@ func addresses(hosts []Host) []netip.Addr {
 
 // variables tell a host's programs who they are.
 func variables(hosts []Host, host network.Host) []string {
-	var names []string
-	for _, each := range hosts {
-		names = append(names, each.Name)
-	}
-	return []string{fmt.Sprint("RINGLAB_INDEX=", host), "RINGLAB_HOSTS=" + strings.Join(names, " ")}
+	return []string{fmt.Sprint("RINGLAB_INDEX=", host), "RINGLAB_HOSTS=" + strings.Join(FullNames(hosts), " ")}
 }
 
 // Find looks up a full name, or a first label that only one host has.

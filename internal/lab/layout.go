@@ -124,3 +124,6 @@ func realPath(path string) string {
 	resolved, _ := filepath.EvalSymlinks(path)
 	return resolved
 }
+
+// IsWithin reports whether a clean path is a folder, or lies in it.
+func IsWithin(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }

@@ -47,8 +47,8 @@ type Plan struct {
 type Step struct {
 	At     time.Duration
 	Action Action
-	Hosts  []network.Host // for all but Block and Unblock
-	Paths  []network.Path // for those two: both ways between two sides, from the first side first
+	Hosts  []network.Host
+	Others []network.Host // for Block and Unblock: the side that Hosts are parted from
 }
 
 // An Action is the kind of a Step.

@@ -37,7 +37,7 @@ func newestCommand(table proc.Table, pid int) string {
 	if command != "" {
 		return command
 	}
-	line, _ := readStart(fmt.Sprintf("/proc/%d/cmdline", child), longestLine) // it may have ended
+	line, _ := ReadStart(fmt.Sprintf("/proc/%d/cmdline", child), longestLine) // it may have ended
 	return strings.TrimSpace(strings.ReplaceAll(string(line), "\x00", " "))
 }
 

@@ -101,7 +101,12 @@ func (s *Sandbox) changeRoot(hidden []string) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(showSystem(root, hidden), showDevices(root))
+	err = showDevices(root)
+	for _, folder := range systemFolders {
+		if realPath(folder) != "" {
+			err = errors.Join(err, show(folder, root+folder, hidden))
+		}
+	}
 	for i, tools := range s.Tools {
 		err = errors.Join(err, show(tools, root+toolsPath(i), hidden))
 	}
@@ -166,19 +171,6 @@ func show(folder, target string, hidden []string) error {
 	return err
 }
 
-func showSystem(root string, hidden []string) error {
-	for _, folder := range systemFolders {
-		if realPath(folder) == "" {
-			continue
-		}
-		err := show(folder, root+folder, hidden)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func showDevices(root string) (err error) {
 	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"} {
 		err = errors.Join(err, bindAnew(device, root+device))
@@ -194,12 +186,16 @@ func showDevices(root string) (err error) {
 func toolsPath(i int) string { return fmt.Sprint(toolsFolder, "/", i+1) }
 
 func makeOwnedFolder(path string) error {
+	return errors.Join(os.MkdirAll(path, 0o755), giveToSandbox(path))
+}
+
+func giveToSandbox(path string) error {
 	user, group := sandboxUser()
-	return errors.Join(os.MkdirAll(path, 0o755), os.Chown(path, user, group))
+	return os.Lchown(path, user, group)
 }
 
 func isInSystem(path string) bool {
-	return slices.ContainsFunc(systemFolders, func(system string) bool { return strings.HasPrefix(path+"/", system+"/") })
+	return slices.ContainsFunc(systemFolders, func(system string) bool { return IsWithin(path, system) })
 }
 
 // systemPath is the part of the user's PATH that the command can see.
@@ -217,13 +213,13 @@ func systemPath() []string {
 func (s *Sandbox) VetProgram(name string) error {
 	isShown := func(path string) bool {
 		file := realPath(path) // a link may lead out of sight
-		return isInSystem(file) || slices.ContainsFunc(s.Tools, func(tools string) bool { return strings.HasPrefix(file, tools+"/") })
+		return isInSystem(file) || slices.ContainsFunc(s.Tools, func(tools string) bool { return IsWithin(file, tools) })
 	}
 	var found bool
 	switch {
 	case !strings.Contains(name, "/"):
 		found = slices.ContainsFunc(slices.Concat(s.Tools, systemPath()), func(folder string) bool { return isShown(filepath.Join(folder, name)) })
-	case !filepath.IsAbs(name) || strings.HasPrefix(name, sandboxDir+"/") || strings.HasPrefix(name, toolsFolder+"/"):
+	case !filepath.IsAbs(name) || IsWithin(name, sandboxDir) || IsWithin(name, toolsFolder):
 		found = true
 	default:
 		found = isInSystem(name) && isShown(name)

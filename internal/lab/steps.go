@@ -11,17 +11,9 @@ import (
 	"ringcat/internal/lab/network"
 )
 
-// sides are the two groups of hosts that a Block or an Unblock is about.
-func (s Step) sides() (side, others []network.Host) {
-	for _, path := range s.Paths {
-		if path.From == s.Paths[0].From {
-			others = append(others, path.To)
-		}
-		if path.To == s.Paths[0].To {
-			side = append(side, path.From)
-		}
-	}
-	return side, others
+// paths lead both ways between the two sides of a Block or an Unblock.
+func (s Step) paths() []network.Path {
+	return slices.Concat(network.Paths(s.Hosts, s.Others), network.Paths(s.Others, s.Hosts))
 }
 
 // takeDueSteps takes the steps whose time has come.
@@ -69,10 +61,10 @@ func (r *router) take(step Step) error {
 	switch step.Action {
 	case Block:
 		r.emit(Event{What: Fault, Step: step})
-		return r.network.Block(step.Paths)
+		return r.network.Block(step.paths())
 	case Unblock:
 		r.emit(Event{What: Fault, Step: step})
-		return r.network.Unblock(step.Paths)
+		return r.network.Unblock(step.paths())
 	case Hang:
 		r.changeHangs(step, 1, syscall.SIGSTOP)
 	case Resume:

@@ -20,8 +20,8 @@ import (
 
 // WriteTrace writes a run in the format of ringctl draw.
 func WriteTrace(out io.Writer, hosts []Host, result *Result) error {
-	t := tracer{hosts}
-	header := trace.Header{Nodes: t.names(Every(hosts)), Faults: result.Conditions.String(), Incomplete: result.Wire.Incomplete}
+	t := tracer{FullNames(hosts)}
+	header := trace.Header{Nodes: t.names, Faults: result.Conditions.String(), Incomplete: result.Wire.Incomplete}
 	events := slices.Concat(t.faults(result.Faults), t.lives(result.Events), t.prints(result.Printed), t.messages(result.Wire.Messages))
 	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.Time, b.Time) })
 	writer := trace.NewWriter(out, header)
@@ -33,18 +33,10 @@ func WriteTrace(out io.Writer, hosts []Host, result *Result) error {
 }
 
 // A tracer puts what the lab saw in the terms of a trace.
-type tracer struct{ hosts []Host }
-
-func (t tracer) names(hosts []network.Host) []string {
-	var names []string
-	for _, host := range hosts {
-		names = append(names, t.hosts[host].Name)
-	}
-	return names
-}
+type tracer struct{ names Names }
 
 func (t tracer) event(host network.Host, at time.Duration, what trace.What) trace.Event {
-	return trace.Event{Node: t.hosts[host].Name, Time: at.Seconds(), What: what}
+	return trace.Event{Node: t.names[host], Time: at.Seconds(), What: what}
 }
 
 func (t tracer) lives(events []Event) []trace.Event {
@@ -74,12 +66,10 @@ func (t tracer) faults(steps []Step) []trace.Event {
 	kinds := map[Action]trace.What{Block: trace.Partition, Unblock: trace.Heal, Hang: trace.Hang, Resume: trace.Resume}
 	var traced []trace.Event
 	for _, step := range steps {
-		for _, host := range step.Hosts {
-			traced = append(traced, t.event(host, step.At, kinds[step.Action]))
-		}
-		if len(step.Paths) > 0 {
-			side, others := step.sides()
-			traced = append(traced, trace.Event{Time: step.At.Seconds(), What: kinds[step.Action], Side: t.names(side), Others: t.names(others)})
+		if len(step.Others) == 0 { // the router tells of each host that hangs or resumes by itself
+			traced = append(traced, t.event(step.Hosts[0], step.At, kinds[step.Action]))
+		} else {
+			traced = append(traced, trace.Event{Time: step.At.Seconds(), What: kinds[step.Action], Side: t.names.of(step.Hosts), Others: t.names.of(step.Others)})
 		}
 	}
 	return traced
@@ -98,10 +88,10 @@ func (t tracer) prints(lines []Event) []trace.Event {
 
 func (t tracer) messages(messages []wire.Message) []trace.Event {
 	var traced []trace.Event
-	isMalformed := malformedAmong(t.hosts)
+	isMalformed := malformedAmong(t.names)
 	for _, m := range messages {
 		send := t.event(m.From, m.Sent, trace.Send)
-		send.Peer, send.Line, send.Malformed = t.hosts[m.To].Name, m.Text, isMalformed(m.Text)
+		send.Peer, send.Line, send.Malformed = t.names[m.To], m.Text, isMalformed(m.Text)
 		send.ID, send.Protocol, send.Port = m.ID, string(m.Protocol), m.Ports[1]
 		if m.Group.IsValid() {
 			send.Group = m.Group.String()
@@ -134,10 +124,10 @@ var startsLikeRingLine = regexp.MustCompile(`^\s*[EC]\s*\[`)
 
 // malformedAmong returns a test for a line that begins as an E or C line does,
 // but is not one. Any other line may belong to a protocol of the program's own.
-func malformedAmong(hosts []Host) func(line string) bool {
+func malformedAmong(names Names) func(line string) bool {
 	var builder cluster.Builder
-	for _, host := range hosts {
-		_ = builder.Add(host.Name, "") // the names come from a ring
+	for _, name := range names {
+		_ = builder.Add(name, "") // the names come from a ring
 	}
 	nodes := builder.Ring(cluster.Highest)
 	return func(line string) bool {

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/lab"
 )
 
 // A Format is a way to print grades.
@@ -37,7 +38,7 @@ type Class struct {
 
 	Format    Format
 	Out       io.Writer
-	Logs      io.Writer // takes every run's log, unless it is nil
+	Logs      io.Writer // takes every run's log
 	ReportDir string    // or "" for no reports
 	JUnitFile string    // or "" for none
 	// Note tells of each fault of the lab.
@@ -119,7 +120,9 @@ func (c *Class) gradeAll(ctx context.Context, o Outline) (grades []*Grade, worst
 			c.Note(g.Folder + ": " + done.fault.Error())
 			worst = Error
 		}
-		c.showLogs(g)
+		for _, r := range g.Runs {
+			fmt.Fprintf(c.Logs, "=== %s: %s\n%s\n", g.Folder, r.Name, r.Log)
+		}
 		g.Runs = nil // they can be large
 		_, err = io.WriteString(c.Out, header+c.format(g, o))
 		if err != nil {
@@ -179,12 +182,11 @@ func (c *Class) gradeOne(ctx context.Context, machine *Machine, folder string) (
 
 // hiddenFrom leaves out another submission that holds the folder, or is a part of it.
 func (c *Class) hiddenFrom(folder string) []string {
-	holds := func(outer, inner string) bool { return strings.HasPrefix(inner+"/", outer+"/") }
 	var hidden []string
 	for i, path := range append([]string{c.scratch, c.ReportDir}, c.Folders...) {
 		isSubmission := i >= 2
 		other, err := Resolve(path)
-		if err == nil && !holds(other, folder) && (!isSubmission || !holds(folder, other)) {
+		if err == nil && !lab.IsWithin(folder, other) && (!isSubmission || !lab.IsWithin(other, folder)) {
 			hidden = append(hidden, other)
 		}
 	}
@@ -205,15 +207,6 @@ func Resolve(folder string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(absolute)
-}
-
-func (c *Class) showLogs(g *Grade) {
-	if c.Logs == nil {
-		return
-	}
-	for _, r := range g.Runs {
-		fmt.Fprintf(c.Logs, "=== %s: %s\n%s\n", g.Folder, r.Name, r.Log)
-	}
 }
 
 func (c *Class) format(g *Grade, o Outline) string {

@@ -3,21 +3,21 @@
 package grade
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
+
+	"ringcat/internal/lab"
 )
 
 // BlameEditor names a script of the folder whose line endings or byte order mark
 // explain a failure, as the start of a sentence, or gives "". The evidence is the
 // command that was typed, and what it printed.
 func BlameEditor(folder, evidence string) string {
-	files := os.DirFS(folder)
 	showsCR := strings.Contains(evidence, `\r`) || strings.Contains(evidence, "^M")
 	cause := ""
-	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error { // it returns no error
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error { // it returns no error
 		if err != nil || !entry.Type().IsRegular() {
 			return nil
 		}
@@ -27,7 +27,8 @@ func BlameEditor(folder, evidence string) string {
 		if !wasRun && !showsCR {
 			return nil
 		}
-		line := firstLine(files, name)
+		start, _ := lab.ReadStart(path.Join(folder, name), 4096) // what could be read will do
+		line, _, _ := strings.Cut(string(start), "\n")
 		switch {
 		case wasRun && strings.HasPrefix(line, "\ufeff#!"):
 			cause = name + " begins with a byte order mark, which hides its #! line: save it without; "
@@ -39,16 +40,4 @@ func BlameEditor(folder, evidence string) string {
 		return fs.SkipAll
 	})
 	return cause
-}
-
-// firstLine is as much of a file's first line as can be read, without its LF.
-func firstLine(files fs.FS, name string) string {
-	file, err := files.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 4096))
-	line, _, _ := strings.Cut(string(start), "\n")
-	return line
 }

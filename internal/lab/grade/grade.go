@@ -5,6 +5,7 @@
 package grade
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -121,20 +122,18 @@ func New(checks []Check, runs []Run) *Grade {
 			g.Result = worse(g.Result, c.Result)
 		}
 		if c.Score != nil {
-			g.Score = c.plus(g.Score)
+			g.Score = cmp.Or(g.Score, &Score{})
+			g.add(c.Score)
 		}
 	}
 	g.Passed = g.Result == Pass
 	return g
 }
 
-// plus adds a score, which may be nil. It rounds, so that 0.1 and 0.2 make 0.3.
-func (s Score) plus(other *Score) *Score {
-	if other == nil {
-		return &s
-	}
-	sum := func(a, b float64) float64 { return math.Round((a+b)*100) / 100 }
-	return &Score{sum(s.Points, other.Points), sum(s.Possible, other.Possible)}
+// add rounds, so that 0.1 and 0.2 make 0.3.
+func (s *Score) add(other *Score) {
+	s.Points = math.Round((s.Points+other.Points)*100) / 100
+	s.Possible = math.Round((s.Possible+other.Possible)*100) / 100
 }
 
 // resultOf is the worst result of a check in any scenario, or "" if it was never exercised.

@@ -3,8 +3,11 @@
 package grade
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -141,4 +144,40 @@ func (m *Machine) react(l load) {
 	if l.freeMemory > 0.25 {
 		m.admit(room)
 	}
+}
+
+// TryAll tries each item side by side, since most of a run's time is spent waiting.
+func TryAll[Item, Outcome any](ctx context.Context, items []Item, try func(context.Context, Item) (Outcome, error)) ([]Outcome, error) {
+	outcomes, failures := make([]Outcome, len(items)), make([]error, len(items))
+	var group sync.WaitGroup
+	for i, item := range items {
+		group.Go(func() { outcomes[i], failures[i] = try(ctx, item) })
+	}
+	group.Wait()
+	return outcomes, cmp.Or(failures...)
+}
+
+// A load is what everybody asks of the machine.
+type load struct {
+	threads    int     // those that have a core or wait for one, apart from the caller
+	freeMemory float64 // as a share of all
+}
+
+func readLoad() (load, error) {
+	var skipped, total, available float64
+	var runnable int
+	err := errors.Join(
+		scanFile("/proc/loadavg", "%f %f %f %d/", &skipped, &skipped, &skipped, &runnable),
+		scanFile("/proc/meminfo", "MemTotal: %f kB\nMemFree: %f kB\nMemAvailable: %f", &total, &skipped, &available),
+	)
+	return load{threads: runnable - 1, freeMemory: available / total}, err
+}
+
+func scanFile(path, format string, values ...any) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Sscanf(string(content), format, values...)
+	return err
 }

@@ -141,7 +141,7 @@ func startLoopback() error {
 	if err != nil {
 		return err
 	}
-	return netlink.LinkSetUp(link(loopback))
+	return netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: loopback}})
 }
 
 func set(name, value string) error { return os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) }
@@ -215,8 +215,6 @@ func (h Host) awaitCarrier() error {
 func addNeighbour(index int, address netip.Addr, mac net.HardwareAddr) error {
 	return netlink.NeighAdd(&netlink.Neigh{LinkIndex: index, IP: address.AsSlice(), HardwareAddr: mac, State: netlink.NUD_PERMANENT})
 }
-
-func link(index int) netlink.Link { return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index}} }
 
 func single(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, 32) }
 

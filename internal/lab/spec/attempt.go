@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"ringcat/internal/common/text"
 	"ringcat/internal/lab"
@@ -51,7 +50,7 @@ func (a *attempt) make(ctx context.Context) (grade.Attempt, error) {
 		},
 	}
 	var err error
-	a.ending, err = a.spec.play(&txtar.Archive{Comment: a.check.script, Files: a.check.archive.Files}, a.submission.Scratch, own, 2*a.check.runTime+judgeTime)
+	a.ending, err = a.spec.play(a.check.archive, a.submission.Scratch, own, 2*a.check.runTime+judgeTime)
 	if a.ending.timedOut {
 		a.fault = errors.New("the check's own program did not end")
 	}

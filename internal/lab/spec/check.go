@@ -17,17 +17,17 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
 )
 
 // A check is one file of a spec.
 type check struct {
 	name, file string
-	archive    *txtar.Archive
+	archive    *txtar.Archive // lint hands its exec lines to executeCommand
 
 	// These are found by lint.
 	points  float64
-	script  []byte        // the archive's, as it is to be played
 	runTime time.Duration // the longest that its runs may take together
 }
 
@@ -90,9 +90,9 @@ func (c *check) vetFileNames() error {
 		switch {
 		case !filepath.IsLocal(name) || strings.Contains(name, "$"):
 			return c.faultAt(line, "%s is not a plain name within the check's folder", file.Name)
-		case slices.ContainsFunc(names, func(other string) bool { return isWithin(name, other) || isWithin(other, name) }):
+		case slices.ContainsFunc(names, func(other string) bool { return lab.IsWithin(name, other) || lab.IsWithin(other, name) }):
 			return c.faultAt(line, "%s clashes with an earlier file", name)
-		case isWithin(name, outFolder):
+		case lab.IsWithin(name, outFolder):
 			return c.faultAt(line, "%s would be replaced, because run keeps its results in %s", name, outFolder)
 		case name == givenFolder+"/nodes" || name == givenFolder+"/port":
 			return c.faultAt(line, "%s is always given\nhint: call the file %[1]s", path.Base(name))
@@ -102,8 +102,6 @@ func (c *check) vetFileNames() error {
 	}
 	return nil
 }
-
-func isWithin(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }
 
 // expectation is the opening comment, which a student reads when the check fails.
 func (c *check) expectation() string {

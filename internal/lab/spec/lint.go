@@ -78,7 +78,7 @@ type linter struct {
 	isLost            bool     // there is no telling which files and programs there are, as after cd
 }
 
-// lint finds a check's first faulty line, and notes its points, its script and how long it may take.
+// lint finds a check's first faulty line, and notes its points and how long it may take.
 func (s *Spec) lint(c *check) error {
 	var script strings.Builder
 	l := &linter{spec: s, check: c, lines: slices.Collect(strings.Lines(string(c.archive.Comment)))}
@@ -100,7 +100,7 @@ func (s *Spec) lint(c *check) error {
 	case !l.hasRun:
 		return c.faultAt(1, "no line starts the submission\nhint: add one such as: run --timeout 20 -- ./program")
 	default:
-		c.script = []byte(strings.Join(l.lines, ""))
+		c.archive.Comment = []byte(strings.Join(l.lines, ""))
 		return nil
 	}
 }
@@ -267,7 +267,7 @@ func (l *linter) vetExec(args []string) error {
 		script = args[1]
 	}
 	switch {
-	case isWithin(l.ts.MkAbs(script), l.ts.MkAbs(outFolder)):
+	case lab.IsWithin(l.ts.MkAbs(script), l.ts.MkAbs(outFolder)):
 		return errors.New("this would run a submission's file outside the sandbox\nhint: use run")
 	case l.isLost:
 		return nil
@@ -303,25 +303,14 @@ func (l *linter) vetFiles(names ...string) error {
 		return nil
 	}
 	for _, name := range names {
-		err := l.vetFile(name)
-		if err != nil {
-			return err
+		_, err := os.Stat(l.ts.MkAbs(name))
+		if err != nil && name != "stdout" && name != "stderr" && !l.isMade(name) {
+			return fmt.Errorf("the check has no file %s\nhint: what a host wrote is in %s/HOST/files, after run", name, outFolder)
 		}
 	}
 	return nil
 }
 
-func (l *linter) vetFile(name string) error {
-	if name == "stdout" || name == "stderr" || l.isMade(name) {
-		return nil
-	}
-	_, err := os.Stat(l.ts.MkAbs(name))
-	if err != nil {
-		return fmt.Errorf("the check has no file %s\nhint: what a host wrote is in %s/HOST/files, after run", name, outFolder)
-	}
-	return nil
-}
-
 func (l *linter) isMade(name string) bool {
-	return slices.ContainsFunc(l.made, func(made string) bool { return isWithin(l.ts.MkAbs(name), made) })
+	return slices.ContainsFunc(l.made, func(made string) bool { return lab.IsWithin(l.ts.MkAbs(name), made) })
 }

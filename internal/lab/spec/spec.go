@@ -9,7 +9,6 @@
 package spec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,24 +16,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"ringcat/internal/lab/grade"
-	"ringcat/internal/lab/trial"
 )
-
-// Options are what a Spec needs besides its files.
-type Options struct {
-	Tools []string // folders, as in lab.Sandbox
-	Seed  uint64   // for a run line that has none
-	// ParseRun reads the words that follow "ringlab run".
-	ParseRun func(args []string) (trial.Options, error)
-}
 
 // A Spec is an assignment whose checks have been read and found sound.
 type Spec struct {
-	Options
-	dir    string // an absolute path without links
+	tools  []string // folders, as in lab.Sandbox
+	seed   uint64   // for a run line that has none
+	dir    string   // an absolute path without links
 	checks []*check
 	// private is dir and the checks, each of which may be a link to a place that submissions can see.
 	private []string
@@ -42,8 +32,10 @@ type Spec struct {
 
 const extension = ".txtar"
 
+var errToolsShowSpec = errors.New("--tools would show the whole spec to the submissions\nhint: keep the tools in a folder of their own")
+
 // Load reads the checks in a folder. An error names the file and line of each faulty one.
-func Load(dir string, options Options) (*Spec, error) {
+func Load(dir string, tools []string, seed uint64) (*Spec, error) {
 	resolved, err := grade.Resolve(dir)
 	if err != nil {
 		return nil, err
@@ -52,13 +44,9 @@ func Load(dir string, options Options) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Spec{Options: options, dir: resolved, private: []string{resolved}}
-	s.Tools = slices.Clone(s.Tools)
-	for i, tools := range s.Tools {
-		s.Tools[i], err = s.resolveTools(tools)
-		if err != nil {
-			return nil, err
-		}
+	s := &Spec{tools: tools, seed: seed, dir: resolved, private: []string{resolved}}
+	if slices.Contains(tools, s.dir) {
+		return nil, errToolsShowSpec
 	}
 	var faults []error
 	for _, entry := range entries {
@@ -78,14 +66,6 @@ func Load(dir string, options Options) (*Spec, error) {
 	return s, errors.Join(faults...)
 }
 
-func (s *Spec) resolveTools(folder string) (string, error) {
-	resolved, err := grade.Resolve(folder)
-	if resolved == s.dir {
-		return "", errors.New("--tools would show the whole spec to the submissions\nhint: keep the tools in a folder of their own")
-	}
-	return resolved, err
-}
-
 // Outline lists the checks, in the order of their files' names.
 func (s *Spec) Outline() grade.Outline {
 	var names []string
@@ -100,21 +80,11 @@ func (s *Spec) Grade(ctx context.Context, machine *grade.Machine, submission gra
 	if submission.Folder == s.dir {
 		return nil, errors.New("this is the spec's own folder\nhint: keep the checks in a folder of their own")
 	}
-	var attempts []*attempt
-	var group sync.WaitGroup
-	failures := make([]error, len(s.checks))
-	for i, c := range s.checks {
-		if !submission.Wants(c.name) {
-			continue
-		}
+	wanted := slices.DeleteFunc(slices.Clone(s.checks), func(c *check) bool { return !submission.Wants(c.name) })
+	attempts, err := grade.TryAll(ctx, wanted, func(ctx context.Context, c *check) (*attempt, error) {
 		a := &attempt{spec: s, check: c, submission: submission}
-		attempts = append(attempts, a)
-		group.Go(func() {
-			failures[i] = machine.Try(ctx, grade.Required, func() (grade.Attempt, error) { return a.make(ctx) })
-		})
-	}
-	group.Wait()
-	err := cmp.Or(failures...)
+		return a, machine.Try(ctx, grade.Required, func() (grade.Attempt, error) { return a.make(ctx) })
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/lab"
+	"ringcat/internal/lab/grade"
 	"ringcat/internal/lab/trial"
 )
 
@@ -25,30 +27,36 @@ const (
 
 // newTrial makes ready the run that a run line asks for. Its paths start from the check's working directory.
 func (s *Spec) newTrial(ts *testscript.TestScript, args []string, folder string, hidden []string) (*trial.Trial, error) {
-	o, err := s.ParseRun(args)
+	flags := cli.NewFlags()
+	flags.SetInterspersed(false)
+	o := trial.Flags(flags)
+	err := flags.Parse(args)
 	if err != nil {
 		return nil, err
 	}
 	if o.Out != "" || o.Trace != "" {
 		return nil, fmt.Errorf("run takes no --out or --trace\nhint: the results are always in %s, with trace.jsonl", outFolder)
 	}
-	o.Sandbox, o.Folder = true, folder
+	o.Command, o.Sandbox, o.Folder = flags.Args(), true, folder
 	o.Nodes, o.Out = ts.MkAbs(o.Nodes), ts.MkAbs(outFolder)
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
-	o.Faults.Seed = cmp.Or(o.Faults.Seed, fmt.Sprint(s.Seed))
+	o.Faults.Seed = cmp.Or(o.Faults.Seed, fmt.Sprint(s.seed))
 	o.Hidden = slices.Concat(o.Hidden, hidden, s.private)
 	for i, tools := range o.Tools {
-		o.Tools[i], err = s.resolveTools(ts.MkAbs(tools))
+		o.Tools[i], err = grade.Resolve(ts.MkAbs(tools))
 		if err != nil {
 			return nil, err
 		}
 	}
-	o.Tools = append(o.Tools, s.Tools...)
+	if slices.Contains(o.Tools, s.dir) {
+		return nil, errToolsShowSpec
+	}
+	o.Tools = append(o.Tools, s.tools...)
 	nodes, err := os.ReadFile(o.Nodes)
 	if err != nil {
 		return nil, fmt.Errorf("%w\nhint: list the hosts under a line -- nodes --", err)
 	}
-	t, err := trial.New(o)
+	t, err := trial.New(*o)
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +68,7 @@ func (s *Spec) newTrial(ts *testscript.TestScript, args []string, folder string,
 // run, so a check may make or change them first.
 func givenFiles(ts *testscript.TestScript, nodes string, hosts []lab.Host) (map[string]string, error) {
 	if strings.Contains(nodes, "[") { // a student's program cannot be expected to read a range
-		nodes = ""
-		for _, host := range hosts {
-			nodes += host.Name + "\n"
-		}
+		nodes = strings.Join(lab.FullNames(hosts), "\n") + "\n"
 	}
 	files := map[string]string{"nodes": nodes, "port": defaultPort}
 	port, err := os.ReadFile(ts.MkAbs("port"))

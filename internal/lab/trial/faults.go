@@ -90,10 +90,9 @@ func (s *schedule) partition(value string) error {
 		return err
 	}
 	side, others := slices.Compact(slices.Sorted(slices.Values(p.Side))), slices.Compact(slices.Sorted(slices.Values(p.Others(s.nodes.Count))))
-	paths := slices.Concat(network.Paths(side, others), network.Paths(others, side))
-	s.steps = append(s.steps, lab.Step{At: p.From, Action: lab.Block, Paths: paths})
+	s.steps = append(s.steps, lab.Step{At: p.From, Action: lab.Block, Hosts: side, Others: others})
 	if p.To != 0 {
-		s.steps = append(s.steps, lab.Step{At: p.To, Action: lab.Unblock, Paths: paths})
+		s.steps = append(s.steps, lab.Step{At: p.To, Action: lab.Unblock, Hosts: side, Others: others})
 	}
 	return nil
 }

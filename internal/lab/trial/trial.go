@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package trial is ringlab run without its flags: one command on every host,
+// Package trial is what ringlab run does: one command on every host,
 // with faults, and what is shown and kept of it. Many trials may run at once.
 package trial
 
@@ -14,6 +14,10 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/wire"
@@ -28,15 +32,50 @@ type Options struct {
 	Until   string
 
 	Verbose    bool
-	Frame      string
+	Frame      wire.Frame
 	Trace, Out string
 
 	PrivateDirs bool
 	Sandbox     bool
 	// These are for a sandbox; see lab.Sandbox. With no Folder, it is the working directory.
 	Folder        string
-	Files         map[string]string
 	Tools, Hidden []string
+}
+
+// Flags declares the options, and gives the place where parsing puts them.
+func Flags(flags *pflag.FlagSet) *Options {
+	var o Options
+	NodesFlag(flags, &o.Nodes)
+	flags.Var((*arg.Seconds)(&o.Timeout), "timeout", "end the run after `T`")
+	flags.StringVar(&o.Until, "until", "", "end it once every live host has printed a match for `REGEX`")
+
+	f := &o.Faults
+	flags.StringArrayVar(&f.Absent, "absent", nil, "never start these `NAMES`")
+	flags.StringArrayVar(&f.Late, "late", nil, "start a host late: `NAME@T`")
+	flags.StringArrayVar(&f.Crash, "crash", nil, "kill every process of a host: `NAME@T`")
+	flags.StringArrayVar(&f.Restart, "restart", nil, "start a host again, after killing what still runs there: `NAME@T`")
+	flags.StringArrayVar(&f.Hang, "hang", nil, "stop a host's processes for a time: `NAME@FROM[-TO]`")
+	flags.StringArrayVar(&f.Partition, "partition", nil, "cut hosts off from the rest, or from OTHERS: `NAMES[/OTHERS][@FROM[-TO]]`")
+	flags.StringVar(&f.Delay, "delay", "", "delay each packet by `T[-T]`; a range reorders them")
+	flags.StringVar(&f.Loss, "loss", "", "lose each packet with chance `P`")
+	flags.StringVar(&f.Duplicate, "duplicate", "", "deliver each packet twice with chance `P`")
+	flags.StringVar(&f.Seed, "seed", "", "choose the delays, losses and duplicates by this `N` (default 1)")
+
+	flags.BoolVarP(&o.Verbose, "verbose", "v", false, "show every message, start, end and fault on stderr")
+	flags.StringVar(&o.Trace, "trace", "", "write them to a `FILE` for ringctl draw")
+	cli.OneOf(flags, &o.Frame, "frame", "count each `line|write|datagram` as one message", wire.ByLine, wire.ByWrite, wire.ByDatagram)
+	flags.StringVar(&o.Out, "out", "", "keep each host's output, status and files, and the trace, in `DIR`")
+
+	flags.BoolVar(&o.PrivateDirs, "private-dirs", false, "give each host its own copy of the working directory")
+	flags.BoolVar(&o.Sandbox, "sandbox", false, "confine the command to a copy of the working directory, with limits")
+	flags.StringArrayVar(&o.Tools, "tools", nil, "show the sandbox this `DIR`, read-only and first on PATH")
+	flags.StringArrayVar(&o.Hidden, "hide", nil, "keep this `PATH` out of the sandbox, wherever it lies")
+	return &o
+}
+
+// NodesFlag declares the one option that ringlab up has too.
+func NodesFlag(flags *pflag.FlagSet, file *string) {
+	flags.StringVar(file, "nodes", "nodes", "make a host for each name in this `FILE`")
 }
 
 // grace is how long the hosts' processes have between TERM and KILL.
@@ -64,16 +103,12 @@ func New(o Options) (*Trial, error) {
 		return nil, err
 	}
 	plan := lab.Plan{
-		Hosts: hosts, Command: o.Command, Timeout: o.Timeout, Until: o.Until, Grace: grace,
+		Hosts: hosts, Command: o.Command, Timeout: o.Timeout, Until: o.Until, Grace: grace, Frame: o.Frame,
 		Watch: o.Verbose || o.Trace != "" || o.Out != "", PrivateDirs: o.PrivateDirs, KeepFiles: o.Out != "",
 	}
 	_, err = regexp.Compile(o.Until)
 	if err != nil {
 		return nil, optionError("until", o.Until, err)
-	}
-	plan.Frame, err = wire.ParseFrame(o.Frame)
-	if err != nil {
-		return nil, fmt.Errorf("--frame: %w", err)
 	}
 	plan.Steps, err = o.Faults.steps(hosts)
 	if err != nil {
@@ -90,7 +125,7 @@ func New(o Options) (*Trial, error) {
 	}
 	if o.Sandbox {
 		plan.Sandbox = &lab.Sandbox{
-			Folder: absolute(o.Folder)[0], Files: o.Files, Tools: absolute(o.Tools...), Hidden: absolute(o.Hidden...), Shared: !o.PrivateDirs,
+			Folder: absolute(o.Folder)[0], Tools: absolute(o.Tools...), Hidden: absolute(o.Hidden...), Shared: !o.PrivateDirs,
 		}
 	}
 	return &Trial{Plan: plan, options: o}, nil

@@ -4,12 +4,9 @@ package wire
 
 import (
 	"bytes"
-	"fmt"
 	"net/netip"
-	"slices"
 	"time"
 
-	"ringcat/internal/common/text"
 	"ringcat/internal/lab/network"
 )
 
@@ -70,17 +67,6 @@ const (
 	ByWrite    Frame = "write"    // a datagram; on TCP a write, or those that the kernel sent together
 	ByDatagram Frame = "datagram" // a datagram; on TCP all that is sent in one turn
 )
-
-// Frames are those that can be asked for.
-var Frames = []string{string(ByLine), string(ByWrite), string(ByDatagram)}
-
-// ParseFrame reads one of Frames, or nothing.
-func ParseFrame(name string) (Frame, error) {
-	if name != "" && !slices.Contains(Frames, name) {
-		return "", fmt.Errorf("want line, write or datagram, not %s", text.Excerpt(name))
-	}
-	return Frame(name), nil
-}
 
 // maxText is how much of a message is kept. A longer one ends with "...".
 const maxText = 64 << 10

@@ -24,17 +24,15 @@ var recommendations = []rule{
 
 // judgeLines wants the E line's lap and the C line's. A line may be repeated.
 func (r *run) judgeLines() verdict {
-	hosts := r.hosts()
-	var names []string
+	names := lab.FullNames(r.hosts())
 	var wanted []wire.Message
-	for i := range 2 * len(hosts) {
-		letter := "C"
-		if i < len(hosts) {
-			letter = "E"
-			names = append(names, hosts[i].Name)
+	for i := range 2 * len(names) {
+		letter, listed := "C", names
+		if i < len(names) {
+			letter, listed = "E", names[:i+1]
 		}
-		path := network.Path{From: network.Host(i % len(hosts)), To: network.Host((i + 1) % len(hosts))}
-		wanted = append(wanted, wire.Message{Path: path, Fate: wire.Delivered, Text: letter + " [" + strings.Join(names, ", ") + "]"})
+		path := network.Path{From: network.Host(i % len(names)), To: network.Host((i + 1) % len(names))}
+		wanted = append(wanted, wire.Message{Path: path, Fate: wire.Delivered, Text: letter + " [" + strings.Join(listed, ", ") + "]"})
 	}
 	done := 0
 	for _, m := range r.Wire.Messages {

@@ -5,43 +5,22 @@
 package homework
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
 )
 
-// Options are what is the same for every submission.
-type Options struct {
+// An Assignment is the election, with what is the same for every submission.
+type Assignment struct {
 	Command  string        // what is typed on each host
 	Tools    []string      // folders, as in lab.Sandbox
 	Patience time.Duration // as in lab.Plan
 	Seed     uint64        // fixes the rings' numbers and ports
-}
-
-// An Assignment is the election, with options that have been checked.
-type Assignment struct{ Options }
-
-// New checks the options.
-func New(o Options) (Assignment, error) {
-	if o.Patience <= 0 || o.Patience > time.Hour {
-		return Assignment{}, errors.New("--timeout must be more than 0, and at most an hour")
-	}
-	o.Tools = slices.Clone(o.Tools)
-	for i, folder := range o.Tools {
-		var err error
-		o.Tools[i], err = grade.Resolve(folder)
-		if err != nil {
-			return Assignment{}, err
-		}
-	}
-	return Assignment{o}, nil
 }
 
 const firstTry = "first-try"
@@ -119,7 +98,7 @@ func (t *trial) judge(ctx context.Context) error {
 	if !t.Wants(append(namesOfRules(requirements), string(grade.Required), string(grade.Beyond), firstTry)...) {
 		required = t.wanted(required)
 	}
-	requiredRuns, err := tryAll(ctx, required, t.tryRequired)
+	requiredRuns, err := grade.TryAll(ctx, required, t.tryRequired)
 	if err != nil {
 		return err
 	}
@@ -137,7 +116,7 @@ func (t *trial) judge(ctx context.Context) error {
 	if !t.Wants(string(grade.Beyond)) {
 		beyond = t.wanted(beyond)
 	}
-	beyondRuns, err := tryAll(ctx, beyond, t.tryBeyond)
+	beyondRuns, err := grade.TryAll(ctx, beyond, t.tryBeyond)
 	if err != nil {
 		return err
 	}
@@ -183,17 +162,6 @@ func (t *trial) findOrder(ctx context.Context) (example *run, failed []*run, err
 		}
 	}
 	return failed[0], failed, nil
-}
-
-// tryAll runs scenarios side by side, since most of their time is spent waiting.
-func tryAll(ctx context.Context, scenarios []scenario, try func(context.Context, scenario) (*run, error)) ([]*run, error) {
-	runs, failures := make([]*run, len(scenarios)), make([]error, len(scenarios))
-	var group sync.WaitGroup
-	for i, s := range scenarios {
-		group.Go(func() { runs[i], failures[i] = try(ctx, s) })
-	}
-	group.Wait()
-	return runs, cmp.Or(failures...)
 }
 
 // wanted keeps the scenarios that are asked for by name.

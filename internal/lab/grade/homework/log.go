@@ -26,7 +26,7 @@ func (r *run) log() string {
 	var log strings.Builder
 	fmt.Fprintf(&log, "scenario: %s\nnodes: %s\nport: %d\nstart order: %s\nshared directory: %t\n\n",
 		r.name, r.names.List(lab.Every(r.hosts())), r.port, r.order, r.shared)
-	events := slices.Concat(r.Events, r.output)
+	events := slices.Concat(r.Events, r.Printed)
 	for _, m := range r.Wire.Messages {
 		events = append(events, lab.Event{Time: m.Sent, Host: m.From, What: lab.OnWire, Message: m})
 	}

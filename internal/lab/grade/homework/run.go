@@ -22,7 +22,6 @@ type run struct {
 	*lab.Result
 	names     lab.Names
 	reader    reader
-	output    []lab.Event // the lines of stdout and stderr
 	tries     int
 	wasUnfair bool // it failed, but the machine had held it back
 	documents []*document
@@ -50,16 +49,11 @@ func (t *trial) runOnce(ctx context.Context, s scenario) (*run, error) {
 		Patience: t.Patience, Timeout: patiencesInRun * t.Patience, Linger: t.Patience / 5, Watch: true,
 		Sandbox: &lab.Sandbox{Folder: t.Folder, Files: s.files(), Tools: t.Tools, Hidden: t.Hidden, Shared: s.shared},
 	}
-	r := &run{scenario: s, names: lab.NamesOf(plan.Hosts), tries: 1}
-	var err error
-	r.Result, err = lab.Run(ctx, plan, func(event lab.Event) {
-		if event.What == lab.Stdout || event.What == lab.Stderr {
-			r.output = append(r.output, event)
-		}
-	})
+	result, err := lab.Run(ctx, plan, func(lab.Event) {})
 	if err != nil {
 		return nil, err
 	}
+	r := &run{scenario: s, Result: result, names: lab.NamesOf(plan.Hosts)}
 	r.readFiles()
 	return r, ctx.Err()
 }
@@ -150,7 +144,7 @@ func (r *run) where(test func(network.Host) bool) []network.Host {
 // printed is what a host printed on some streams.
 func (r *run) printed(host network.Host, streams ...lab.What) string {
 	var text strings.Builder
-	for _, event := range r.output {
+	for _, event := range r.Printed {
 		if event.Host == host && slices.Contains(streams, event.What) {
 			fmt.Fprintln(&text, event.Text)
 		}

@@ -120,19 +120,15 @@ func (s scenario) winner() network.Host {
 
 // files are the two that a grader puts in the working directory.
 func (s scenario) files() map[string]string {
-	var nodes strings.Builder
-	for _, host := range s.hosts() {
-		fmt.Fprintln(&nodes, host.Name)
-	}
-	return map[string]string{"nodes": nodes.String(), "port": fmt.Sprintln(s.port)}
+	nodes := strings.Join(lab.FullNames(s.hosts()), "\n") + "\n"
+	return map[string]string{"nodes": nodes, "port": fmt.Sprintln(s.port)}
 }
 
 func (s scenario) steps() []lab.Step {
 	hosts := s.present()
 	var steps []lab.Step
 	if s.fault == split {
-		paths := slices.Concat(network.Paths(hosts[:2], hosts[2:]), network.Paths(hosts[2:], hosts[:2]))
-		steps = append(steps, lab.Step{Action: lab.Block, Paths: paths})
+		steps = append(steps, lab.Step{Action: lab.Block, Hosts: hosts[:2], Others: hosts[2:]})
 	}
 	if s.fault == restart {
 		// No election can be under way yet, so the verdict does not hang on a race.
