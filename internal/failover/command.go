@@ -46,7 +46,7 @@ func (d *driver) Start(term uint64, permit lease.Permit) {
 	}
 	process, err := guard.Prepare(toRun)
 	if err != nil {
-		outcome := guard.Outcome{Cause: guard.NotStarted, CannotRun: &guard.CannotRun{Why: err.Error(), Status: 126}}
+		outcome := guard.Outcome{Cause: guard.NotStarted, Status: 126, Why: err.Error()}
 		go func() { d.events <- func() { d.commandEnded(outcome) } }()
 		return
 	}
@@ -131,7 +131,7 @@ func (d *driver) commandEnded(outcome guard.Outcome) {
 		case guard.Exited:
 			d.node.Exited(clock.Now(), outcome.Status)
 		case guard.NotStarted:
-			d.node.CannotStart(clock.Now(), outcome.CannotRun.Status)
+			d.node.CannotStart(clock.Now(), outcome.Status)
 		default:
 			d.node.Stopped(clock.Now())
 		}

@@ -71,7 +71,7 @@ func (j Job) Run() error {
 
 	file, state, err := openState(d.StateDir(), d.self.Name, members)
 	if err != nil {
-		return badStateIsUsage(err)
+		return err
 	}
 	d.file = file
 	defer file.close()
@@ -212,14 +212,6 @@ func (d *driver) result() error {
 		return cli.Exit{Status: status, Err: d.explainFailedJob(status)}
 	}
 	return nil
-}
-
-// badStateIsUsage gives status 2, for a fault that a restart cannot mend.
-func badStateIsUsage(err error) error {
-	if errors.As(err, &BadState{}) {
-		return cli.Usagef("%w", err)
-	}
-	return err
 }
 
 // Save implements node.Host.

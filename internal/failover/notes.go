@@ -97,7 +97,7 @@ func (d *driver) noteRefusal(address string, failure route.Failure) {
 func (d *driver) explainEnd(c *command, outcome guard.Outcome) {
 	switch {
 	case outcome.Cause == guard.NotStarted:
-		d.Log.Event(outcome.CannotRun.Why)
+		d.Log.Event(outcome.Why)
 	case outcome.Cause == guard.Exited && outcome.Status != 0 && d.Restart:
 		d.Log.Event("the command " + describeStatus(outcome.Status) + ", and will be started again")
 	case outcome.Cause == guard.Exited && d.Restart:

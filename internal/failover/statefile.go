@@ -14,6 +14,7 @@ import (
 	"slices"
 	"syscall"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/files"
 	"ringcat/internal/common/text"
 	"ringcat/internal/failover/node"
@@ -42,11 +43,6 @@ type record struct {
 	State *node.State `json:"state"`
 }
 
-// A BadState is a state file that this node cannot use.
-type BadState struct{ error }
-
-func badState(format string, args ...any) error { return BadState{fmt.Errorf(format, args...)} }
-
 // A stateFile is a node's NAME.raft, locked against a second copy of the node.
 type stateFile struct {
 	self        string
@@ -56,11 +52,12 @@ type stateFile struct {
 }
 
 // openState reads a node's state from dir, or makes it if the node has never run.
+// A file that it cannot use gives status 2, since a restart would not mend that.
 func openState(dir, self string, nodes []node.Member) (*stateFile, *node.State, error) {
 	f := &stateFile{self: self, path: filepath.Join(dir, self+stateSuffix)}
 	file, err := os.OpenFile(f.path, os.O_RDWR|os.O_CREATE, 0o666) // two that start at once must lock one file
 	if err != nil {
-		return nil, nil, BadState{err}
+		return nil, nil, cli.Usagef("%w", err)
 	}
 	f.locked = file
 	state, err := f.read(nodes)
@@ -92,21 +89,21 @@ var errDamaged = errors.New("is damaged, or is not a state file\n" + readmit)
 
 func (f *stateFile) read(nodes []node.Member) (*node.State, error) {
 	if !lock(f.locked) || !f.hasName() {
-		return nil, badState("%s is in use by another node\nhint: give each job a directory of its own", f.path)
+		return nil, cli.Usagef("%s is in use by another node\nhint: give each job a directory of its own", f.path)
 	}
 	content, err := io.ReadAll(io.LimitReader(f.locked, maxStateSize))
 	if err != nil {
-		return nil, BadState{err}
+		return nil, cli.Usagef("%w", err)
 	}
 	if len(content) == 0 {
 		return node.NewState(f.self, nodes, 1+rand.Uint64N(node.MaxSerial)), nil
 	}
 	saved, err := decodeRecord(lastSave(content), nodes)
 	if err != nil {
-		return nil, badState("%s %w", f.path, err)
+		return nil, cli.Usagef("%s %w", f.path, err)
 	}
 	if saved.Name != f.self {
-		return nil, badState("%s belongs to the node %s\n%s", f.path, text.Excerpt(saved.Name), readmit)
+		return nil, cli.Usagef("%s belongs to the node %s\n%s", f.path, text.Excerpt(saved.Name), readmit)
 	}
 	return saved.State, nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/failover/node"
 )
 
@@ -148,7 +149,7 @@ func TestAFileThatCannotBeUsedIsExplained(t *testing.T) {
 		{strings.Replace(sample(t, "2"), "state 2", "state 3", 1), "n1", threeNodes, "use the newer ringlead"},
 	} {
 		_, err := openContent(t, t.TempDir(), c.content, c.self, c.nodes)
-		if !errors.As(err, &BadState{}) || !strings.Contains(err.Error(), c.want) {
+		if exit, _ := errors.AsType[cli.Exit](err); exit.Status != 2 || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want %q, got %v", c.want, err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"ringcat/internal/common/cli"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/lease"
 )
@@ -96,8 +97,8 @@ func (g *guard) run() {
 		return
 	}
 	pid, err := start(g.args(), g.environment())
-	if failure, failed := errors.AsType[*CannotRun](err); failed {
-		g.outcome.CannotRun = failure
+	if failure, failed := errors.AsType[cli.Exit](err); failed {
+		g.outcome = Outcome{Status: failure.Status, Why: failure.Error()}
 		g.decide(NotStarted, 0)
 		return
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"ringcat/internal/cluster/config"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/proc"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/lease"
@@ -226,7 +227,10 @@ func pipesOf(pid int) (count int) {
 
 func TestCommandsThatCannotRun(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for content, want := range map[string]CannotRun{
+	for content, want := range map[string]struct {
+		why    string
+		status int
+	}{
 		"#!/no/shell\n":           {`./job: its interpreter "/no/shell": command not found`, 127},
 		"#!/bin/sh\r\n":           {`./job: its interpreter "/bin/sh\r": command not found`, 127},
 		"#!/usr/bin/env no-sh\n":  {`./job: its interpreter "no-sh": command not found`, 127},
@@ -236,7 +240,7 @@ func TestCommandsThatCannotRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err := start([]string{"./job"}, nil)
-		if got, failed := errors.AsType[*CannotRun](err); !failed || *got != want {
+		if got, failed := errors.AsType[cli.Exit](err); !failed || got.Error() != want.why || got.Status != want.status {
 			t.Errorf("%q: got %v, want %v", content, err, want)
 		}
 	}

@@ -54,11 +54,11 @@ type report struct {
 
 // An Outcome says how a command ended.
 type Outcome struct {
-	Cause     Cause
-	Status    int        // only if it exited
-	CannotRun *CannotRun // only if it was not started
-	Killed    bool       // some process outlasted TERM
-	CutShort  bool       // it was the permit that ran out, and not the time allowed
+	Cause    Cause
+	Status   int    // only if it exited or was not started
+	Why      string // only if it was not started
+	Killed   bool   // some process outlasted TERM
+	CutShort bool   // it was the permit that ran out, and not the time allowed
 }
 
 // A Cause is why a command ended.

@@ -10,27 +10,19 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"ringcat/internal/common/cli"
 )
 
-// A CannotRun says why this host cannot start a command.
-type CannotRun struct {
-	Why    string
-	Status int // as sh would give it: 127 for what is not found, and otherwise 126
-}
-
-func (c *CannotRun) Error() string { return c.Why }
-
-// ExitStatus is the status that the node ends with.
-func (c *CannotRun) ExitStatus() int { return c.Status }
-
+// cannotRun gives the status that sh would: 127 for what is not found, and otherwise 126.
 func cannotRun(program string, why error) error {
 	if errors.Is(why, exec.ErrNotFound) || errors.Is(why, fs.ErrNotExist) {
-		return &CannotRun{program + ": command not found", 127}
+		return cli.Exit{Status: 127, Err: fmt.Errorf("%s: command not found", program)}
 	}
 	for errors.Unwrap(why) != nil {
 		why = errors.Unwrap(why)
 	}
-	return &CannotRun{fmt.Sprintf("cannot run %s: %v", program, why), 126}
+	return cli.Exit{Status: 126, Err: fmt.Errorf("cannot run %s: %w", program, why)}
 }
 
 // find looks for a program as sh does, which obeys a "." in PATH.
@@ -86,7 +78,7 @@ func firstLine(path string) []byte {
 }
 
 // start runs a command as sh would: a file of text that is no program is a script.
-// Any error is a CannotRun.
+// Any error is a cli.Exit.
 func start(args, environment []string) (pid int, err error) {
 	if err := CanRun(args[0]); err != nil {
 		return 0, err
