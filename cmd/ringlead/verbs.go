@@ -62,7 +62,8 @@ func askForStatus(c *cli.Call, cfg *config.Config, key string) (reply control.Re
 	case ofNoOneNode && (key == "role" || key == "pid"):
 		return reply, cli.Usagef("each node has its own %s\nhint: ask on its host, with --self NAME if nodes share that", key)
 	case ofNoOneNode:
-		reply.Status.ForAnOutsider()
+		reply.Status.Role = ""
+		reply.Status.PID = 0
 	}
 	return reply, nil
 }

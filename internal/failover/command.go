@@ -24,14 +24,6 @@ type command struct {
 	aborted   bool // the node has cut its time short
 }
 
-// comparedCommand stands for the command's words, unless any peer's will do.
-func (d *driver) comparedCommand() string {
-	if d.AnyCommand || d.self.Witness {
-		return ""
-	}
-	return d.CommandDigest
-}
-
 // Start implements node.Host.
 func (d *driver) Start(term uint64, permit lease.Permit) {
 	ctx, stopCheck := context.WithCancel(context.Background())

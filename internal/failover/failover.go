@@ -6,6 +6,7 @@ package failover
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"syscall"
@@ -42,11 +43,13 @@ type driver struct {
 	// events brings work from other goroutines.
 	events chan func()
 
-	network  network
-	command  *command // nil unless this node holds a grant that it has started
-	view     view
-	requests requests
-	notes    notes
+	network network
+	command *command // nil unless this node holds a grant that it has started
+	view    view
+	notes   notes
+
+	requests    map[uint64]request // by id
+	lastRequest uint64
 
 	failure     error // why this node is leaving
 	signalledAt time.Time
@@ -56,7 +59,7 @@ type driver struct {
 // succeeded, and it is cli.Interrupted if a signal took this node out before the end.
 func (j Job) Run() error {
 	d := &driver{Job: j, lease: time.Duration(j.Lease), env: j.CommandEnvironment(), events: make(chan func())}
-	d.requests.pending = map[uint64]request{}
+	d.requests = map[uint64]request{}
 	d.notes.failures = map[string]route.Failure{}
 	members, err := d.readMembers()
 	if err != nil {
@@ -135,11 +138,15 @@ func (d *driver) listenForVerbs() (*control.Server, error) {
 }
 
 func (d *driver) nodeConfig(members []node.Member) node.Config {
+	command := d.CommandDigest
+	if d.AnyCommand || d.self.Witness {
+		command = "" // any peer's will do
+	}
 	return node.Config{
 		Self:     d.self.Name,
 		Nodes:    members,
 		Job:      d.Config.Job,
-		Command:  d.comparedCommand(),
+		Command:  command,
 		Lease:    d.lease,
 		Every:    time.Duration(d.Every),
 		Restart:  d.Restart,
@@ -209,7 +216,8 @@ func (d *driver) result() error {
 	case err != nil:
 		return cli.Exit{Status: cmp.Or(status, 1), Err: err}
 	case status != 0:
-		return cli.Exit{Status: status, Err: d.explainFailedJob(status)}
+		run, _ := d.node.LastRun()
+		return cli.Exit{Status: status, Err: fmt.Errorf("on %s the command %s", run.Holder, describeStatus(status))}
 	}
 	return nil
 }

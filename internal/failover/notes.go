@@ -143,11 +143,6 @@ func describeStatus(status int) string {
 	return fmt.Sprintf("failed with status %d", status)
 }
 
-func (d *driver) explainFailedJob(status int) error {
-	run, _ := d.node.LastRun()
-	return fmt.Errorf("on %s the command %s", run.Holder, describeStatus(status))
-}
-
 // patience is how long a wait goes unexplained. Hosts never start at quite the
 // same time, and under --quiet that is no failure.
 func (d *driver) patience() time.Duration {

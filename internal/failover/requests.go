@@ -15,40 +15,26 @@ import (
 // maxRequests limits those under way, so that a flood of questions cannot fill the memory.
 const maxRequests = 256
 
-// requests are those of status, move and apply that the node has yet to answer.
-type requests struct {
-	lastID  uint64
-	pending map[uint64]request
-}
-
+// A request is a status, move or apply that the node has yet to answer.
 type request struct {
 	verb  control.Verb
 	reply func(control.Reply)
 }
 
 // handle is the control.Handler. It runs outside the loop, and so may read files.
-func (d *driver) handle(r control.Request, gone <-chan struct{}) <-chan control.Reply {
-	replies := make(chan control.Reply, 4*node.MaxNodes)
-	reply := func(reply control.Reply) {
-		if reply.Last || len(replies) < cap(replies)-1 {
-			replies <- reply
+func (d *driver) handle(r control.Request, reply func(control.Reply), gone <-chan struct{}) {
+	var nodes []node.Member
+	if r.Verb == control.Apply {
+		var err error
+		if nodes, err = d.rereadMembers(); err != nil {
+			reply(control.Reply{Last: true, Refusal: err.Error()})
+			return
 		}
 	}
-	go func() {
-		var nodes []node.Member
-		if r.Verb == control.Apply {
-			var err error
-			if nodes, err = d.rereadMembers(); err != nil {
-				reply(control.Reply{Last: true, Refusal: err.Error()})
-				return
-			}
-		}
-		var id uint64
-		d.events <- func() { id = d.ask(r, nodes, reply) }
-		<-gone
-		d.events <- func() { d.cancel(id) }
-	}()
-	return replies
+	var id uint64
+	d.events <- func() { id = d.ask(r, nodes, reply) }
+	<-gone
+	d.events <- func() { d.cancel(id) }
 }
 
 func (d *driver) rereadMembers() ([]node.Member, error) {
@@ -80,16 +66,15 @@ func (d *driver) ask(r control.Request, nodes []node.Member, reply func(control.
 		reply(control.Reply{Last: true, Refusal: err.Error()})
 		return 0
 	}
-	d.requests.lastID++
-	id = d.requests.lastID
-	d.requests.pending[id] = request{r.Verb, reply}
-	d.node.Ask(clock.Now(), id, forNode)
-	return id
+	d.lastRequest++
+	d.requests[d.lastRequest] = request{r.Verb, reply}
+	d.node.Ask(clock.Now(), d.lastRequest, forNode)
+	return d.lastRequest
 }
 
 func (d *driver) translate(r control.Request, nodes []node.Member) (node.Request, error) {
 	switch {
-	case len(d.requests.pending) >= maxRequests:
+	case len(d.requests) >= maxRequests:
 		return node.Request{}, fmt.Errorf("%d requests are under way already", maxRequests)
 	case r.Verb == control.AskStatus:
 		return node.Request{Kind: node.AskStatus}, nil
@@ -109,19 +94,19 @@ func (d *driver) translate(r control.Request, nodes []node.Member) (node.Request
 }
 
 func (d *driver) cancel(id uint64) {
-	if _, isPending := d.requests.pending[id]; isPending {
-		delete(d.requests.pending, id)
+	if _, isPending := d.requests[id]; isPending {
+		delete(d.requests, id)
 		d.node.Cancel(clock.Now(), id)
 	}
 }
 
 // Answer implements node.Host.
 func (d *driver) Answer(id uint64, answer node.Answer) {
-	r, isPending := d.requests.pending[id]
+	r, isPending := d.requests[id]
 	if !isPending {
 		return
 	}
-	delete(d.requests.pending, id)
+	delete(d.requests, id)
 	if r.verb == control.Move && answer.Refusal == "" {
 		r.reply(control.Reply{Step: answer.Status.Holder + " is now the coordinator."})
 	}
@@ -164,7 +149,7 @@ func (d *driver) commandPID() int {
 
 // tellAppliers shows a change of the membership to those who wait for apply.
 func (d *driver) tellAppliers(step string) {
-	for _, r := range d.requests.pending {
+	for _, r := range d.requests {
 		if r.verb == control.Apply {
 			r.reply(control.Reply{Step: step})
 		}

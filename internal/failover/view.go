@@ -26,7 +26,10 @@ func (d *driver) openView() error {
 	v := &d.view
 	v.saves = queue.New()
 	old, _ := snapshot.Load(d.snapshotPath()) // a node does without
-	v.term = termOf(old)
+	value, _ := old.Get(snapshot.Term)
+	if term, err := strconv.ParseUint(value, 10, 52); err == nil {
+		v.term = term
+	}
 	if old.Has(snapshot.Coordinator) && !old.Has(snapshot.Status) {
 		d.saveSnapshot("", v.term) // a crash or an election has left it
 	}
@@ -148,14 +151,4 @@ func (d *driver) saveSnapshot(coordinator string, term uint64, more ...snapshot.
 			d.Log.Event(err.Error())
 		}
 	})
-}
-
-// termOf is the term in a snapshot, or 0 if there is none.
-func termOf(s snapshot.Snapshot) uint64 {
-	value, _ := s.Get(snapshot.Term)
-	term, err := strconv.ParseUint(value, 10, 52)
-	if err != nil {
-		return 0
-	}
-	return term
 }

@@ -15,9 +15,9 @@ import (
 // ErrInUse means that a node of this name is running in this directory already.
 var ErrInUse = errors.New("the socket is in use")
 
-// A Handler carries out a request. It sends steps and then a last reply, unless
-// gone is closed first, which means that the client has left.
-type Handler func(request Request, gone <-chan struct{}) <-chan Reply
+// A Handler carries out a request. It gives steps and then a last reply, unless
+// gone is closed first, which means that the client has left. To reply never waits.
+type Handler func(request Request, reply func(Reply), gone <-chan struct{})
 
 // A Server is a node's socket.
 type Server struct {
@@ -77,6 +77,7 @@ func (s *Server) Close() {
 func serve(conn net.Conn, handle Handler) {
 	defer conn.Close()
 	const longestRequest = 4096
+	const maxSteps = 128 // that wait to be sent
 	out := json.NewEncoder(conn)
 	var request Request
 	_ = conn.SetReadDeadline(time.Now().Add(patience))
@@ -90,7 +91,12 @@ func serve(conn net.Conn, handle Handler) {
 		close(gone)
 	}()
 
-	replies := handle(request, gone)
+	replies := make(chan Reply, maxSteps+1)
+	go handle(request, func(reply Reply) {
+		if reply.Last || len(replies) < maxSteps {
+			replies <- reply
+		}
+	}, gone)
 	for {
 		var reply Reply
 		select {

@@ -36,8 +36,8 @@ type Status struct {
 // Keys are the names of a Status's fields, in order.
 var Keys = []string{snapshot.Coordinator, "address", snapshot.Term, "role", "pid", "up", "down", snapshot.Status, snapshot.Ended}
 
-// Fields gives those of the keys that have a value.
-func (s *Status) Fields() (fields snapshot.Snapshot) {
+// fields gives those of the keys that have a value.
+func (s *Status) fields() (fields snapshot.Snapshot) {
 	add := func(key, value string) { fields = append(fields, snapshot.Field{Key: key, Value: value}) }
 	if s.Coordinator != "" {
 		add(snapshot.Coordinator, s.Coordinator)
@@ -59,15 +59,9 @@ func (s *Status) Fields() (fields snapshot.Snapshot) {
 	return fields
 }
 
-// ForAnOutsider removes what is true only of the node that was asked.
-func (s *Status) ForAnOutsider() {
-	s.Role = ""
-	s.PID = 0
-}
-
 // Format gives every field, or the value of one key. That is nothing at all if it has none.
 func (s *Status) Format(key string, asJSON bool) (string, error) {
-	fields := s.Fields()
+	fields := s.fields()
 	all, err := fields.Format() // this refuses what a terminal would obey
 	value, found := fields.Get(key)
 	switch {
