@@ -2,6 +2,7 @@ package node
 
 import (
 	"errors"
+	"slices"
 
 	"ringcat/internal/failover/lease"
 )
@@ -116,7 +117,7 @@ func (n *Node) considerEnding() {
 	if n.finished {
 		n.save() // the next run must know of this one, whatever becomes of this node
 	}
-	n.done = n.reached(n.leaveBy) || (n.leadership == nil && !n.owesNews())
+	n.done = n.reached(n.leaveBy) || (n.leadership == nil && !slices.ContainsFunc(n.others, n.owesNewsTo))
 	if n.done {
 		n.save()
 		n.announce()
@@ -135,16 +136,7 @@ func (n *Node) isNeededByHolder() bool {
 	return holder.draining || !n.reached(n.stayUntil)
 }
 
-// owesNews reports whether some peer is still worth waiting for.
-func (n *Node) owesNews() bool {
-	for _, p := range n.others {
-		if n.owesNewsTo(p) {
-			return true
-		}
-	}
-	return false
-}
-
+// owesNewsTo reports whether a peer is still worth waiting for.
 func (n *Node) owesNewsTo(p *peer) bool {
 	// A peer that has finished is still tried once: the receipt for its own news may be lost.
 	if p.news == delivered || (p.finished && p.news == missed) {

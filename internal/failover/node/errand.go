@@ -123,12 +123,7 @@ func (n *Node) isLive(p *peer, e *errand) bool {
 }
 
 func (n *Node) status(e *errand) Status {
-	var status Status
-	for _, p := range n.members {
-		if p == n.self || n.isLive(p, e) {
-			status.Up = append(status.Up, p.Name)
-		}
-	}
+	status := Status{Up: namesWhere(n.members, func(p *peer) bool { return p == n.self || n.isLive(p, e) })}
 	status.Down = n.allBut(status.Up)
 	if n.isServing() {
 		status.Confirmed = true

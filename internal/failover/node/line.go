@@ -107,7 +107,7 @@ func (n *Node) lineFor(p *peer) *Line {
 	}
 	if n.leadership != nil {
 		line.Leads = true
-		line.Absent = n.absentNames()
+		line.Absent = namesWhere(n.others, func(p *peer) bool { return p.absent })
 		line.Reason = n.leadership.reason
 		line.WaitFor = max(0, n.leadership.until-n.now)
 	}

@@ -8,9 +8,6 @@ import (
 	"ringcat/internal/failover/lease"
 )
 
-// MaxPeers limits the nodes that one node talks to, strangers included.
-const MaxPeers = 4 * MaxNodes
-
 // A peer is what a node knows of a node, and has yet to tell it.
 type peer struct {
 	Member
@@ -96,11 +93,21 @@ func (n *Node) meet(name string) *peer {
 
 // hasRoomFor reports whether more strangers can be met. It forgets idle ones to make room.
 func (n *Node) hasRoomFor(strangers int) bool {
-	const limit = MaxPeers - MaxNodes // the rest is kept for new members
+	const limit = 3 * MaxNodes // new members are met even beyond it
 	if len(n.peers)+strangers > limit {
 		n.peers = slices.DeleteFunc(n.peers, func(p *peer) bool { return !n.isMember(p) && !p.sending && !n.isUp(p) })
 	}
 	return len(n.peers)+strangers <= limit
+}
+
+// namesWhere lists the peers that pass a test.
+func namesWhere(peers []*peer, passes func(*peer) bool) (names []string) {
+	for _, p := range peers {
+		if passes(p) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
 
 func (n *Node) isMember(p *peer) bool { return slices.Contains(n.members, p) }
@@ -114,17 +121,6 @@ func (n *Node) isUp(p *peer) bool { return p.heard > p.failed && n.heardLately(p
 
 // isAvailable reports whether a peer is up and means to stay.
 func (n *Node) isAvailable(p *peer) bool { return n.isUp(p) && !p.leaving }
-
-// countAvailable counts this node and the members that are available to it.
-func (n *Node) countAvailable() int {
-	count := 1
-	for _, p := range n.others {
-		if n.isAvailable(p) {
-			count++
-		}
-	}
-	return count
-}
 
 // majorityHeard is the latest time since which a majority has been heard.
 func (n *Node) majorityHeard() lease.Time {
@@ -169,7 +165,7 @@ func (n *Node) hear(p *peer, line *Line) {
 	if n.withdrawn {
 		return
 	}
-	if wasAway && n.countAvailable() == n.majority() {
+	if wasAway && 1+len(namesWhere(n.others, n.isAvailable)) == n.majority() {
 		n.hastenCampaign() // the newcomer has completed a majority
 	}
 	if p == n.election.leader {

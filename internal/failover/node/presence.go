@@ -7,35 +7,15 @@ import "slices"
 
 // Up lists this node and the members that are in touch with it or its leader, the best first.
 func (n *Node) Up() []string {
-	var up []string
-	for _, p := range n.members {
+	return namesWhere(n.members, func(p *peer) bool {
 		vouchedFor := !p.absent && p.vouched > p.failed && n.now-p.vouched < 2*n.electionTimeout()
-		if p == n.self || n.isAvailable(p) || vouchedFor {
-			up = append(up, p.Name)
-		}
-	}
-	return up
+		return p == n.self || n.isAvailable(p) || vouchedFor
+	})
 }
 
 // allBut lists the members that are not in a list.
 func (n *Node) allBut(names []string) []string {
-	var rest []string
-	for _, p := range n.members {
-		if !slices.Contains(names, p.Name) {
-			rest = append(rest, p.Name)
-		}
-	}
-	return rest
-}
-
-func (n *Node) absentNames() []string {
-	var names []string
-	for _, p := range n.others {
-		if p.absent {
-			names = append(names, p.Name)
-		}
-	}
-	return names
+	return namesWhere(n.members, func(p *peer) bool { return !slices.Contains(names, p.Name) })
 }
 
 // setAbsent reports a member's going or coming, if that is news.

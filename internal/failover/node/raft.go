@@ -10,12 +10,8 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 )
 
-// quietLogger drops the library's commentary, and keeps its panics.
-type quietLogger struct{ *raft.DefaultLogger }
-
-func (quietLogger) Infof(string, ...any) {}
-
-var logger = quietLogger{&raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)}}
+// logger drops the library's commentary, and keeps its panics.
+var logger = &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)}
 
 // quorumTicks is after how many heartbeats the library deposes a leader that has
 // no majority. That is more than a lease, so Node.lead resigns first.

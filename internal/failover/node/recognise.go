@@ -235,28 +235,22 @@ func (n *Node) mayFound() bool {
 			return false
 		}
 	}
-	objectors := n.objectors()
+	objectors := namesWhere(n.peers, n.objects)
 	if len(objectors) > 0 && n.reached(n.election.probedAt+askAgain) {
 		n.election.probedAt = n.now
 		n.wakeAt(n.now + askAgain)
-		for _, p := range objectors {
-			p.probe = true
+		for _, name := range objectors {
+			n.find(name).probe = true
 		}
 	}
 	return len(objectors) == 0
 }
 
-// objectors lists the nodes that may be about to run the command in another cluster,
+// objects reports whether a node may be about to run the command in another cluster,
 // or may already do. One that refuses to talk cannot show that it does not, and
 // a short silence afterwards may be only a restart of its ringcat.
-func (n *Node) objectors() []*peer {
-	var objectors []*peer
-	for _, p := range n.peers {
-		refuses := p.refused > p.answered && (p.delivery == Refused || n.now-p.refused < n.electionTimeout())
-		isRival := p.standing == rival && p.answered > p.failed && n.now-p.answered < n.electionTimeout()
-		if refuses || isRival {
-			objectors = append(objectors, p)
-		}
-	}
-	return objectors
+func (n *Node) objects(p *peer) bool {
+	refuses := p.refused > p.answered && (p.delivery == Refused || n.now-p.refused < n.electionTimeout())
+	isRival := p.standing == rival && p.answered > p.failed && n.now-p.answered < n.electionTimeout()
+	return refuses || isRival
 }

@@ -205,13 +205,11 @@ func (n *Node) giveUp(r *request, refusal string) {
 	if isApplicant {
 		answer.Refusal = notAMember
 	}
-	for _, p := range n.members {
+	answer.Status.Up = namesWhere(n.members, func(p *peer) bool {
 		isLive := p.heard >= r.lastWord && !p.leaving
 		// No line counts as a member's to a node that waits to be admitted.
-		if p == n.self || isLive || (isApplicant && p.answered >= r.lastWord) {
-			answer.Status.Up = append(answer.Status.Up, p.Name)
-		}
-	}
+		return p == n.self || isLive || (isApplicant && p.answered >= r.lastWord)
+	})
 	answer.Status.Down = n.allBut(answer.Status.Up)
 	n.answer(r, answer)
 }

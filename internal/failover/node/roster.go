@@ -97,11 +97,7 @@ func namesOf(members []Member) []string {
 	return names
 }
 
-func sortedNames(members []Member) []string {
-	names := namesOf(members)
-	slices.Sort(names)
-	return names
-}
+func sortedNames(members []Member) []string { return slices.Sorted(slices.Values(namesOf(members))) }
 
 func memberNamed(members []Member, name string) (Member, bool) {
 	place := slices.IndexFunc(members, func(m Member) bool { return m.Name == name })

@@ -1,6 +1,10 @@
 package node
 
-import "ringcat/internal/failover/lease"
+import (
+	"slices"
+
+	"ringcat/internal/failover/lease"
+)
 
 // A Wait says why the command runs nowhere, as far as a node knows.
 type Wait struct {
@@ -35,12 +39,9 @@ func (n *Node) Waiting() (Wait, bool) {
 	}
 	wait.Needed = n.majority()
 	wait.Of = len(n.members)
-	if wait.Reason != FirstStartHeld {
-		wait.Missing = n.allBut(n.Up())
-		return wait, true
-	}
-	for _, p := range n.objectors() {
-		wait.Missing = append(wait.Missing, p.Name)
+	wait.Missing = n.allBut(n.Up())
+	if wait.Reason == FirstStartHeld {
+		wait.Missing = namesWhere(n.peers, n.objects)
 	}
 	return wait, true
 }
@@ -78,7 +79,7 @@ func (n *Node) reasonToWait() (Reason, lease.Time) {
 		return e.reason, e.until
 	case !n.isSeated():
 		return NotAdmitted, 0
-	case n.state.isFounder() && len(n.objectors()) > 0:
+	case n.state.isFounder() && slices.ContainsFunc(n.peers, n.objects):
 		return FirstStartHeld, 0
 	case len(n.Up()) < n.majority():
 		return NoMajority, 0
