@@ -101,9 +101,10 @@ func (c *Command) connectUnix() error {
 		defer tidy()
 	}
 	var conn sock.Conn
-	err := sock.Retry(c.Retry, retryPause, func() (err error) {
+	var err error
+	sock.Retry(c.Retry, retryPause, func() bool {
 		conn, err = c.Socket.DialUnix(c.Host, own, c.ConnectLimit)
-		return err
+		return err == nil
 	})
 	if local, ok := errors.AsType[*sock.LocalError](err); ok {
 		return local
@@ -133,12 +134,9 @@ func (c *Command) connectUnix() error {
 // callWithRetry tries a port until it answers or end has passed, and keeps the
 // report of the last attempt.
 func (c *client) callWithRetry(port uint16, end time.Time) (last callResult) {
-	_ = sock.Retry(time.Until(end), retryPause, func() error {
+	sock.Retry(time.Until(end), retryPause, func() bool {
 		last = c.attempt(port, c.attemptLimit(end))
-		if last.answered() || last.refused {
-			return nil
-		}
-		return ErrQuiet
+		return last.answered() || last.refused
 	})
 	return last
 }

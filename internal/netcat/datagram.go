@@ -35,7 +35,7 @@ func (c *Command) serveDatagrams(bound sock.Socket, local net.Addr) error {
 		if !more || !c.Keep || err != nil {
 			return err
 		}
-		if err := awaitDatagram(socket); err != nil { // or -w0 would spin
+		if _, err := sock.Await(socket, unix.POLLIN); err != nil { // or -w0 would spin
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (c *Command) serveDatagrams(bound sock.Socket, local net.Addr) error {
 func (c *Command) lockOn(socket int) (net.Addr, error) {
 	first := make([]byte, 1)
 	for {
-		if err := awaitDatagram(socket); err != nil {
+		if _, err := sock.Await(socket, unix.POLLIN); err != nil {
 			return nil, err
 		}
 		_, sender, err := unix.Recvfrom(socket, first, unix.MSG_PEEK)
@@ -62,15 +62,6 @@ func (c *Command) lockOn(socket int) (net.Addr, error) {
 			return udpAddr(sender), unix.Connect(socket, sender)
 		default:
 			_, _ = unix.Read(socket, first)
-		}
-	}
-}
-
-func awaitDatagram(socket int) error {
-	for {
-		_, err := unix.Poll([]unix.PollFd{{Fd: int32(socket), Events: unix.POLLIN}}, -1)
-		if err != unix.EINTR {
-			return err
 		}
 	}
 }

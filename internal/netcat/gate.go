@@ -72,8 +72,7 @@ func (g *gate) accept() (connection, error) {
 		if g.admit(conn.RemoteAddr()) {
 			return connection{Conn: conn.(sock.Conn)}, nil
 		}
-		sock.ResetOnClose(conn, true)
-		conn.Close()
+		sock.Reset(conn)
 	}
 }
 

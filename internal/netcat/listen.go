@@ -26,12 +26,9 @@ func (c *Command) bind() (socket sock.Socket, local net.Addr, err error) {
 			return c.Socket.Listen(netip.AddrPortFrom(address, c.Ports[0]))
 		}
 	}
-	_ = sock.Retry(c.Retry, retryPause, func() error {
+	sock.Retry(c.Retry, retryPause, func() bool {
 		socket, local, err = open()
-		if errors.Is(err, unix.EADDRINUSE) {
-			return err
-		}
-		return nil
+		return !errors.Is(err, unix.EADDRINUSE)
 	})
 	switch {
 	case err == nil:

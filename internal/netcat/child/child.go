@@ -166,11 +166,10 @@ func descendants(pid int) []*os.Process {
 	scanning.Lock()
 	defer scanning.Unlock()
 	var table proc.Table
-	_ = sock.Retry(time.Second, sock.RoomPause, func() (err error) {
-		if table, err = proc.List(); sock.OutOfDescriptors(err) {
-			return err
-		}
-		return nil
+	var err error
+	sock.Retry(time.Second, sock.RoomPause, func() bool {
+		table, err = proc.List()
+		return !sock.OutOfDescriptors(err)
 	})
 	var found []*os.Process
 	for _, descendant := range table.Descendants(pid) {

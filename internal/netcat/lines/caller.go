@@ -92,7 +92,7 @@ func (c *caller) giveReceipt() {
 	_ = c.keyed.Confirm(c.counter.count - uint64(c.in.Buffered()))
 	_ = c.keyed.CloseWrite()
 	if c.keyed.Flush() != nil {
-		c.reset()
+		sock.Reset(c.Conn)
 	}
 }
 
@@ -124,9 +124,4 @@ func (c *caller) awaitClose() {
 	for err == nil {
 		_, err = c.keyed.Skip()
 	}
-}
-
-func (c *caller) reset() {
-	sock.ResetOnClose(c.Conn, true)
-	c.Close()
 }

@@ -55,7 +55,7 @@ func (u *undecided) decide(answer route.Answer) {
 		call.caller.promiseReceipt()
 		call.caller.giveReceipt()
 	} else {
-		call.caller.reset()
+		sock.Reset(call.caller.Conn)
 	}
 	call.taken <- answer.Take
 }

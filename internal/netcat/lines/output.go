@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ringcat/internal/common/route"
+	"ringcat/internal/netcat/sock"
 )
 
 // A line up to these sizes is a single write, so that it is not mixed with the
@@ -23,7 +24,7 @@ const (
 // line's caller its receipt.
 type Output struct {
 	file   *os.File
-	fd     int32
+	fd     int
 	whole  int  // wholeInPipe or wholeInFile
 	single bool // end after one line
 	ended  chan error
@@ -41,7 +42,7 @@ func NewOutput(file *os.File) *Output {
 		o.whole = wholeInFile
 	}
 	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { o.fd = int32(fd) }) // File.Fd would change the blocking mode
+		_ = raw.Control(func(fd uintptr) { o.fd = int(fd) }) // File.Fd would change the blocking mode
 	}
 	go o.watch()
 	return o
@@ -49,20 +50,13 @@ func NewOutput(file *os.File) *Output {
 
 // watch ends the output when nobody reads it any more, without needing a write.
 func (o *Output) watch() {
-	if o.poll(0)&(unix.POLLERR|unix.POLLHUP) != 0 {
+	if events, _ := sock.Await(o.fd, 0); events&(unix.POLLERR|unix.POLLHUP) != 0 {
 		o.end(nil)
 	}
 }
 
-// poll waits for these events, or for trouble, and returns what came.
-func (o *Output) poll(events int16) int16 {
-	watched := []unix.PollFd{{Fd: o.fd, Events: events}}
-	for {
-		if _, err := unix.Poll(watched, -1); err != unix.EINTR {
-			return watched[0].Revents
-		}
-	}
-}
+// awaitRoom leaves any trouble for the write to report.
+func (o *Output) awaitRoom() { _, _ = sock.Await(o.fd, unix.POLLOUT) }
 
 // report writes a line of our own.
 func (o *Output) report(r route.Report) {
@@ -96,7 +90,7 @@ func (o *Output) inTurn(from *caller, write func() error) bool {
 	if o.closed {
 		return false
 	}
-	o.poll(unix.POLLOUT)
+	o.awaitRoom()
 	if from != nil && from.withdrew() {
 		return false
 	}
@@ -126,7 +120,7 @@ func (o *Output) writeLine(prefix, line string, from *caller) error {
 	defer o.commit.Unlock()
 	from.promiseReceipt()
 	if _, err := io.WriteString(o.file, prefix+last+"\n"); err != nil {
-		from.reset()
+		sock.Reset(from.Conn)
 		return err
 	}
 	from.giveReceipt()
@@ -140,7 +134,7 @@ func (o *Output) writeStart(prefix, line string) error {
 			return err
 		}
 	}
-	o.poll(unix.POLLOUT)
+	o.awaitRoom()
 	return nil
 }
 

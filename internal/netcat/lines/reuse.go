@@ -66,9 +66,8 @@ func (k *keeper) sendOn(conn *keptConn, target Target, line string) error {
 		err = awaitReceipt(conn.keyed, io.Discard)
 	}
 	if err != nil {
-		sock.ResetOnClose(conn.socket, true)
-	}
-	if err != nil || !k.keep(target, conn) {
+		sock.Reset(conn.socket)
+	} else if !k.keep(target, conn) {
 		conn.socket.Close()
 	}
 	return err

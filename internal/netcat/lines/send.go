@@ -60,7 +60,10 @@ func (s *Sender) Send(in io.Reader, targets []Target, patience time.Duration) er
 	pause := min(s.Wait/2, 250*time.Millisecond)
 	var failures []error
 	for _, target := range targets {
-		err := sock.Retry(time.Until(end), pause, func() error { return s.offer(target, line) })
+		sock.Retry(time.Until(end), pause, func() bool {
+			err = s.offer(target, line)
+			return err == nil
+		})
 		if err == nil {
 			return nil
 		}

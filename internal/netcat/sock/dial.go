@@ -25,19 +25,19 @@ func (o *Options) dial(ctx context.Context, to netip.AddrPort, limit time.Durati
 	}
 	dialer := net.Dialer{Timeout: limit, LocalAddr: local, KeepAlive: -1, Control: o.control}
 	dialer.SetMultipathTCP(false)
-	conn, err := dialer.DialContext(ctx, o.Protocol()+string(family), to.String())
-	if failedToBind(err) {
-		return nil, &LocalError{"bind failed", err}
+	return connect(ctx, &dialer, o.Protocol()+string(family), to.String(), "bind failed")
+}
+
+// connect turns a failure to bind into a LocalError, which begins with the words bindStep.
+func connect(ctx context.Context, dialer *net.Dialer, network, address, bindStep string) (Conn, error) {
+	conn, err := dialer.DialContext(ctx, network, address)
+	if call, ok := errors.AsType[*os.SyscallError](err); ok && call.Syscall == "bind" {
+		return nil, &LocalError{bindStep, err}
 	}
 	if err != nil {
 		return nil, err
 	}
 	return conn.(Conn), nil
-}
-
-func failedToBind(err error) bool {
-	call, ok := errors.AsType[*os.SyscallError](err)
-	return ok && call.Syscall == "bind"
 }
 
 // localEnd is the address that a client binds, or nil to let the kernel choose.

@@ -133,24 +133,20 @@ func (d *Dialer) ownAddresses() []netip.Addr {
 	named := d.name(d.CallFrom).addressesOrNone()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.own) > 0 && slices.Equal(named, d.ownOf) {
-		return d.own
-	}
-	d.own = nil
-	d.ownOf = named
-	named = slices.DeleteFunc(slices.Clone(named), netip.Addr.IsLoopback)
-	if len(named) == 0 {
-		return nil
-	}
-	networks, _ := net.InterfaceAddrs() // without the list, the kernel chooses
-	for _, address := range named {
-		isIt := func(network net.Addr) bool {
-			ip, isIP := network.(*net.IPNet)
-			return isIP && ip.IP.Equal(address.AsSlice())
-		}
-		if slices.ContainsFunc(networks, isIt) {
-			d.own = append(d.own, address)
-		}
+	if len(d.own) == 0 || !slices.Equal(named, d.ownOf) {
+		d.own = slices.DeleteFunc(slices.Clone(named), cannotCallFrom)
+		d.ownOf = named
 	}
 	return d.own
+}
+
+func cannotCallFrom(address netip.Addr) bool {
+	if address.IsLoopback() {
+		return true
+	}
+	networks, _ := net.InterfaceAddrs() // without the list, the kernel chooses
+	return !slices.ContainsFunc(networks, func(network net.Addr) bool {
+		ip, isIP := network.(*net.IPNet)
+		return isIP && ip.IP.Equal(address.AsSlice())
+	})
 }

@@ -13,11 +13,11 @@ import (
 	"ringcat/internal/common/text"
 )
 
-const (
-	// The later names of a list are looked up at once if the earlier ones take this long.
-	searchDelay = 500 * time.Millisecond
-	maxLookups  = 64 // at once
-)
+// The later names of a list are looked up at once if the earlier ones take this long.
+const searchDelay = 500 * time.Millisecond
+
+// lookupSlots bounds the look-ups of listed names that are under way.
+var lookupSlots = make(chan struct{}, 64)
 
 // A HostList holds hosts, networks and ranges of addresses. A name is looked up
 // only when a caller has matched nothing before it. Once it is filled, a
@@ -25,13 +25,12 @@ const (
 type HostList struct {
 	patterns []pattern
 	names    []*listedName
-	lookups  chan struct{} // holds a token for each look-up under way
 }
 
 type listedName struct {
 	cachedName
 	name string
-	bits int // of the network around each address; -1 for the address alone
+	bits int // of the network around each address; 128 for the address alone
 }
 
 // ReadHostList joins comma-separated lists and files. It returns nil if there are none.
@@ -74,13 +73,10 @@ func (l *HostList) addEntry(entry string) error {
 	if !ok {
 		return fmt.Errorf("%s is not a host name, an address or a network such as 10.0.0.0/8, nor a range such as 10.0.0.1-20", text.Excerpt(entry))
 	}
-	if l.lookups == nil {
-		l.lookups = make(chan struct{}, maxLookups)
-	}
 	listed := &listedName{name: name, bits: bits}
 	listed.lookup = func() ([]netip.Addr, error) {
-		l.lookups <- struct{}{}
-		defer func() { <-l.lookups }()
+		lookupSlots <- struct{}{}
+		defer func() { <-lookupSlots }()
 		return resolve(name, AnyFamily)
 	}
 	l.names = append(l.names, listed)
@@ -95,7 +91,7 @@ func parseListedName(entry string) (name string, bits int, ok bool) {
 		return "", 0, false
 	}
 	if !hasBits {
-		return name, -1, true
+		return name, 128, true
 	}
 	n, err := strconv.ParseUint(suffix, 10, 8)
 	return name, int(n), err == nil && n <= 128
@@ -147,11 +143,7 @@ func (n *listedName) covers(caller netip.Addr) bool {
 	addresses, _ := n.known()
 	return slices.ContainsFunc(addresses, func(address netip.Addr) bool {
 		address = plain(address)
-		bits := address.BitLen()
-		if n.bits >= 0 {
-			bits = min(bits, n.bits)
-		}
-		return netip.PrefixFrom(address, bits).Contains(caller)
+		return netip.PrefixFrom(address, min(n.bits, address.BitLen())).Contains(caller)
 	})
 }
 

@@ -1,6 +1,7 @@
 package sock
 
 import (
+	"cmp"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -69,14 +70,11 @@ func parseOctetRange(s string) (low, high uint64, ok bool) {
 		s = "-"
 	}
 	from, to, isRange := strings.Cut(s, "-")
-	if !isRange {
+	if isRange {
+		from = cmp.Or(from, "0")
+		to = cmp.Or(to, "255")
+	} else {
 		to = from
-	}
-	if isRange && from == "" {
-		from = "0"
-	}
-	if isRange && to == "" {
-		to = "255"
 	}
 	low, lowErr := strconv.ParseUint(from, 10, 8)
 	high, highErr := strconv.ParseUint(to, 10, 8)

@@ -39,17 +39,15 @@ func (c *Pool) Accept() (*Caller, error) {
 	for {
 		conn, err := c.Listener.Accept()
 		if OutOfDescriptors(err) {
-			if !c.dropOneStalled() {
-				time.Sleep(RoomPause)
-			}
+			c.makeRoom()
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
 		ResetOnClose(conn, true)
-		for c.isFull() && !c.dropOneStalled() {
-			time.Sleep(RoomPause)
+		for c.isFull() {
+			c.makeRoom()
 		}
 		caller := &Caller{Conn: conn.(Conn), pool: c, awaited: time.Now()}
 		c.mu.Lock()
@@ -65,15 +63,17 @@ func (c *Pool) isFull() bool {
 	return len(c.callers) >= c.Limit
 }
 
-func (c *Pool) dropOneStalled() bool {
+// makeRoom drops the oldest caller that has stalled, or else waits a little.
+func (c *Pool) makeRoom() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.callers, (*Caller).stalled)
-	if i < 0 {
-		return false
+	if i >= 0 {
+		c.callers[i].drop()
 	}
-	c.callers[i].drop()
-	return true
+	c.mu.Unlock()
+	if i < 0 {
+		time.Sleep(RoomPause)
+	}
 }
 
 // DropIfStalled resets the caller if it has stalled, and reports whether it did.
@@ -116,8 +116,7 @@ func (c *Caller) stalled() bool { return !c.awaited.IsZero() && time.Since(c.awa
 
 func (c *Caller) drop() {
 	c.dropped = true
-	ResetOnClose(c.Conn, true)
-	c.Close()
+	Reset(c.Conn)
 	c.remove()
 }
 

@@ -104,12 +104,8 @@ func getent(ctx context.Context, name string, family Family) []netip.Addr {
 	command.SysProcAttr = EndsWithUs()
 	table, _ := command.Output()
 	var found []netip.Addr
-	for row := range strings.Lines(string(table)) {
-		fields := strings.Fields(row)
-		if len(fields) == 0 {
-			continue
-		}
-		address, err := netip.ParseAddr(fields[0])
+	for word := range strings.FieldsSeq(string(table)) {
+		address, err := netip.ParseAddr(word)
 		if err == nil && family.has(address) && !slices.Contains(found, address) {
 			found = append(found, address)
 		}

@@ -48,6 +48,22 @@ func ResetOnClose(conn net.Conn, reset bool) {
 	_ = tcp.SetLinger(linger) // it fails only on a connection that has gone already
 }
 
+// Reset closes a connection, and resets it if it is TCP.
+func Reset(conn net.Conn) {
+	ResetOnClose(conn, true)
+	conn.Close()
+}
+
+// Await waits for these events on a descriptor, or for trouble, and returns what came.
+func Await(fd int, events int16) (int16, error) {
+	watched := []unix.PollFd{{Fd: int32(fd), Events: events}}
+	for {
+		if _, err := unix.Poll(watched, -1); err != unix.EINTR {
+			return watched[0].Revents, err
+		}
+	}
+}
+
 // WasReset reports whether the peer has reset a connection, without reading from it.
 func WasReset(conn syscall.Conn) bool { return pollNow(conn, 0)&unix.POLLERR != 0 }
 

@@ -1,6 +1,7 @@
 package sock
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,30 +48,19 @@ func (o *Options) DialUnix(path, own string, limit time.Duration) (Conn, error) 
 	}
 	start := time.Now()
 	for {
-		conn, err := dialPath(&dialer, o.unixNetwork(), path, own)
+		if err := clearPath(own); err != nil {
+			return nil, &LocalError{own, err}
+		}
+		if err := checkLength(path); err != nil {
+			return nil, err
+		}
+		conn, err := connect(context.Background(), &dialer, o.unixNetwork(), path, own)
 		queueIsFull := errors.Is(err, unix.EAGAIN)
 		if !queueIsFull || limit > 0 && time.Since(start) > limit {
 			return conn, err
 		}
 		time.Sleep(RoomPause)
 	}
-}
-
-func dialPath(dialer *net.Dialer, network, path, own string) (Conn, error) {
-	if err := clearPath(own); err != nil {
-		return nil, &LocalError{own, err}
-	}
-	if err := checkLength(path); err != nil {
-		return nil, err
-	}
-	conn, err := dialer.Dial(network, path)
-	if failedToBind(err) {
-		return nil, &LocalError{own, err}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return conn.(Conn), nil
 }
 
 func isAbstract(path string) bool { return strings.HasPrefix(path, "@") }
