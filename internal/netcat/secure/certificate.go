@@ -16,17 +16,18 @@ import (
 	"ringcat/internal/common/text"
 )
 
-const maxPEM = 16 << 20
+func readPEM(path string) ([]byte, error) { return readText(path, 16<<20, "16 MiB") }
 
-func readPEM(path string) ([]byte, error) {
+// readText reads a file or a pipe, less a byte order mark.
+func readText(path string, limit int, limitInWords string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(text.Decode(file), maxPEM+1))
-	if len(content) > maxPEM {
-		return nil, fmt.Errorf("%q is longer than the limit of 16 MiB", path)
+	content, err := io.ReadAll(io.LimitReader(text.Decode(file), int64(limit)+1))
+	if len(content) > limit {
+		return nil, fmt.Errorf("%q is longer than the limit of %s", path, limitInWords)
 	}
 	return content, err
 }

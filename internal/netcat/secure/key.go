@@ -14,7 +14,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"math/big"
 	"os"
 	"strings"
@@ -22,7 +21,6 @@ import (
 	"unicode/utf8"
 
 	"ringcat/internal/common/route"
-	"ringcat/internal/common/text"
 )
 
 const (
@@ -106,24 +104,13 @@ func (k *Key) checkPeer(state tls.ConnectionState) error {
 // ReadSecret reads a key file, less a byte order mark and the white space
 // around the secret.
 func ReadSecret(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the key: %w", err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the key: %w", err)
-	}
-	if info.Mode().IsRegular() && info.Mode().Perm()&0o066 != 0 {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o066 != 0 {
 		return nil, fmt.Errorf("other users can read or change the key file %q\nhint: run chmod 600 on it", path)
 	}
-	content, err := io.ReadAll(io.LimitReader(text.Decode(file), maxKeyFile+1))
+	content, err := readText(path, maxKeyFile, "64 KiB")
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the key: %w", err)
-	}
-	if len(content) > maxKeyFile {
-		return nil, fmt.Errorf("the key file %q is longer than the limit of 64 KiB", path)
 	}
 	secret := bytes.TrimSpace(content)
 	if len(secret) < minSecret {

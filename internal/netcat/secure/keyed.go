@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Inside TLS, keyed ends exchange frames: a kind, a 64-bit number, and for some
@@ -44,12 +45,9 @@ type KeyedConn struct {
 	nextIn, nextOut *renewal
 	records         int // sent through out
 
-	header        [headerSize]byte
-	headerRead    int    // a read that would block can leave a header unfinished
-	handshake     []byte // the body of an offer or an acceptance that is being read
-	handshakeRead int
-	dataLeft      uint64 // of the frame being read
-	peerEnded     bool
+	frame     []byte // what has come of the next frame, since a read that would block can leave it unfinished
+	dataLeft  uint64 // of the frame being read
+	peerEnded bool
 
 	sent        uint64
 	ended       bool
@@ -78,14 +76,16 @@ func (c *KeyedConn) seal(kind frameKind, number uint64, body []byte) error {
 	return err
 }
 
-// readFull fills p from position *done on, and can be called again after EAGAIN.
-func (c *KeyedConn) readFull(p []byte, done *int) error {
-	for *done < len(p) {
-		n, err := c.readSome(p[*done:])
+// fill reads until the frame has at least this size.
+func (c *KeyedConn) fill(size int) error {
+	c.frame = slices.Grow(c.frame, size)
+	for len(c.frame) < size {
+		have := len(c.frame)
+		n, err := c.readSome(c.frame[have:size])
 		if err != nil {
 			return err
 		}
-		*done += n
+		c.frame = c.frame[:have+n]
 	}
 	return nil
 }
@@ -102,12 +102,25 @@ func (c *KeyedConn) readSome(p []byte) (int, error) {
 	return 0, err
 }
 
-func (c *KeyedConn) readHeader() (frameKind, uint64, error) {
-	if err := c.readFull(c.header[:], &c.headerRead); err != nil {
-		return 0, 0, err
+// readFrame can be called again after EAGAIN. It leaves the body of a data frame
+// to Read. Any other body lasts until the next call.
+func (c *KeyedConn) readFrame() (kind frameKind, number uint64, body []byte, err error) {
+	if err := c.fill(headerSize); err != nil {
+		return 0, 0, nil, err
 	}
-	c.headerRead = 0
-	return frameKind(c.header[0]), binary.BigEndian.Uint64(c.header[1:]), nil
+	kind = frameKind(c.frame[0])
+	number = binary.BigEndian.Uint64(c.frame[1:])
+	if kind == frameHello || kind == frameProbe || kind == frameOffer || kind == frameAccept {
+		if number > maxKeyedHandshake {
+			return 0, 0, nil, errBadFrame
+		}
+		if err := c.fill(headerSize + int(number)); err != nil {
+			return 0, 0, nil, err
+		}
+	}
+	body = c.frame[headerSize:]
+	c.frame = c.frame[:0]
+	return kind, number, body, nil
 }
 
 // greet sends our job, and returns the peer's.
@@ -115,29 +128,19 @@ func (c *KeyedConn) greet(kind frameKind, job string) (frameKind, string, error)
 	if err := c.writeFrame(kind, uint64(len(job)), []byte(job)); err != nil {
 		return 0, "", err
 	}
-	theirKind, size, err := c.readHeader()
+	theirKind, _, theirJob, err := c.readFrame()
 	if err != nil {
 		return 0, "", err
 	}
-	if theirKind != frameHello && theirKind != frameProbe || size > maxJob {
-		return 0, "", errBadFrame
-	}
-	theirJob := make([]byte, size)
-	if err := c.readFull(theirJob, new(int)); err != nil {
-		return 0, "", err
-	}
-	if CheckJob(string(theirJob)) != nil {
+	if theirKind != frameHello && theirKind != frameProbe || CheckJob(string(theirJob)) != nil {
 		return 0, "", errBadFrame
 	}
 	return theirKind, string(theirJob), nil
 }
 
-// nextFrame reads a header and notes what it says.
+// nextFrame reads a frame and acts on what it says.
 func (c *KeyedConn) nextFrame() error {
-	if c.handshake != nil {
-		return c.readHandshake()
-	}
-	kind, number, err := c.readHeader()
+	kind, number, body, err := c.readFrame()
 	switch {
 	case err != nil:
 		return err
@@ -152,28 +155,16 @@ func (c *KeyedConn) nextFrame() error {
 		return PeerError(fmt.Sprintf("the peer's program failed with status %d", number))
 	case kind == frameSpent:
 		return PeerError("the peer's input has gone to an earlier caller")
-	case (kind == frameOffer || kind == frameAccept) && number <= maxKeyedHandshake:
-		c.handshake = make([]byte, number)
-		c.handshakeRead = 0
+	case kind == frameOffer:
+		return c.offered(body)
+	case kind == frameAccept:
+		return c.accepted(body)
 	case kind == frameSwitch:
 		return c.switched()
 	default:
 		return errBadFrame
 	}
 	return nil
-}
-
-// readHandshake reads the body of an offer or an acceptance, and acts on it.
-func (c *KeyedConn) readHandshake() error {
-	if err := c.readFull(c.handshake, &c.handshakeRead); err != nil {
-		return err
-	}
-	handshake := c.handshake
-	c.handshake = nil
-	if frameKind(c.header[0]) == frameOffer {
-		return c.offered(handshake)
-	}
-	return c.accepted(handshake)
 }
 
 // Read returns io.EOF only if the peer has said that its stream is complete.

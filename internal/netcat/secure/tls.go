@@ -52,41 +52,35 @@ type TLS struct {
 	needsGoodbye bool
 }
 
-func (o *TLSOptions) config() (*tls.Config, error) {
-	config := &tls.Config{NextProtos: o.Protocols}
-	if o.CertFile == "" {
-		return config, nil
-	}
-	certificate, err := loadCertificate(o.CertFile, o.KeyFile)
-	config.Certificates = []tls.Certificate{certificate}
-	return config, err
-}
-
 // Server reads the files that a listener needs. Without a certificate it makes one.
 func (o *TLSOptions) Server() (*TLS, error) {
-	config, err := o.config()
-	if err != nil {
-		return nil, err
-	}
-	// A ticket that a one-way sender never reads would turn its close into a reset.
-	config.SessionTicketsDisabled = true
+	var certificate tls.Certificate
+	var err error
 	if o.CertFile == "" {
-		certificate, err := temporaryCertificate()
+		certificate, err = temporaryCertificate()
+	} else {
+		certificate, err = loadCertificate(o.CertFile, o.KeyFile)
+	}
+	config := &tls.Config{
+		Certificates: []tls.Certificate{certificate},
+		NextProtos:   o.Protocols,
+		// A ticket that a one-way sender never reads would turn its close into a reset.
+		SessionTicketsDisabled: true,
+	}
+	return &TLS{config, o.NeedsGoodbye}, err
+}
+
+// Client reads the files that a client of host needs.
+func (o *TLSOptions) Client(host string) (*TLS, error) {
+	config := &tls.Config{ServerName: cmp.Or(o.ServerName, host), NextProtos: o.Protocols}
+	if o.CertFile != "" {
+		certificate, err := loadCertificate(o.CertFile, o.KeyFile)
 		if err != nil {
 			return nil, err
 		}
 		config.Certificates = []tls.Certificate{certificate}
 	}
-	return &TLS{config, o.NeedsGoodbye}, nil
-}
-
-// Client reads the files that a client of host needs.
-func (o *TLSOptions) Client(host string) (*TLS, error) {
-	config, err := o.config()
-	if err != nil {
-		return nil, err
-	}
-	config.ServerName = cmp.Or(o.ServerName, host)
+	var err error
 	if o.Check == CheckLikeNcat {
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			return verifyLikeNcat(state.PeerCertificates, config.ServerName, config.RootCAs)
