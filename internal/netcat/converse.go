@@ -54,13 +54,12 @@ func (c *Command) relay(socket int, layer stream.Layer) (more bool, err error) {
 	if ending == stream.WentIdle {
 		return true, nil
 	}
-	if c.Quit > 0 {
+	if c.Quit > 0 && c.Quit != stream.Never {
 		_ = unix.Shutdown(socket, unix.SHUT_WR)
-		if c.Rules.Idle == stream.Never || c.Quit < c.Rules.Idle {
-			time.Sleep(c.Quit)
+		time.Sleep(min(c.Quit, c.Rules.Idle))
+		if c.Quit < c.Rules.Idle {
 			return false, nil
 		}
-		time.Sleep(c.Rules.Idle)
 	}
 	if ending == stream.InputEnded {
 		return c.Quit == stream.Never, nil

@@ -1,7 +1,6 @@
 package netcat
 
 import (
-	"cmp"
 	"errors"
 
 	"golang.org/x/sys/unix"
@@ -10,14 +9,10 @@ import (
 	"ringcat/internal/netcat/stream"
 )
 
-// maxFileCallers is how many callers get a file at once, by default.
-const maxFileCallers = 100
-
 // serveFile gives every caller the whole of the input, and outlives any one
 // caller's trouble. Callers past the limit wait their turn.
 func (c *Command) serveFile(callers *gate, file *stream.SharedFile) error {
-	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/2)
-	serving := make(chan struct{}, min(cmp.Or(c.MaxCallers, maxFileCallers), affordable))
+	serving := make(chan struct{}, c.callerLimit(descriptorsPerFile))
 	failed := make(chan error, cap(serving)+1)
 	serve := func(conn connection) {
 		err := c.sendFile(conn, file)

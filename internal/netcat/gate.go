@@ -32,24 +32,19 @@ func (c *Command) openGate(listener net.Listener) *gate {
 }
 
 // next waits for a caller.
-func (g *gate) next() (connection, error) {
-	conn, err := g.wait()
+func (g *gate) next() (conn connection, err error) {
+	if g.passed == nil {
+		conn, err = g.accept()
+	} else {
+		select {
+		case conn = <-g.passed:
+		case err = <-g.failed:
+		}
+	}
 	if err == nil {
 		g.reportEvent("Connection received on", conn.RemoteAddr())
 	}
 	return conn, err
-}
-
-func (g *gate) wait() (connection, error) {
-	if g.passed == nil {
-		return g.accept()
-	}
-	select {
-	case conn := <-g.passed:
-		return conn, nil
-	case err := <-g.failed:
-		return connection{}, err
-	}
 }
 
 // close refuses later callers, which would otherwise be queued and then dropped.

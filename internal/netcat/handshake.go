@@ -27,29 +27,24 @@ func (c *Command) handshakeAsCaller(call *callResult, peer string, limit time.Du
 	if limit > 0 {
 		_ = call.SetDeadline(time.Now().Add(limit))
 	}
-	layer, err := c.callerLayer(call.Conn)
+	var err error
+	switch {
+	case c.TLS != nil:
+		call.layer, err = c.TLS.Call(call.Conn)
+	case c.Key != nil && c.Mode == Scan:
+		err = c.Key.Probe(call.Conn)
+	case c.Key != nil:
+		call.layer, err = c.Key.Call(call.Conn)
+	}
 	if err != nil {
 		call.hangUp()
 		call.refused = secure.IsRefusal(err)
 		call.report = append(call.report, c.withName(fmt.Sprintf("the handshake with %s failed: %s", peer, c.handshakeReason(err))))
 		return
 	}
-	call.layer = layer
-	if session, isTLS := layer.(*secure.Conn); isTLS && c.Verbose {
+	if session, isTLS := call.layer.(*secure.Conn); isTLS && c.Verbose {
 		call.report = append(call.report, session.Describe())
 	}
-}
-
-func (c *Command) callerLayer(conn net.Conn) (stream.Layer, error) {
-	switch {
-	case c.TLS != nil:
-		return c.TLS.Call(conn)
-	case c.Key != nil && c.Mode == Scan:
-		return nil, c.Key.Probe(conn)
-	case c.Key != nil:
-		return c.Key.Call(conn)
-	}
-	return nil, nil
 }
 
 func (c *Command) handshakeReason(err error) string {
@@ -68,7 +63,14 @@ func (c *Command) handshakeReason(err error) string {
 // whether the caller is to be served.
 func (c *Command) handshakeAsListener(conn sock.Conn) (stream.Layer, bool) {
 	_ = conn.SetDeadline(time.Now().Add(answerLimit))
-	layer, err := c.listenerLayer(conn)
+	var layer stream.Layer
+	var err error
+	switch {
+	case c.TLS != nil:
+		layer, err = c.TLS.Answer(conn)
+	case c.Key != nil:
+		layer, err = c.Key.Answer(conn)
+	}
 	if err == nil {
 		if session, isTLS := layer.(*secure.Conn); isTLS && c.Verbose {
 			fmt.Fprintln(os.Stderr, session.Describe())
@@ -80,16 +82,6 @@ func (c *Command) handshakeAsListener(conn sock.Conn) (stream.Layer, bool) {
 		c.Note("refused %s: %s", c.callerName(conn.RemoteAddr()), sock.Reason(err))
 	}
 	return nil, false
-}
-
-func (c *Command) listenerLayer(conn net.Conn) (stream.Layer, error) {
-	switch {
-	case c.TLS != nil:
-		return c.TLS.Answer(conn)
-	case c.Key != nil:
-		return c.Key.Answer(conn)
-	}
-	return nil, nil
 }
 
 func (c *Command) callerName(caller net.Addr) string {

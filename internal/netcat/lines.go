@@ -22,8 +22,6 @@ func (c *Command) sender() *lines.Sender {
 	return &lines.Sender{Dialer: dialer, Key: c.Key, Wait: wait, Strict: c.Rules.Strict}
 }
 
-func (c *Command) send() error { return c.sender().Send(os.Stdin, c.Targets, c.Retry) }
-
 // collect serves --lines and --route.
 func (c *Command) collect() error {
 	if (c.Key != nil || c.Rules.Strict) && stream.WasClosed(unix.Stdout) {

@@ -1,6 +1,7 @@
 package netcat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -119,6 +120,19 @@ func (c *Command) listen() error {
 		}
 	}
 	return c.serveInTurn(callers)
+}
+
+const (
+	// A program keeps up to six descriptors open, and needs more to start and to be ended.
+	descriptorsPerProgram = 9
+	descriptorsPerFile    = 2
+)
+
+// callerLimit is how many callers may be served at once.
+func (c *Command) callerLimit(descriptorsEach int) int {
+	const byDefault, spareDescriptors = 100, 16
+	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/descriptorsEach)
+	return min(cmp.Or(c.MaxCallers, byDefault), affordable)
 }
 
 func (c *Command) serveOne(callers *gate) error {

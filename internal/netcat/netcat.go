@@ -85,7 +85,7 @@ func (c *Command) Run() error {
 	case Listen:
 		return c.listen()
 	case Send:
-		return c.send()
+		return c.sender().Send(os.Stdin, c.Targets, c.Retry)
 	case Lines, Route:
 		return c.collect()
 	default:

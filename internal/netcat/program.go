@@ -1,7 +1,6 @@
 package netcat
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -16,15 +15,8 @@ import (
 	"ringcat/internal/netcat/stream"
 )
 
-const (
-	// maxPrograms is how many callers a kept listener runs a program for at once, by default.
-	maxPrograms = 100
-	// A program keeps up to six descriptors open, and needs more to start and to be ended.
-	descriptorsPerProgram = 9
-	spareDescriptors      = 16
-	// programGrace is how long a program may go on after its caller has gone.
-	programGrace = time.Second
-)
+// programGrace is how long a program may go on after its caller has gone.
+const programGrace = time.Second
 
 // startProgram tells the program who is at each end, under ncat's names.
 func (c *Command) startProgram(local, remote net.Addr) (*child.Program, error) {
@@ -50,12 +42,6 @@ func replyAddress(local, remote net.Addr) net.Addr {
 	}
 	defer route.Close()
 	return &net.UDPAddr{IP: route.LocalAddr().(*net.UDPAddr).IP, Port: bound.Port}
-}
-
-// programLimit is how many programs may run at once.
-func (c *Command) programLimit() int {
-	affordable := max(1, (sock.DescriptorLimit()-spareDescriptors)/descriptorsPerProgram)
-	return min(cmp.Or(c.MaxCallers, maxPrograms), affordable)
 }
 
 // hostAndPort follows ncat, which calls either end of a Unix socket localhost.
@@ -105,7 +91,7 @@ func (c *Command) relayProgram(program *child.Program, socket int, layer stream.
 
 // servePrograms outlives any one caller's trouble. Callers past the limits wait their turn.
 func (c *Command) servePrograms(callers *gate) error {
-	running := make(chan struct{}, c.programLimit())
+	running := make(chan struct{}, c.callerLimit(descriptorsPerProgram))
 	for {
 		running <- struct{}{}
 		conn, err := callers.next()

@@ -27,7 +27,7 @@ type senders struct {
 }
 
 func (c *Command) serveSenders(socket net.PacketConn) error {
-	s := &senders{Command: c, socket: socket, limit: c.programLimit(), inboxes: map[string]int{}}
+	s := &senders{Command: c, socket: socket, limit: c.callerLimit(descriptorsPerProgram), inboxes: map[string]int{}}
 	datagram := make([]byte, 64<<10)
 	for {
 		n, sender, err := socket.ReadFrom(datagram)

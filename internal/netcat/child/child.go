@@ -33,11 +33,11 @@ type Program struct {
 // Start runs a command in an environment. If that fails, nothing is left open.
 // With countUnread, writing to Input does not fail before the program has exited.
 func Start(command, environment []string, countUnread bool) (*Program, error) {
-	stdin, input, err := pipeTo()
+	input, stdin, err := pipe(true)
 	if err != nil {
 		return nil, err
 	}
-	output, stdout, err := pipeFrom()
+	output, stdout, err := pipe(false)
 	if err != nil {
 		unix.Close(input)
 		stdin.Close()
@@ -76,32 +76,21 @@ func Start(command, environment []string, countUnread bool) (*Program, error) {
 	return p, nil
 }
 
-func pipeTo() (theirs *os.File, ours int, err error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, -1, err
-	}
-	ours, err = detach(writer, reader)
-	return reader, ours, err
-}
-
-func pipeFrom() (ours int, theirs *os.File, err error) {
-	reader, writer, err := os.Pipe()
+// pipe makes a pipe that we write to, or else one that we read from.
+func pipe(weWrite bool) (ours int, theirs *os.File, err error) {
+	end, theirs, err := os.Pipe()
 	if err != nil {
 		return -1, nil, err
 	}
-	ours, err = detach(reader, writer)
-	return ours, writer, err
-}
-
-// detach closes both ends of a pipe if it fails.
-func detach(ours, theirs *os.File) (int, error) {
-	fd, err := sock.Detach(ours)
+	if weWrite {
+		end, theirs = theirs, end
+	}
+	ours, err = sock.Detach(end)
 	if err != nil {
-		ours.Close()
+		end.Close()
 		theirs.Close()
 	}
-	return fd, err
+	return ours, theirs, err
 }
 
 // shellStatus counts a signal as sh does.

@@ -206,12 +206,12 @@ func (c *conversation) waitLimit(pause time.Duration) time.Duration {
 		limit = pause
 	}
 	if c.batch.on() {
-		limit = sooner(limit, batchWait)
+		limit = min(limit, batchWait)
 	}
 	if c.isStrict() {
-		limit = sooner(limit, pathCheckPause)
+		limit = min(limit, pathCheckPause)
 	}
-	return sooner(limit, c.graceLeft())
+	return min(limit, c.graceLeft())
 }
 
 // timePassed follows a wait in which no end became ready.

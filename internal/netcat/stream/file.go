@@ -29,9 +29,8 @@ func (f *fileSender) take() bool {
 	if f == nil || f.stopped {
 		return false
 	}
-	var info unix.Stat_t
 	position, err := unix.Seek(f.file, 0, io.SeekCurrent)
-	if err != nil || unix.Fstat(f.file, &info) != nil || !maySkipCopy(info.Size-position-filePiece) {
+	if err != nil || !maySkipCopy(stat(f.file).Size-position-filePiece) {
 		f.stopped = true
 		return false
 	}

@@ -156,7 +156,7 @@ func (c *conversation) settle() bool {
 		if c.broken != nil {
 			return c.link.undelivered() == 0
 		}
-		if c.Idle != Never && time.Since(moved) > max(c.Idle, leastSettle) {
+		if time.Since(moved) > max(c.Idle, leastSettle) {
 			c.ending = WentIdle
 			return false
 		}

@@ -36,13 +36,5 @@ func poll(ends []unix.PollFd, limit time.Duration) (bool, error) {
 	return n > 0, nil
 }
 
-// sooner is the shorter of two limits, either of which may be Never.
-func sooner(a, b time.Duration) time.Duration {
-	if a == Never || b != Never && b < a {
-		return b
-	}
-	return a
-}
-
 // again reports whether a call did nothing, and can be made again later.
 func again(err error) bool { return err == unix.EAGAIN || err == unix.EINTR }

@@ -8,13 +8,14 @@ package stream
 
 import (
 	"io"
+	"math"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Never is a time limit that does not run out.
-const Never time.Duration = -1
+// Never is a time limit that does not run out. It is longer than any other.
+const Never time.Duration = math.MaxInt64
 
 // Rules say what happens to the bytes, and when a conversation ends. At the
 // latest it ends when both the input and the peer have.

@@ -91,7 +91,7 @@ func (c *conversation) send() error {
 	}
 	part := c.up.held
 	if c.Interval > 0 {
-		part = firstLine(part)
+		part = bytes.SplitAfterN(part, []byte("\n"), 2)[0] // the first line
 	}
 	n, err := c.up.drain(c.link.write, len(part))
 	switch {
@@ -111,14 +111,6 @@ func (c *conversation) send() error {
 		return fmt.Errorf("cannot send: %w", err)
 	}
 	return nil
-}
-
-func firstLine(p []byte) []byte {
-	end := bytes.IndexByte(p, '\n')
-	if end < 0 {
-		return p
-	}
-	return p[:end+1]
 }
 
 func (c *conversation) countSent(n int) {
