@@ -133,15 +133,22 @@ func (l *Listener) passLine(c *caller) error {
 
 // write reports whether the caller got its receipt.
 func (l *Listener) write(line string, c *caller) bool {
-	var taken <-chan bool
-	switch question, isQuestion := strings.CutPrefix(line, route.QuestionMark); {
-	case l.Questions && isQuestion:
-		taken = l.Output.show(route.Question, question, c, &l.undecided)
-	case l.Confirm:
-		taken = l.Output.show(route.Call, line, c, &l.undecided)
-	default:
-		return l.Output.pass(l.prefix, line, c)
+	if question, isQuestion := strings.CutPrefix(line, route.QuestionMark); l.Questions && isQuestion {
+		return l.ask(route.Question, question, c)
 	}
+	if l.Confirm {
+		return l.ask(route.Call, line, c)
+	}
+	return l.Output.inTurn(c, func() error { return l.Output.writeLine(l.prefix, line, c) })
+}
+
+// ask writes a line as a Call or a Question, and leaves its receipt to the program.
+func (l *Listener) ask(kind route.Kind, line string, c *caller) bool {
+	call := &undecidedCall{caller: c, taken: make(chan bool, 1)}
+	written := l.Output.inTurn(c, func() error {
+		report := route.Report{Kind: kind, ID: l.undecided.add(call)}
+		return l.Output.writeLine(report.String(), line, nil)
+	})
 	l.budget.release(c)
-	return taken != nil && <-taken
+	return written && <-call.taken
 }

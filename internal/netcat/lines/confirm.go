@@ -21,19 +21,18 @@ type undecidedCall struct {
 	taken  chan bool
 }
 
-// add gives a caller the next number.
-func (u *undecided) add(c *caller) (number string, taken <-chan bool) {
-	sock.ResetOnClose(c.Conn, true) // an earlier line's receipt does not cover this one
+// add gives a call the next number.
+func (u *undecided) add(call *undecidedCall) string {
+	sock.ResetOnClose(call.caller.Conn, true) // an earlier line's receipt does not cover this one
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.byNumber == nil {
 		u.byNumber = map[string]*undecidedCall{}
 	}
 	u.count++
-	number = strconv.Itoa(u.count)
-	call := &undecidedCall{caller: c, taken: make(chan bool, 1)}
+	number := strconv.Itoa(u.count)
 	u.byNumber[number] = call
-	return number, call.taken
+	return number
 }
 
 // remove returns nil for a call that has been decided already.

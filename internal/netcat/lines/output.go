@@ -63,25 +63,6 @@ func (o *Output) report(r route.Report) {
 	o.inTurn(nil, func() error { return o.writeLine("", r.String(), nil) })
 }
 
-// pass writes a caller's line and gives the receipt, or reports false.
-func (o *Output) pass(prefix, line string, from *caller) bool {
-	return o.inTurn(from, func() error { return o.writeLine(prefix, line, from) })
-}
-
-// show writes a caller's line as a Call or a Question, and leaves the receipt to
-// calls. It returns nil if the line was not written.
-func (o *Output) show(kind route.Kind, line string, from *caller, calls *undecided) (taken <-chan bool) {
-	written := o.inTurn(from, func() error {
-		var number string
-		number, taken = calls.add(from)
-		return o.writeLine(route.Report{Kind: kind, ID: number}.String(), line, nil)
-	})
-	if !written {
-		return nil
-	}
-	return taken
-}
-
 // inTurn waits until the output is free and has room, and reports whether write
 // then succeeded. It does not write for a caller that has given up meanwhile.
 func (o *Output) inTurn(from *caller, write func() error) bool {
@@ -105,36 +86,27 @@ func (o *Output) inTurn(from *caller, write func() error) bool {
 // writeLine does all its waiting for the reader before it promises the receipt.
 // So a caller is reset if this process is killed while the reader is paused.
 func (o *Output) writeLine(prefix, line string, from *caller) error {
-	last := line
 	if len(prefix)+len(line) >= o.whole {
-		if err := o.writeStart(prefix, line); err != nil {
-			return err
+		for _, part := range []string{prefix, line} {
+			if _, err := io.WriteString(o.file, part); err != nil {
+				return err
+			}
 		}
-		prefix, last = "", ""
+		o.awaitRoom() // for the line's ending
+		prefix, line = "", ""
 	}
 	if from == nil {
-		_, err := io.WriteString(o.file, prefix+last+"\n")
+		_, err := io.WriteString(o.file, prefix+line+"\n")
 		return err
 	}
 	o.commit.Lock()
 	defer o.commit.Unlock()
 	from.promiseReceipt()
-	if _, err := io.WriteString(o.file, prefix+last+"\n"); err != nil {
+	if _, err := io.WriteString(o.file, prefix+line+"\n"); err != nil {
 		sock.Reset(from.Conn)
 		return err
 	}
 	from.giveReceipt()
-	return nil
-}
-
-// writeStart writes a long line but for its ending, and waits for room for that.
-func (o *Output) writeStart(prefix, line string) error {
-	for _, part := range []string{prefix, line} {
-		if _, err := io.WriteString(o.file, part); err != nil {
-			return err
-		}
-	}
-	o.awaitRoom()
 	return nil
 }
 

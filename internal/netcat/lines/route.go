@@ -122,22 +122,18 @@ func (r *router) serve(target Target) {
 }
 
 func (r *router) carryOut(o order, target Target) (reply string, err error) {
-	if o.fault != nil {
+	switch {
+	case o.fault != nil:
 		return "", o.fault
-	}
-	heard := &firstBytes{room: longestNotice}
-	isQuestion := r.asks && strings.HasPrefix(o.Text, route.QuestionMark)
-	if r.keeper != nil && !isQuestion {
+	case r.asks && strings.HasPrefix(o.Text, route.QuestionMark):
+		heard := &firstBytes{room: text.MaxLine}
+		err = r.sender.deliver(target, o.Text, leaveLine, heard)
+		reply, _, _ = strings.Cut(string(heard.kept), "\n")
+		return reply, err
+	case r.keeper != nil:
 		return "", r.keeper.deliver(target, o.Text)
 	}
-	if isQuestion {
-		heard.room = text.MaxLine
-	}
-	err = r.sender.deliver(target, o.Text, leaveLine, heard)
-	if isQuestion {
-		reply, _, _ = strings.Cut(string(heard.kept), "\n")
-	}
-	return reply, err
+	return "", r.sender.deliver(target, o.Text, leaveLine, &firstBytes{room: longestNotice})
 }
 
 // next takes a target's oldest order. If there is none, the target's goroutine must end.
