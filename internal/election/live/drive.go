@@ -248,7 +248,10 @@ func (d *driver) answerCall() {
 func (d *driver) save() bool {
 	saved := d.out.Save
 	d.snapshot = saved
-	d.unsaved = d.store(saved)
+	d.unsaved = d.checkLastWinner(saved.Coordinator)
+	if d.unsaved == nil {
+		d.unsaved = d.store(saved)
+	}
 	d.saved = d.unsaved == nil
 
 	d.result.Coordinator = saved.Coordinator

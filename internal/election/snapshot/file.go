@@ -28,6 +28,20 @@ func Load(path string) (Snapshot, error) {
 	return Read(path, f)
 }
 
+// LoadWithTime gives a snapshot and the time of its file, since the time key
+// has no date. It does not open a FIFO, which would wait for a writer.
+func LoadWithTime(path string) (Snapshot, Moment, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, Moment{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, Moment{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	s, err := Load(path)
+	return s, Moment{info.ModTime()}, err
+}
+
 // CanSave finds the faults that are known before there is anything to save.
 func CanSave(path string) error {
 	info, err := os.Stat(path)

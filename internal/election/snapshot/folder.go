@@ -52,7 +52,7 @@ type File struct {
 
 func (d Folder) read(id cluster.ID) File {
 	f := File{Node: d.Ring.Name(id)}
-	s, modified, err := loadRegularFile(filepath.Join(d.Path, f.Node+Suffix))
+	s, modified, err := LoadWithTime(filepath.Join(d.Path, f.Node+Suffix))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		f.State = missing
@@ -100,20 +100,6 @@ func (d Folder) judge(s Snapshot, id cluster.ID, modified Moment) (State, error)
 	return saved, nil
 }
 
-// loadRegularFile gives a snapshot and the time of its file, since the time key
-// has no date. It does not open a FIFO, which would wait for a writer.
-func loadRegularFile(path string) (Snapshot, Moment, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, Moment{}, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, Moment{}, fmt.Errorf("%s is not a regular file", path)
-	}
-	s, err := Load(path)
-	return s, Moment{info.ModTime()}, err
-}
-
 // RingNamedIn is the nodes that have a snapshot, or that one names in its C line or as coordinator.
 func RingNamedIn(dir string) (*cluster.Ring, error) {
 	entries, err := os.ReadDir(dir)
@@ -127,7 +113,7 @@ func RingNamedIn(dir string) (*cluster.Ring, error) {
 		if !found || b.Add(name, "") != nil {
 			continue
 		}
-		s, _, _ := loadRegularFile(filepath.Join(dir, entry.Name())) // a fault gets its row later
+		s, _, _ := LoadWithTime(filepath.Join(dir, entry.Name())) // a fault gets its row later
 		coordinator, _ := s.Get(Coordinator)
 		coordinators = append(coordinators, coordinator)
 		line, _ := s.Get(C)
