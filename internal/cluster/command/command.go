@@ -2,24 +2,63 @@
 package command
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"ringcat/internal/common/cli"
 )
 
-// Find gives the file that a command's first word names. Its error carries the
-// shell's status: 127 if there is no such file, and 126 if it cannot be run.
+// Find gives the file that a command's first word names, and checks that a script's
+// interpreter is there too. Its error carries the shell's status: 127 for a file
+// that is missing, and 126 for one that cannot be run.
 func Find(name string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err != nil && !errors.Is(err, exec.ErrDot) {
+	path, err := lookPath(name)
+	if err != nil {
 		return "", cannotRun(name, err)
 	}
+	for _, interpreter := range interpreters(path) {
+		if _, err := lookPath(interpreter); err != nil {
+			return "", cannotRun(fmt.Sprintf("%s: its interpreter %q", name, interpreter), err)
+		}
+	}
 	return path, nil
+}
+
+// lookPath obeys a "." in PATH, as sh does.
+func lookPath(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if errors.Is(err, exec.ErrDot) {
+		return path, nil
+	}
+	return path, err
+}
+
+// interpreters lists the programs that a script's first line needs.
+func interpreters(path string) []string {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // a program may be run without being read
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(file).ReadSlice('\n') // a part of the line will do
+	rest, isScript := strings.CutPrefix(string(line), "#!")
+	// The kernel takes a CR for a part of the name.
+	words := strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
+	if !isScript || len(words) == 0 {
+		return nil
+	}
+	if filepath.Base(words[0]) == "env" && len(words) == 2 && !strings.HasPrefix(words[1], "-") && !strings.Contains(words[1], "=") {
+		return words
+	}
+	return words[:1]
 }
 
 // Become replaces this process with the command, and returns only if it cannot.
@@ -36,9 +75,6 @@ func Start(words []string, start func(path string, args []string) error) error {
 	err = start(path, words)
 	if err == syscall.ENOEXEC { // a script that does not begin with #!
 		err = start("/bin/sh", append([]string{"sh", "--", path}, words[1:]...))
-	}
-	if err == syscall.ENOENT {
-		return cli.Exit{Status: 127, Err: fmt.Errorf("cannot run %s: the interpreter that it names is missing, or its lines end in CRLF", words[0])}
 	}
 	if err != nil {
 		return cannotRun(words[0], err)
