@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"ringcat/internal/common/cli"
 	"ringcat/internal/common/files"
 	"ringcat/internal/election/live"
+	"ringcat/internal/election/snapshot"
 )
 
 // The verbs that homework4.sh runs once ringctl setup has written the run directory.
@@ -89,8 +91,13 @@ func (c *call) runCommand(words []string) error {
 		return err
 	}
 	os.RemoveAll(c.config.RunDir)
-	if c.config.CoordinatorOnly && slices.Contains(outcome, config.Variable{Name: "RING_ROLE", Value: "follower"}) {
-		return nil
+	if c.config.CoordinatorOnly {
+		if slices.Contains(outcome, config.Variable{Name: "RING_ROLE", Value: "follower"}) {
+			return nil
+		}
+		if err := snapshot.Confirm(filepath.Join(c.config.SnapshotDir, c.config.SelfName+snapshot.Suffix)); err != nil {
+			return err
+		}
 	}
 	return command.Become(words, config.Environment(c.config.CommandEnvironment(), outcome))
 }

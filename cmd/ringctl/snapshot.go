@@ -27,8 +27,8 @@ var snapshotVerb = &cli.Verb{
   show   Print the file, or the bare value of one key.
   check  List each node's coordinator in DIR, or that its file is missing.
          Status 1 if the files disagree, if one is impossible or another run's,
-         if the winner of --coordinator-only may not have known, or if a
-         --failover job has not ended with status 0.`,
+         if the winner of --coordinator-only may not have started the command,
+         or if a --failover job has not ended with status 0.`,
 	Example: "ringctl snapshot save --merge number=586 result=42\n" +
 		"ringctl snapshot show result\n" +
 		"ringctl snapshot check --job nightly --since 8h",

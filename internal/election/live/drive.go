@@ -250,7 +250,8 @@ func (d *driver) save() bool {
 	d.snapshot = saved
 	d.unsaved = d.checkLastWinner(saved.Coordinator)
 	if d.unsaved == nil {
-		d.unsaved = d.store(saved)
+		// Much can still stop a winner, so it confirms only as it starts the command.
+		d.unsaved = d.store(saved, d.Env.CoordinatorOnly && saved.Coordinator == d.Self)
 	}
 	d.saved = d.unsaved == nil
 

@@ -14,14 +14,16 @@ import (
 // storeUnconfirmed saves again, with a key that fails "ringctl snapshot check".
 // The winner's own file cannot tell, since it may be that of an earlier run.
 func (d *driver) storeUnconfirmed(decision *elect.Decision) error {
-	saved := cmp.Or(d.snapshot, &elect.Snapshot{Decision: *decision, State: d.state})
-	return d.store(saved, snapshot.Field{Key: snapshot.Unconfirmed, Value: d.Names.Name(decision.Coordinator)})
+	return d.store(cmp.Or(d.snapshot, &elect.Snapshot{Decision: *decision, State: d.state}), true)
 }
 
-// store writes what the machine saved, and any further fields, to NAME.snapshot.
-func (r *Run) store(saved *elect.Snapshot, further ...snapshot.Field) error {
-	s := snapshot.Snapshot(further)
+// store writes what the machine saved to NAME.snapshot.
+func (r *Run) store(saved *elect.Snapshot, unconfirmed bool) error {
+	var s snapshot.Snapshot
 	add := func(key, value string) { s = append(s, snapshot.Field{Key: key, Value: value}) }
+	if unconfirmed {
+		add(snapshot.Unconfirmed, r.Names.Name(saved.Coordinator))
+	}
 	if saved.C != nil {
 		add(snapshot.E, ring.Format(r.Names, ring.Line{Letter: ring.E, List: saved.E}))
 		add(snapshot.C, ring.Format(r.Names, ring.Line{Letter: ring.C, List: saved.C}))

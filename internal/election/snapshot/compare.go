@@ -80,6 +80,9 @@ func (d Folder) checkWinnerKnew(files, good []File) error {
 	if id, err := d.Ring.Find(winner); err != nil || files[id].State == missing {
 		return fmt.Errorf("%s won, but has no snapshot here, %s", winner, risk)
 	}
+	if slices.ContainsFunc(good, func(f File) bool { return f.Node == winner && f.fields.Has(Unconfirmed) }) {
+		return fmt.Errorf("%s won, but has not started the command", winner)
+	}
 	// The winner's file may be that of an earlier run with the same result.
 	for _, f := range good {
 		if f.fields.Has(Unconfirmed) {

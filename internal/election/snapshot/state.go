@@ -23,7 +23,7 @@ const (
 // The keys of a run with --coordinator-only.
 const (
 	CoordinatorOnly = "coordinator_only" // is "true"
-	Unconfirmed     = "unconfirmed"      // names a winner that may never have learnt that it won
+	Unconfirmed     = "unconfirmed"      // names a winner that may never have started the command
 )
 
 // The keys of a run with --failover. Status and Ended come once the job is over.

@@ -31,6 +31,11 @@ func Update(path string, change func(old Snapshot) (Snapshot, error)) error {
 	return s.Save(path)
 }
 
+// Confirm records that a winner is about to start the command of --coordinator-only.
+func Confirm(path string) error {
+	return Update(path, func(old Snapshot) (Snapshot, error) { return old.Without(Unconfirmed), nil })
+}
+
 // openLocked waits for the file's lock. It creates an absent file, to have something to lock.
 func openLocked(path string) (*os.File, error) {
 	for {
