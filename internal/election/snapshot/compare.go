@@ -20,7 +20,8 @@ func (d Folder) Check() (files []File, verdict string, err error) {
 	for id := range cluster.ID(d.Ring.Size()) {
 		files = append(files, d.read(id))
 	}
-	markThoseBehind(files)
+	markEarlierTerms(files)
+	d.markThoseLeftOut(files)
 	good, err := agree(files)
 	if err != nil {
 		return files, "", err

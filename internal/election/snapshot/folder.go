@@ -37,7 +37,7 @@ const (
 	stale      State = "stale"
 	otherJob   State = "other-job"
 	impossible State = "impossible"
-	behind     State = "behind" // under --failover, its node stopped or was cut off before the last term
+	behind     State = "behind" // the last run, or the last term of --failover, went on without its node
 )
 
 // A File is one node's snapshot, as it has been judged.
@@ -46,8 +46,9 @@ type File struct {
 	State       State
 	Coordinator string // empty if it names none
 
-	fields Snapshot
-	fault  error // nil unless the state fails the check
+	fields   Snapshot
+	modified Moment
+	fault    error // nil unless the state fails the check
 }
 
 func (d Folder) read(id cluster.ID) File {
@@ -60,6 +61,7 @@ func (d Folder) read(id cluster.ID) File {
 		f.State, f.fault = unreadable, err
 	default:
 		f.fields = s
+		f.modified = modified
 		f.State, err = d.judge(s, id, modified)
 		if err != nil {
 			f.fault = fmt.Errorf("the snapshot of %s %w", f.Node, err)

@@ -35,20 +35,6 @@ func (s Snapshot) ended() Moment {
 	return Moment{t}
 }
 
-func markThoseBehind(files []File) {
-	var last uint64
-	for _, f := range files {
-		if term, err := f.fields.number(Term); err == nil && f.fault == nil {
-			last = max(last, term)
-		}
-	}
-	for i, f := range files {
-		if term, err := f.fields.number(Term); err == nil && f.State == saved && term < last {
-			files[i].State = behind
-		}
-	}
-}
-
 // endOfJob gives an error unless some node has seen the job succeed.
 func endOfJob(good []File) (result string, err error) {
 	for _, f := range good {
