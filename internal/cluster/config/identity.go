@@ -82,6 +82,7 @@ func explainDifference(theirIdentity, ourIdentity string) string {
 	for _, name := range slices.Sorted(maps.Keys(ours)) {
 		switch {
 		case theirs[name] == ours[name]:
+		case name == "quorum" && theirs["nodes"] != ours["nodes"]: // it follows from them
 		case name == "nodes":
 			differences = append(differences, "other nodes, or another order or priority of them")
 		default:

@@ -144,6 +144,8 @@ func (d *driver) failure() error {
 		message += d.note.hint()
 	case d.until(d.Env.Deadline) <= 0:
 		message += noDecision
+	case d.state == elect.Initiator:
+		message += noMajority
 	}
 	return errors.New(message)
 }

@@ -22,7 +22,10 @@ const (
 	mostIgnored  = 50          // notes, so that a flood cannot fill a log
 )
 
-const noDecision = "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
+const (
+	noDecision = "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
+	noMajority = "\nhint: start every host within --wait of the first; the others may have decided before this one started"
+)
 
 // A Run is one node's part in an election, and its account of that to the user
 // and to the trace.

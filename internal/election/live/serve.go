@@ -3,7 +3,10 @@ package live
 import (
 	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -33,6 +36,9 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 	// this node must do nothing: the port may be that of its twin.
 	reports := bufio.NewReader(streams.Reports)
 	if _, err := reports.ReadString('\n'); err != nil {
+		if isTaken(r.Nodes[self].Port) {
+			note("hint: another job or an earlier run has the port; two jobs that run at once need a --port each")
+		}
 		return context.Canceled
 	}
 	streams.Reports = reports
@@ -55,6 +61,15 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 		return err
 	}
 	return cfg.SaveOutcome(config.Outcome(r, self, result.Coordinator, result.Members))
+}
+
+// isTaken tells a port that is in use from ringcat's other reasons not to listen.
+func isTaken(port uint16) bool {
+	listener, err := net.Listen("tcp", fmt.Sprint(":", port))
+	if err == nil {
+		listener.Close()
+	}
+	return errors.Is(err, syscall.EADDRINUSE)
 }
 
 // untilScriptEnds is cancelled once nobody holds the lifeline open for writing.
