@@ -7,6 +7,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
@@ -19,6 +20,14 @@ var ringctl = cli.Program{
 		simVerb, drawVerb,
 		setupVerb, nodeVerb, execVerb, localVerb,
 	},
+}
+
+// A node of --local is signalled when its parent dies. Only the first thread has that
+// setting, so it must be the one that becomes the command. Only init can hold on to it.
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == execVerb.Name {
+		runtime.LockOSThread()
+	}
 }
 
 func main() {
