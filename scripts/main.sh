@@ -50,7 +50,9 @@ main() {
 
 # set_up OPTION... has ringctl check the options, and make the run directory.
 set_up() {
-	RING_SAID=$(exec ringctl setup "${TMPDIR:-/tmp}/ringcat.$$.XXXXXX" --program "${RING_PROGRAM:-${0##*/}}" "$@" 2>&1)
+	heed_signals
+	# shellcheck disable=SC2006 # bash 5.2 drops a trap that comes while it parses $(...)
+	RING_SAID=`exec ringctl setup "${TMPDIR:-/tmp}/ringcat.$$.XXXXXX" --program "${RING_PROGRAM:-${0##*/}}" "$@" 2>&1`
 	case $? in
 	0) RING_DIR=$RING_SAID ;;
 	3) say "$RING_SAID" && exit ;; # the answer to --help or --version
@@ -61,6 +63,7 @@ set_up() {
 
 # fail_to_set_up STATUS
 fail_to_set_up() {
+	heed_signals
 	ringctl --version >/dev/null 2>&1 || die 2 "$(why_it_cannot_start ringctl)"
 	say "$RING_SAID" >&2
 	exit "$1"
@@ -69,11 +72,16 @@ fail_to_set_up() {
 # hold_election returns only if this node has decided and saved. The node ends
 # as soon as descriptor 9 is closed, which the kernel does even after a KILL.
 hold_election() {
+	heed_signals
 	{ exec 9>&- && run_node; } & # without exec, the shell would keep a copy of 9
 	wait "$!" && return
 	if is_set notes; then cat "$RING_DIR/notes" >&2; fi
 	exit 1
 }
+
+# bash can overlook a signal as a substitution ends or a wait begins, but not if its
+# last command was wait. We have no children yet, so this one returns at once.
+heed_signals() { wait; }
 
 # become PROGRAM... replaces this shell. The program removes the run directory.
 become() {
@@ -83,7 +91,7 @@ become() {
 
 clean_up() {
 	exec 9>&-
-	wait
+	wait || wait # in bash, the signal that led here can cut the first one short
 	# A signal may have come before set_up could look at ringctl's answer.
 	case ${RING_SAID-} in "${TMPDIR:-/tmp}/ringcat.$$."*) rm -rf "$RING_SAID" ;; esac
 }

@@ -5,6 +5,7 @@
 run_node() {
 	set -e
 	trap '' PIPE # a write to a closed pipe fails, and does not kill us
+	trap '' INT  # Ctrl-C reaches us through the lifeline. It must not end half of the loop.
 	if is_set quiet; then exec 2>"$RING_DIR/notes"; fi
 	succeeded=true # until this node fails to save, or to print the result
 

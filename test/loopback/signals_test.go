@@ -96,7 +96,7 @@ func TestTermAtEveryForkAndTrap(t *testing.T) {
 				t.Run(strings.Join(shell, " ")+"/"+name+"/"+call, func(t *testing.T) {
 					rig.Need(t, shell[0], "strace")
 					t.Parallel()
-					if sweep(newRing(t, four...), call, slices.Concat(shell, command)) == 0 {
+					if sweep(newRing(t, four...), "TERM", call, slices.Concat(shell, command)) == 0 {
 						t.Error("no TERM was sent")
 					}
 				})
@@ -105,17 +105,33 @@ func TestTermAtEveryForkAndTrap(t *testing.T) {
 	}
 }
 
+// Left to itself, bash drops a Ctrl-C that comes while it collects a $(...), and
+// version 4.4 any signal just before a wait. With -x, a write falls in that span.
+func TestBashOverlooksNoSignal(t *testing.T) {
+	for _, shell := range []string{"bash", "bash4.4"} {
+		for signal, call := range map[string]string{"INT": "wait4", "TERM": "write"} {
+			t.Run(shell+"/"+signal, func(t *testing.T) {
+				rig.Need(t, shell, "strace")
+				t.Parallel()
+				if sweep(newRing(t, four...), signal, call, []string{shell, "--posix", "-x", rig.Homework}) == 0 {
+					t.Error("no signal was sent")
+				}
+			})
+		}
+	}
+}
+
 // sweep signals a node at the first of its calls, then one at the second, and so
 // on until a node waits before it has made so many. It gives the number that ended.
-func sweep(r *ring, call string, command []string) (ended int) {
+func sweep(r *ring, signal, call string, command []string) (ended int) {
 	for nth := 1; ; nth++ {
-		inject := fmt.Sprintf("inject=%s:signal=TERM:when=%d", call, nth)
+		inject := fmt.Sprintf("inject=%s:signal=%s:when=%d", call, signal, nth)
 		node := r.start(1, slices.Concat([]string{"strace", "-o", "calls", "-e", "trace=" + call, "-e", inject}, command)...)
 		if !rig.Eventually(func() bool { return !node.Running() || strings.Contains(node.Notes(), "waiting for") }) {
 			r.t.Fatalf("hung: %v", node)
 		}
 		calls := rig.Read(r.t, r.dir, "calls")
-		if strings.Contains(calls, "SIGTERM {") {
+		if strings.Contains(calls, "SIG"+signal+" {") {
 			ended++
 		} else {
 			node.SignalGroup(syscall.SIGTERM) // none came: mksh ignores TERM for a moment as it starts
