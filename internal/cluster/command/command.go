@@ -25,6 +25,9 @@ func Find(name string) (string, error) {
 		return "", cannotRun(name, err)
 	}
 	for _, interpreter := range interpreters(path) {
+		if strings.HasSuffix(interpreter, "\r") {
+			return "", cli.Exit{Status: 127, Err: fmt.Errorf("cannot run %s: its lines end in CRLF", name)}
+		}
 		if _, err := lookPath(interpreter); err != nil {
 			return "", cannotRun(fmt.Sprintf("%s: its interpreter %q", name, interpreter), err)
 		}
