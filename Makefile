@@ -43,6 +43,7 @@ pictures: build
 
 bench: build
 	tools/bench-elect.sh
+	ALGORITHMS= tools/bench-elect.sh 4 31
 	tools/bench-transfer.sh
 	tools/bench-failover.sh
 	tools/bench-lab.sh
