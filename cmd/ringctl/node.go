@@ -103,13 +103,7 @@ func (c *call) runCommand(words []string) error {
 }
 
 func (c *call) runTrial(operands []string) error {
-	signals := make(chan os.Signal, 1)
-	for _, each := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
-		if !signal.Ignored(each) { // as nohup ignores HUP
-			signal.Notify(signals, each)
-		}
-	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the nodes would inherit Ignore
+	signals := command.CatchSignals()
 	ctx, stop := context.WithCancelCause(context.Background())
 	go func() { stop(cli.Interrupted{Signal: (<-signals).(syscall.Signal)}) }()
 

@@ -3,10 +3,9 @@ package main
 import (
 	"cmp"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/failover"
@@ -29,8 +28,8 @@ var nodeVerb = &cli.Verb{
 }
 
 // runNode prints its own error, since even that must not wait for a full pipe.
-func runNode(c *cli.Call, dir string, command []string) error {
-	signals := catchSignals()
+func runNode(c *cli.Call, dir string, words []string) error {
+	signals := command.CatchSignals() // the node must outlive the reader of its log
 	cfg, err := config.Load(dir)
 	if err != nil {
 		return err
@@ -41,7 +40,7 @@ func runNode(c *cli.Call, dir string, command []string) error {
 	os.RemoveAll(dir) // if it stays, a later run removes it
 
 	log := failover.NewLog(cmp.Or(cfg.Program, c.Name), c.Stdout, c.Stderr)
-	err = failover.Job{Config: cfg, Args: command, Log: log, Signals: signals}.Run()
+	err = failover.Job{Config: cfg, Args: words, Log: log, Signals: signals}.Run()
 	defer log.Flush(time.Second)
 	if err == nil || err.Error() == "" {
 		return err
@@ -55,16 +54,3 @@ type alreadyPrinted struct{ err error }
 
 func (alreadyPrinted) Error() string   { return "" }
 func (a alreadyPrinted) Unwrap() error { return a.err }
-
-// catchSignals delivers those that take this node out.
-func catchSignals() <-chan os.Signal {
-	// The node must outlive the reader of its log, so a broken pipe is not fatal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	for _, each := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(each) { // as nohup ignores HUP
-			signal.Notify(signals, each)
-		}
-	}
-	return signals
-}

@@ -1,4 +1,5 @@
-// Package command finds and starts the user's command as a shell would.
+// Package command finds and starts the user's command as a shell would, and
+// catches the signals that its parent must pass on.
 package command
 
 import (
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -46,13 +48,7 @@ func lookPath(name string) (string, error) {
 
 // interpreters lists the programs that a script's first line needs.
 func interpreters(path string) []string {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil // a program may be run without being read
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(file).ReadSlice('\n') // a part of the line will do
-	rest, isScript := strings.CutPrefix(string(line), "#!")
+	rest, isScript := strings.CutPrefix(firstLine(path), "#!")
 	// The kernel takes a CR for a part of the name.
 	words := strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
 	if !isScript || len(words) == 0 {
@@ -63,6 +59,20 @@ func interpreters(path string) []string {
 	}
 	return words[:1]
 }
+
+// firstLine is empty for a program that may be run but not read.
+func firstLine(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(file).ReadSlice('\n') // a part of the line will do
+	return string(line)
+}
+
+// IsBinary reports whether a file is plainly no script.
+func IsBinary(path string) bool { return strings.Contains(firstLine(path), "\x00") }
 
 // Become replaces this process with the command, and returns only if it cannot.
 func Become(words, environment []string) error {
@@ -91,6 +101,19 @@ func Status(ending syscall.WaitStatus) int {
 		return 128 + int(ending.Signal())
 	}
 	return ending.ExitStatus()
+}
+
+// CatchSignals delivers those that ask this process to end. It also keeps a broken
+// pipe from being fatal, without ignoring that signal, which a child would inherit.
+func CatchSignals() <-chan os.Signal {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	for _, each := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		if !signal.Ignored(each) { // as nohup ignores HUP
+			signal.Notify(signals, each)
+		}
+	}
+	return signals
 }
 
 func cannotRun(name string, why error) error {

@@ -4,7 +4,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
-	"ringcat/internal/common/cli"
 )
 
 // A Trial runs the script once for each node.
@@ -91,5 +89,3 @@ func (t *Trial) Snapshots() string {
 	here, _ := os.Getwd()
 	return cmp.Or(t.Config.SnapshotDir, here, ".")
 }
-
-var errNoOutput = cli.Exit{Status: 1, Err: errors.New("cannot write to stdout")}

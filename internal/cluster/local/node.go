@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/cli"
 )
 
@@ -83,7 +84,7 @@ func (t *Trial) label(name string, from io.ReadCloser) error {
 		line, err := lines.ReadString('\n')
 		if line != "" {
 			if _, err := fmt.Fprintf(t.Stdout, "%s: %s\n", name, strings.TrimSuffix(line, "\n")); err != nil {
-				return errNoOutput
+				return errors.New("cannot write to stdout")
 			}
 		}
 		if err == io.EOF {
@@ -99,11 +100,7 @@ func (t *Trial) label(name string, from io.ReadCloser) error {
 func (n *node) finish() error {
 	err := n.process.Wait()
 	if ended, ok := errors.AsType[*exec.ExitError](err); ok {
-		status := ended.ExitCode()
-		if how := ended.Sys().(syscall.WaitStatus); how.Signaled() {
-			status = 128 + int(how.Signal())
-		}
-		err = cli.Exit{Status: status}
+		err = cli.Exit{Status: command.Status(ended.Sys().(syscall.WaitStatus))}
 	}
 	return cmp.Or(n.show(), err)
 }

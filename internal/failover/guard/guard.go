@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/lease"
@@ -125,7 +126,7 @@ func (g *guard) decide(cause Cause, allowed time.Duration) {
 }
 
 // reap collects every child, the adopted ones too, until there is none.
-func (g *guard) reap(command int) {
+func (g *guard) reap(commandPID int) {
 	defer close(g.empty)
 	for {
 		var status syscall.WaitStatus
@@ -134,14 +135,9 @@ func (g *guard) reap(command int) {
 			g.tree.awaitStrays()
 			return
 		}
-		if pid != command {
-			continue
-		}
-		command = 0 // the number may be used again
-		if status.Signaled() {
-			g.exited <- 128 + int(status.Signal())
-		} else {
-			g.exited <- status.ExitStatus()
+		if pid == commandPID {
+			commandPID = 0 // the number may be used again
+			g.exited <- command.Status(status)
 		}
 	}
 }
