@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,22 +21,22 @@ type HostFileError struct{ error }
 //
 // NAME may be a host list, and ADDRESS a list of the same length.
 func Read(file string, in io.Reader, order Order) (*Ring, error) {
-	var b Builder
-	err := text.Words(file, in, func(words []string) error {
-		words = joinLists(words)
+	return readRing(file, in, order, func(b *Builder, words []string) error {
 		err := b.addLine(words)
 		if err != nil && b.resemblesHostFile(words) {
 			return HostFileError{err}
 		}
 		return err
 	})
+}
+
+// readRing builds a ring from the words of each line of a file.
+func readRing(file string, in io.Reader, order Order, add func(b *Builder, words []string) error) (*Ring, error) {
+	var b Builder
+	err := text.Words(file, in, func(words []string) error { return add(&b, joinLists(words)) })
 	if err != nil {
 		return nil, err
 	}
-	return b.ringOfFile(file, order)
-}
-
-func (b *Builder) ringOfFile(file string, order Order) (*Ring, error) {
 	if len(b.nodes) == 0 {
 		return nil, fmt.Errorf("%s: no nodes: put one host name on each line", file)
 	}
@@ -47,9 +46,6 @@ func (b *Builder) ringOfFile(file string, order Order) (*Ring, error) {
 // joinLists removes the spaces beside commas, so that "a, b" is a list of two
 // nodes and not a name with an address.
 func joinLists(words []string) []string {
-	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ",") }) {
-		return words
-	}
 	line := strings.Join(words, " ")
 	line = strings.ReplaceAll(line, ", ", ",")
 	line = strings.ReplaceAll(line, " ,", ",")

@@ -8,7 +8,6 @@ import (
 
 	"ringcat/internal/cluster/hostlist"
 	"ringcat/internal/common/arg"
-	"ringcat/internal/common/text"
 )
 
 // ReadHostFile reads the host file of a scheduler or of MPI. They all put the
@@ -21,9 +20,8 @@ import (
 //
 // Each host becomes one node, in the order of first appearance.
 func ReadHostFile(file string, in io.Reader, order Order) (*Ring, error) {
-	var b Builder
-	err := text.Words(file, in, func(words []string) error {
-		hosts, err := hostlist.Expand(joinLists(words)[0])
+	return readRing(file, in, order, func(b *Builder, words []string) error {
+		hosts, err := hostlist.Expand(words[0])
 		if err != nil {
 			return err
 		}
@@ -34,10 +32,6 @@ func ReadHostFile(file string, in io.Reader, order Order) (*Ring, error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return b.ringOfFile(file, order)
 }
 
 // addOnce adds the host of [USER@]HOST[:SLOTS], unless it is a node already.

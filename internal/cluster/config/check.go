@@ -8,6 +8,7 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 )
 
@@ -17,24 +18,24 @@ const maxJobName = 200 // bytes
 func (c *Config) checkValues() error {
 	for _, pair := range alternatives {
 		if c.Differs(pair[0]) && c.Differs(pair[1]) {
-			return errorf("give --%s or --%s, not both", pair[0], pair[1])
+			return cli.Usagef("give --%s or --%s, not both", pair[0], pair[1])
 		}
 	}
 	// An unset shell variable gives an empty value, which must not turn an option off without a word.
 	for _, option := range []string{"key", "job", "check", "on-change"} {
 		if c.flags.Changed(option) && !c.Differs(option) {
-			return errorf("--%s is empty: give it a value, or leave it out", option)
+			return cli.Usagef("--%s is empty: give it a value, or leave it out", option)
 		}
 	}
 	switch {
 	case c.Hop < arg.Seconds(time.Millisecond):
-		return errorf("--hop %s is too short for any delivery: use 0.001 or more", c.Hop)
+		return cli.Usagef("--hop %s is too short for any delivery: use 0.001 or more", c.Hop)
 	case c.Lease < arg.Seconds(time.Second) || c.Lease > arg.Seconds(time.Hour):
-		return errorf("--lease %s is out of range: use 1 to 3600 seconds", c.Lease)
+		return cli.Usagef("--lease %s is out of range: use 1 to 3600 seconds", c.Lease)
 	case len(c.Job) > maxJobName:
-		return errorf("--job %s is longer than the limit of %d bytes", text.Excerpt(c.Job), maxJobName)
+		return cli.Usagef("--job %s is longer than the limit of %d bytes", text.Excerpt(c.Job), maxJobName)
 	case !utf8.ValidString(c.Job) || strings.ContainsFunc(c.Job, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return errorf("--job %s has a character that cannot be printed", text.Excerpt(c.Job))
+		return cli.Usagef("--job %s has a character that cannot be printed", text.Excerpt(c.Job))
 	}
 	return nil
 }
@@ -54,17 +55,17 @@ func (c *Config) given(option string) string {
 func (c *Config) checkElection(r *cluster.Ring) error {
 	for _, option := range []string{"lease", "restart", "stop-timeout", "check", "on-change", "every"} {
 		if how := c.given(option); how != "" {
-			return errorf("%s needs --failover", how)
+			return cli.Usagef("%s needs --failover", how)
 		}
 	}
 	witnesses := r.Where(func(id cluster.ID) bool { return r.Nodes[id].Witness })
 	switch {
 	case len(witnesses) > 0:
-		return errorf("%s is a witness, which needs --failover", r.Name(witnesses[0]))
+		return cli.Usagef("%s is a witness, which needs --failover", r.Name(witnesses[0]))
 	case c.CoordinatorOnly && c.CommandLength == 0:
-		return errorf("--coordinator-only needs a command, after --")
+		return cli.Usagef("--coordinator-only needs a command, after --")
 	case c.flags.Changed("any-command") && !c.CoordinatorOnly:
-		return errorf("--any-command needs --coordinator-only or --failover: without them, commands are not compared")
+		return cli.Usagef("--any-command needs --coordinator-only or --failover: without them, commands are not compared")
 	}
 	return nil
 }
@@ -73,7 +74,7 @@ func (c *Config) checkElection(r *cluster.Ring) error {
 func (c *Config) checkFailover(self cluster.Node) error {
 	mayBeWitness := self.Witness || !c.Local && self.Name == ""
 	if c.CommandLength == 0 && !mayBeWitness {
-		return errorf("--failover needs a command, after --")
+		return cli.Usagef("--failover needs a command, after --")
 	}
 	for _, refused := range []struct{ option, why string }{
 		{"algorithm", "it always elects with Raft"},
@@ -84,7 +85,7 @@ func (c *Config) checkFailover(self cluster.Node) error {
 		{"coordinator-only", "the command runs only on the coordinator as it is"},
 	} {
 		if how := c.given(refused.option); how != "" {
-			return errorf("%s does not go with --failover: %s", how, refused.why)
+			return cli.Usagef("%s does not go with --failover: %s", how, refused.why)
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,16 +14,6 @@ import (
 	"ringcat/internal/election/elect"
 	"ringcat/internal/election/ring"
 )
-
-// An Error is a fault in the configuration.
-type Error struct{ error }
-
-func (e Error) Unwrap() error { return e.error }
-
-// ExitStatus is that of bad usage.
-func (Error) ExitStatus() int { return 2 }
-
-func errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
 
 // A Config is the options of a run. Its files are read when first needed.
 type Config struct {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/election/snapshot"
 )
 
@@ -55,14 +56,23 @@ func (c *Config) decideSelf() (cluster.Node, error) {
 func (c *Config) decideKey() error {
 	if c.KeyFile != "" {
 		if _, err := os.Stat(c.KeyFile); err != nil {
-			return errorf("--key: %w\nhint: ringctl keygen FILE writes a key", err)
+			return cli.Usagef("--key: %w\nhint: ringctl keygen FILE writes a key", err)
 		}
 		return nil
 	}
 	if !c.LacksKey() || c.Local {
 		return nil
 	}
-	return c.makeDefaultKey()
+	path, err := DefaultKey()
+	if err == nil {
+		err = ensureKey(path)
+	}
+	if err != nil {
+		return cli.Usagef("a command needs a key, and the default one cannot be made: %w\n"+
+			"hint: name one with --key FILE, or do without with --no-key", err)
+	}
+	c.KeyFile = path
+	return nil
 }
 
 // LacksKey reports whether the run needs a key that no option has named.

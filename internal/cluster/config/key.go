@@ -26,19 +26,6 @@ func DefaultKey() (string, error) {
 	return filepath.Join(folder, "ringcat", "key"), nil
 }
 
-func (c *Config) makeDefaultKey() error {
-	path, err := DefaultKey()
-	if err == nil {
-		err = ensureKey(path)
-	}
-	if err != nil {
-		return errorf("a command needs a key, and the default one cannot be made: %w\n"+
-			"hint: name one with --key FILE, or do without with --no-key", err)
-	}
-	c.KeyFile = path
-	return nil
-}
-
 func ensureKey(path string) error {
 	_, err := os.Stat(path)
 	if !errors.Is(err, fs.ErrNotExist) {

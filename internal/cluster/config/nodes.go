@@ -10,6 +10,7 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/arg"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 	"ringcat/internal/election/ring"
 )
@@ -24,7 +25,7 @@ func (c *Config) Ring() (*cluster.Ring, error) {
 	}
 	r, err := c.readNodes()
 	if err != nil {
-		return nil, Error{err}
+		return nil, cli.Usagef("%w", err)
 	}
 	c.useRing(r)
 	return r, nil
@@ -111,7 +112,7 @@ func (c *Config) Port() (uint16, error) {
 	}
 	port, err := readPortFile(cmp.Or(c.PortFile, "port"))
 	if err != nil {
-		return 0, Error{err}
+		return 0, cli.Usagef("%w", err)
 	}
 	return port, nil
 }
@@ -123,21 +124,17 @@ func readPortFile(name string) (uint16, error) {
 	}
 	defer f.Close()
 	var port uint16
-	err = text.Words(name, f, func(words []string) error {
+	err = text.Words(name, f, func(words []string) (err error) {
 		if port != 0 || len(words) > 1 {
 			return errors.New("want one port number and nothing else")
 		}
-		var err error
 		port, err = arg.Port(words[0])
 		return err
 	})
-	if err != nil {
-		return 0, err
-	}
-	if port == 0 {
+	if err == nil && port == 0 {
 		return 0, fmt.Errorf("%s: no port: write one number from 1 to 65535", name)
 	}
-	return port, nil
+	return port, err
 }
 
 // Endpoints is the ring with all that it takes to call its nodes: every port,
@@ -172,7 +169,7 @@ func checkDistinct(r *cluster.Ring) error {
 	for _, node := range r.Nodes {
 		place := cluster.Node{Address: node.Host(), Port: node.Port}
 		if other, clash := taken[place]; clash {
-			return errorf("%s and %s are both at %s port %d", other, node.Name, place.Address, place.Port)
+			return cli.Usagef("%s and %s are both at %s port %d", other, node.Name, place.Address, place.Port)
 		}
 		taken[place] = node.Name
 	}

@@ -89,10 +89,10 @@ func (c *Config) saveLoop(f *folder) error {
 	}
 	args = append(args, ListenOperands(r.Nodes[self])...)
 	if slices.ContainsFunc(args, func(word string) bool { return strings.Contains(word, "\n") }) {
-		return errorf("the name of the key or of TMPDIR has a line break in it")
+		return cli.Usagef("the name of the key or of TMPDIR has a line break in it")
 	}
 	f.write(routerFile, args...)
-	if c.ScriptTakesSteps() {
+	if elect.IsAssignment(c.Algorithm, c.Mode) {
 		f.write(stepsFile, "true")
 	}
 	for _, name := range []string{"orders", "requests", "answers", LifelineFile} {
@@ -101,9 +101,6 @@ func (c *Config) saveLoop(f *folder) error {
 	return nil
 }
 
-// ScriptTakesSteps reports whether this is the assignment's algorithm and snapshot mode.
-func (c *Config) ScriptTakesSteps() bool { return elect.IsAssignment(c.Algorithm, c.Mode) }
-
 // Load reads a run directory. The result has every node's address and port, so
 // the folder is not needed afterwards.
 func Load(dir string) (*Config, error) {
@@ -111,7 +108,7 @@ func Load(dir string) (*Config, error) {
 	c.RunDir = dir
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, errorf("cannot read the run directory: %w", err)
+		return nil, cli.Usagef("cannot read the run directory: %w", err)
 	}
 	for _, entry := range entries {
 		if c.flags.Lookup(entry.Name()) == nil {
@@ -122,12 +119,12 @@ func Load(dir string) (*Config, error) {
 			err = c.flags.Set(entry.Name(), strings.TrimSuffix(string(value), "\n"))
 		}
 		if err != nil {
-			return nil, errorf("cannot read the run directory: %w", err)
+			return nil, cli.Usagef("cannot read the run directory: %w", err)
 		}
 	}
 	r, err := readFile(filepath.Join(dir, RingFile), cluster.Read, c.Order)
 	if err != nil {
-		return nil, errorf("cannot read the run directory: %w", err)
+		return nil, cli.Usagef("cannot read the run directory: %w", err)
 	}
 	c.useRing(r)
 	return c, nil
@@ -135,12 +132,8 @@ func Load(dir string) (*Config, error) {
 
 // SaveOutcome leaves the result of the election for ringctl exec.
 func (c *Config) SaveOutcome(variables []Variable) error {
-	var lines []string
-	for _, v := range variables {
-		lines = append(lines, v.Name+"="+v.Value)
-	}
 	f := &folder{path: c.RunDir}
-	f.write(outcomeFile, lines...)
+	f.write(outcomeFile, Assignments(variables)...)
 	if f.err != nil {
 		return cannotWrite(c.RunDir, f.err)
 	}

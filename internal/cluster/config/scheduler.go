@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 )
 
@@ -73,7 +74,7 @@ const (
 func schedulerPort() (uint16, error) {
 	s, found := currentScheduler()
 	if !found {
-		return 0, errorf("no port file in this directory\nhint: echo 50001 >port, or give --port N")
+		return 0, cli.Usagef("no port file in this directory\nhint: echo 50001 >port, or give --port N")
 	}
 	id := os.Getenv(s.jobID)
 	number, index := splitJobID(id)
@@ -82,7 +83,7 @@ func schedulerPort() (uint16, error) {
 	}
 	job, err := strconv.ParseUint(number, 10, 64)
 	if err != nil {
-		return 0, errorf("no port file, and %s=%s is not a number\nhint: give --port N", s.jobID, text.Excerpt(id))
+		return 0, cli.Usagef("no port file, and %s=%s is not a number\nhint: give --port N", s.jobID, text.Excerpt(id))
 	}
 	task, _ := strconv.ParseUint(index, 10, 32) // outside an array it is empty, 0 or "undefined"
 	return uint16(firstJobPort + (job%jobPorts+task*arrayStride)%jobPorts), nil

@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/cli"
 )
 
 // An UnknownHost is the error of Self on a host that is none of the nodes, or
 // that could be several of them.
 type UnknownHost struct {
-	Host    string
-	problem string
-	isEarly bool
+	host, problem string
+	isEarly       bool
 }
 
 // IsTooEarly reports whether Self may have failed only because this host's address is not up yet.
@@ -37,8 +37,11 @@ func mayGainAddress(r *cluster.Ring) bool {
 
 func (e UnknownHost) Error() string {
 	const hint = "hint: name this node with --self NAME, or run them all here with homework4.sh --local"
-	return fmt.Sprintf("this host, %s, %s\n%s", e.Host, e.problem, hint)
+	return fmt.Sprintf("this host, %s, %s\n%s", e.host, e.problem, hint)
 }
+
+// ExitStatus is that of bad usage.
+func (UnknownHost) ExitStatus() int { return 2 }
 
 // Self reads the ring and finds this node in it: by --self, by this host's
 // name, by the name that Slurm gives it, or else by its addresses.
@@ -50,7 +53,7 @@ func (c *Config) Self() (*cluster.Ring, cluster.ID, error) {
 	if c.SelfName != "" {
 		id, err := r.Find(c.SelfName)
 		if err != nil {
-			return nil, cluster.Nobody, errorf("--self: %w", err)
+			return nil, cluster.Nobody, cli.Usagef("--self: %w", err)
 		}
 		return r, id, nil
 	}
@@ -60,10 +63,10 @@ func (c *Config) Self() (*cluster.Ring, cluster.ID, error) {
 	}
 	found := c.identify(r, strings.ToLower(host))
 	if len(found) == 0 {
-		return nil, cluster.Nobody, Error{UnknownHost{host, "is not one of the nodes", mayGainAddress(r)}}
+		return nil, cluster.Nobody, UnknownHost{host, "is not one of the nodes", mayGainAddress(r)}
 	}
 	if len(found) > 1 {
-		return nil, cluster.Nobody, Error{UnknownHost{host, "could be any of " + r.SomeNames(found), false}}
+		return nil, cluster.Nobody, UnknownHost{host, "could be any of " + r.SomeNames(found), false}
 	}
 	return r, found[0], nil
 }
@@ -79,7 +82,7 @@ func (c *Config) Name() (string, error) {
 	}
 	name, err := cluster.Canonical(c.SelfName)
 	if err != nil {
-		return "", errorf("--self: %w", err)
+		return "", cli.Usagef("--self: %w", err)
 	}
 	return name, nil
 }

@@ -32,8 +32,8 @@ func slurmNodeList() (variable, list string) {
 		variables = variables[1:]
 	}
 	for _, variable := range variables {
-		if os.Getenv(variable) != "" {
-			return variable, os.Getenv(variable)
+		if list := os.Getenv(variable); list != "" {
+			return variable, list
 		}
 	}
 	return "", ""

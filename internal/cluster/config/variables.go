@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/cli"
 	"ringcat/internal/common/text"
 )
 
@@ -17,6 +18,14 @@ import (
 
 // A Variable is one entry of an environment. An empty value means that it is unset.
 type Variable struct{ Name, Value string }
+
+// Assignments gives each variable as NAME=VALUE.
+func Assignments(variables []Variable) (words []string) {
+	for _, v := range variables {
+		words = append(words, v.Name+"="+v.Value)
+	}
+	return words
+}
 
 func variableOf(option string) string {
 	return "RING_" + strings.ToUpper(strings.ReplaceAll(option, "-", "_"))
@@ -48,7 +57,7 @@ func (c *Config) Inherit() error {
 	for _, f := range inherited {
 		value := os.Getenv(variableOf(f.Name))
 		if err := f.Value.Set(value); err != nil {
-			return errorf("%s=%s: %w", variableOf(f.Name), text.Excerpt(value), err)
+			return cli.Usagef("%s=%s: %w", variableOf(f.Name), text.Excerpt(value), err)
 		}
 	}
 	return c.checkValues()

@@ -177,10 +177,7 @@ func (p pattern) count() int {
 
 // longestName is the length of the pattern's longest name.
 func (p pattern) longestName() int {
-	length := 0
-	for _, t := range p.texts {
-		length += len(t)
-	}
+	length := len(strings.Join(p.texts, ""))
 	for _, b := range p.brackets {
 		widest := 0
 		for _, r := range b {

@@ -42,7 +42,7 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 		return context.Canceled
 	}
 	streams.Reports = reports
-	streams.Steps = cfg.ScriptTakesSteps()
+	streams.Steps = elect.IsAssignment(cfg.Algorithm, cfg.Mode)
 
 	run := &Run{
 		Wire:     elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},

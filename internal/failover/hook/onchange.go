@@ -118,9 +118,5 @@ func (h *OnChange) Close(limit time.Duration) bool {
 }
 
 func words(variables []config.Variable) string {
-	var all []string
-	for _, v := range variables {
-		all = append(all, v.Name+"="+v.Value)
-	}
-	return strings.Join(all, " ")
+	return strings.Join(config.Assignments(variables), " ")
 }
