@@ -159,14 +159,14 @@ func (c *call) showSnapshot(o snapshotOptions, operands []string) error {
 		return err
 	}
 	if len(operands) == 1 {
-		value, found := s.Get(operands[0])
-		if !found {
-			return fmt.Errorf("%s has no key %s", o.file, text.Excerpt(operands[0]))
+		key := operands[0]
+		if !s.Has(key) {
+			return fmt.Errorf("%s has no key %s", o.file, text.Excerpt(key))
 		}
 		if o.asJSON {
-			value = jsonString(value)
+			return c.Print(jsonString(s.Get(key)))
 		}
-		return c.Print(value)
+		return c.Print(s.Get(key))
 	}
 	if o.asJSON {
 		return c.Print(jsonObject(s))

@@ -26,8 +26,7 @@ func (d *driver) openView() error {
 	v := &d.view
 	v.saves = queue.New()
 	old, _ := snapshot.Load(d.snapshotPath()) // a node does without
-	value, _ := old.Get(snapshot.Term)
-	if term, err := strconv.ParseUint(value, 10, 52); err == nil {
+	if term, err := strconv.ParseUint(old.Get(snapshot.Term), 10, 52); err == nil {
 		v.term = term
 	}
 	if old.Has(snapshot.Coordinator) && !old.Has(snapshot.Status) {
@@ -138,12 +137,12 @@ func (d *driver) snapshotPath() string {
 func (d *driver) saveSnapshot(coordinator string, term uint64, more ...snapshot.Field) {
 	s := append(snapshot.Snapshot{{Key: snapshot.Term, Value: strconv.FormatUint(term, 10)}}, more...)
 	// The clock alone, since running uptime would take a third of a handover.
-	s = append(s, snapshot.Field{Key: snapshot.Time, Value: time.Now().Format(time.TimeOnly)})
+	s.Add(snapshot.Time, time.Now().Format(time.TimeOnly))
 	if coordinator != "" {
-		s = append(s, snapshot.Field{Key: snapshot.Coordinator, Value: coordinator})
+		s.Add(snapshot.Coordinator, coordinator)
 	}
 	if d.Config.Job != "" {
-		s = append(s, snapshot.Field{Key: snapshot.Job, Value: d.Config.Job})
+		s.Add(snapshot.Job, d.Config.Job)
 	}
 	d.view.saves.Add(func() {
 		// A snapshot that cannot be saved is no reason to disturb the command.

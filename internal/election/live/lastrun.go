@@ -21,7 +21,7 @@ func (r *Run) checkLastWinner(coordinator cluster.ID) error {
 	if err != nil || !last.Has(snapshot.CoordinatorOnly) || r.start.Sub(saved.Time) > r.Env.Wait {
 		return nil
 	}
-	name, _ := last.Get(snapshot.Coordinator)
+	name := last.Get(snapshot.Coordinator)
 	winner, err := r.Names.Find(name)
 	if err != nil || !r.Names.Beats(winner, coordinator) {
 		return nil

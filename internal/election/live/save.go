@@ -20,41 +20,40 @@ func (d *driver) storeUnconfirmed(decision *elect.Decision) error {
 // store writes what the machine saved to NAME.snapshot.
 func (r *Run) store(saved *elect.Snapshot, unconfirmed bool) error {
 	var s snapshot.Snapshot
-	add := func(key, value string) { s = append(s, snapshot.Field{Key: key, Value: value}) }
 	if unconfirmed {
-		add(snapshot.Unconfirmed, r.Names.Name(saved.Coordinator))
+		s.Add(snapshot.Unconfirmed, r.Names.Name(saved.Coordinator))
 	}
 	if saved.C != nil {
-		add(snapshot.E, ring.Format(r.Names, ring.Line{Letter: ring.E, List: saved.E}))
-		add(snapshot.C, ring.Format(r.Names, ring.Line{Letter: ring.C, List: saved.C}))
+		s.Add(snapshot.E, ring.Format(r.Names, ring.Line{Letter: ring.E, List: saved.E}))
+		s.Add(snapshot.C, ring.Format(r.Names, ring.Line{Letter: ring.C, List: saved.C}))
 		if r.Names.Order == cluster.Lowest { // or the file would seem to name the wrong winner
-			add(snapshot.Elect, string(cluster.Lowest))
+			s.Add(snapshot.Elect, string(cluster.Lowest))
 		}
 	}
 	if r.Job != "" {
-		add(snapshot.Job, r.Job)
+		s.Add(snapshot.Job, r.Job)
 	}
 	if r.Env.CoordinatorOnly {
-		add(snapshot.CoordinatorOnly, "true")
+		s.Add(snapshot.CoordinatorOnly, "true")
 	}
 	if !elect.IsAssignment(r.Algorithm, r.Mode) {
-		add(snapshot.Algorithm, r.Algorithm.Name)
-		add(snapshot.Mode, r.Mode.Name)
-		add("state", string(saved.State))
+		s.Add(snapshot.Algorithm, r.Algorithm.Name)
+		s.Add(snapshot.Mode, r.Mode.Name)
+		s.Add("state", string(saved.State))
 	}
 	if len(saved.Channels) > 0 {
-		add("channels", strconv.Itoa(len(saved.Channels)))
+		s.Add("channels", strconv.Itoa(len(saved.Channels)))
 	}
 	for i, channel := range saved.Channels {
 		prefix := fmt.Sprintf("channel_%d_", i+1)
-		add(prefix+"from", r.Names.Name(channel.From))
-		add(prefix+"lines", strconv.Itoa(len(channel.Messages)))
+		s.Add(prefix+"from", r.Names.Name(channel.From))
+		s.Add(prefix+"lines", strconv.Itoa(len(channel.Messages)))
 		for j, m := range channel.Messages {
-			add(prefix+"line_"+strconv.Itoa(j+1), r.Encode(m))
+			s.Add(prefix+"line_"+strconv.Itoa(j+1), r.Encode(m))
 		}
 	}
-	add(snapshot.Coordinator, r.Names.Name(saved.Coordinator))
-	add(snapshot.Time, r.clock.Read())
+	s.Add(snapshot.Coordinator, r.Names.Name(saved.Coordinator))
+	s.Add(snapshot.Time, r.clock.Read())
 
 	name := r.Names.Name(r.Self)
 	return s.Complete(name).Save(name + snapshot.Suffix)

@@ -51,8 +51,7 @@ func (d Folder) markThoseLeftOut(files []File) {
 
 // membersIn is the nodes of a file's C line, or none.
 func (d Folder) membersIn(f File) []cluster.ID {
-	value, _ := f.fields.Get(C)
-	line, err := ring.Parse(d.Ring, value)
+	line, err := ring.Parse(d.Ring, f.fields.Get(C))
 	if err != nil {
 		return nil
 	}

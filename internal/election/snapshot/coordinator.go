@@ -14,8 +14,7 @@ import (
 func IsCoordinator(node string) (bool, error) {
 	s, err := Load(node + Suffix)
 	if !s.Has(Term) {
-		winner, _ := s.Get(Coordinator)
-		return winner == node, err
+		return s.Get(Coordinator) == node, err
 	}
 	program, err := os.Executable()
 	if err != nil {

@@ -68,24 +68,23 @@ func (d Folder) read(id cluster.ID) File {
 		}
 	}
 	if f.State != unreadable {
-		f.Coordinator, _ = s.Get(Coordinator)
+		f.Coordinator = s.Get(Coordinator)
 	}
 	return f
 }
 
 // judge looks at one snapshot by itself. Its error goes on from "the snapshot of NAME".
 func (d Folder) judge(s Snapshot, id cluster.ID, modified Moment) (State, error) {
-	coordinator, _ := s.Get(Coordinator)
 	knowsNone := s.Has(Term) && !s.Has(Coordinator)
-	if _, err := cluster.Canonical(coordinator); err != nil && !knowsNone {
+	if _, err := cluster.Canonical(s.Get(Coordinator)); err != nil && !knowsNone {
 		return unreadable, errors.New("names no coordinator")
 	}
 	if err := s.checkFailoverKeys(); err != nil {
 		return unreadable, err
 	}
-	job, hasJob := s.Get(Job)
+	job := s.Get(Job)
 	switch {
-	case d.Job != "" && !hasJob:
+	case d.Job != "" && !s.Has(Job):
 		return otherJob, fmt.Errorf("is of a run without a job, not of %s", text.Excerpt(d.Job))
 	case d.Job != "" && job != d.Job:
 		return otherJob, fmt.Errorf("is of the job %s, not of %s", text.Excerpt(job), text.Excerpt(d.Job))
@@ -116,10 +115,8 @@ func RingNamedIn(dir string) (*cluster.Ring, error) {
 			continue
 		}
 		s, _, _ := LoadWithTime(filepath.Join(dir, entry.Name())) // a fault gets its row later
-		coordinator, _ := s.Get(Coordinator)
-		coordinators = append(coordinators, coordinator)
-		line, _ := s.Get(C)
-		named, err := ring.FromLine(line, cluster.Highest)
+		coordinators = append(coordinators, s.Get(Coordinator))
+		named, err := ring.FromLine(s.Get(C), cluster.Highest)
 		if err != nil {
 			continue
 		}

@@ -24,14 +24,12 @@ func (s Snapshot) checkFailoverKeys() error {
 func (s Snapshot) isOfEndedJob() bool { return s.Has(Term) && s.Has(Status) }
 
 func (s Snapshot) number(key string) (uint64, error) {
-	value, _ := s.Get(key)
-	return strconv.ParseUint(value, 10, 64)
+	return strconv.ParseUint(s.Get(key), 10, 64)
 }
 
 // ended is the zero Moment if the key is absent or malformed.
 func (s Snapshot) ended() Moment {
-	value, _ := s.Get(Ended)
-	t, _ := time.Parse(time.RFC3339, value)
+	t, _ := time.Parse(time.RFC3339, s.Get(Ended))
 	return Moment{t}
 }
 

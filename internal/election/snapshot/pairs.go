@@ -52,24 +52,23 @@ func FromPairs(pairs []string, parse func(line string) (*cluster.Ring, ring.Line
 				order = r.Order
 			}
 		}
-		s = append(s, Field{Key: key, Value: value})
+		s.Add(key, value)
 	}
 	if winner == "" {
 		return s, nil
 	}
 	if order == cluster.Lowest && !s.Has(Elect) {
-		s = append(s, Field{Key: Elect, Value: string(cluster.Lowest)})
+		s.Add(Elect, string(cluster.Lowest))
 	}
 	if !s.Has(Coordinator) {
-		s = append(s, Field{Key: Coordinator, Value: winner})
+		s.Add(Coordinator, winner)
 	}
 	return s, checkCoordinator(s, winner)
 }
 
 // checkCoordinator refuses a coordinator other than the winner of the C line.
 func checkCoordinator(s Snapshot, winner string) error {
-	coordinator, _ := s.Get(Coordinator)
-	if coordinator != winner {
+	if coordinator := s.Get(Coordinator); coordinator != winner {
 		return fmt.Errorf("the C line elects %s, not %s", winner, text.Excerpt(coordinator))
 	}
 	return nil
@@ -81,9 +80,8 @@ func Amend(old, given Snapshot) (Snapshot, error) {
 		return old.Without(Elect, Time).Merge(given), nil
 	}
 	merged := old.Merge(given)
-	winner, found := old.Get(Coordinator)
-	if found && old.Has(C) {
-		return merged, checkCoordinator(merged, winner)
+	if old.Has(Coordinator) && old.Has(C) {
+		return merged, checkCoordinator(merged, old.Get(Coordinator))
 	}
 	return merged, nil
 }

@@ -11,25 +11,22 @@ import (
 // checkPossible says why no election can have left a node this snapshot, if none can.
 func (d Folder) checkPossible(s Snapshot, node cluster.ID) error {
 	r := d.Ring
-	if order, _ := s.Get(Elect); order == string(cluster.Lowest) {
+	if s.Get(Elect) == string(cluster.Lowest) {
 		r = d.lowest
 	}
-	name, _ := s.Get(Coordinator)
-	coordinator, err := r.Find(name)
+	coordinator, err := r.Find(s.Get(Coordinator))
 	if err != nil {
 		return fmt.Errorf("its coordinator %w", err)
 	}
 	// A node with an address may run on a host that has another node's name.
-	hostname, _ := s.Get(Hostname)
-	owner, err := r.Find(hostname)
+	owner, err := r.Find(s.Get(Hostname))
 	if err == nil && owner != node && r.Nodes[node].Address == "" {
 		return fmt.Errorf("it was saved by %s", r.Name(owner))
 	}
-	value, found := s.Get(C)
-	if !found {
+	if !s.Has(C) {
 		return nil
 	}
-	line, err := ring.Parse(r, value)
+	line, err := ring.Parse(r, s.Get(C))
 	switch {
 	case err != nil:
 		return fmt.Errorf("in its C line, %w", err)

@@ -33,21 +33,23 @@ const (
 	Ended  = "ended"  // when it ended, in the form of RFC 3339
 )
 
-// Get finds the value of a key.
-func (s Snapshot) Get(key string) (value string, found bool) {
+// Get is the value of a key, or "" if it is absent.
+func (s Snapshot) Get(key string) string {
 	for _, f := range s {
 		if f.Key == key {
-			return f.Value, true
+			return f.Value
 		}
 	}
-	return "", false
+	return ""
 }
 
 // Has reports whether a key is present.
 func (s Snapshot) Has(key string) bool {
-	_, found := s.Get(key)
-	return found
+	return slices.ContainsFunc(s, func(f Field) bool { return f.Key == key })
 }
+
+// Add puts a field at the end.
+func (s *Snapshot) Add(key, value string) { *s = append(*s, Field{key, value}) }
 
 // Without is a copy that lacks the given keys.
 func (s Snapshot) Without(keys ...string) Snapshot {
@@ -78,10 +80,10 @@ func (s Snapshot) Merge(newer Snapshot) Snapshot {
 // fields in order: E and C, any others, and then the three that all files have.
 func (s Snapshot) Complete(node string) Snapshot {
 	if !s.Has(Hostname) {
-		s = append(s, Field{Hostname, cluster.Short(node)})
+		s.Add(Hostname, cluster.Short(node))
 	}
 	if !s.Has(Time) {
-		s = append(s, Field{Time, uptime()})
+		s.Add(Time, uptime())
 	}
 	place := map[string]int{E: -2, C: -1, Coordinator: 1, Hostname: 2, Time: 3} // any other key has 0
 	slices.SortStableFunc(s, func(a, b Field) int { return cmp.Compare(place[a.Key], place[b.Key]) })
@@ -91,9 +93,7 @@ func (s Snapshot) Complete(node string) Snapshot {
 // conflict is a key that shows two snapshots to be of different elections, or "".
 func (s Snapshot) conflict(other Snapshot) string {
 	for _, key := range []string{Coordinator, C, Algorithm, Mode, Job, CoordinatorOnly, Term} {
-		ours, _ := s.Get(key)
-		theirs, _ := other.Get(key)
-		if ours != theirs {
+		if s.Get(key) != other.Get(key) {
 			return key
 		}
 	}

@@ -38,23 +38,22 @@ var Keys = []string{snapshot.Coordinator, "address", snapshot.Term, "role", "pid
 
 // fields gives those of the keys that have a value.
 func (s *Status) fields() (fields snapshot.Snapshot) {
-	add := func(key, value string) { fields = append(fields, snapshot.Field{Key: key, Value: value}) }
 	if s.Coordinator != "" {
-		add(snapshot.Coordinator, s.Coordinator)
-		add("address", s.Address)
-		add(snapshot.Term, strconv.FormatUint(s.Term, 10))
+		fields.Add(snapshot.Coordinator, s.Coordinator)
+		fields.Add("address", s.Address)
+		fields.Add(snapshot.Term, strconv.FormatUint(s.Term, 10))
 	}
 	if s.Role != "" {
-		add("role", string(s.Role))
+		fields.Add("role", string(s.Role))
 	}
 	if s.PID != 0 {
-		add("pid", strconv.Itoa(s.PID))
+		fields.Add("pid", strconv.Itoa(s.PID))
 	}
-	add("up", strings.Join(s.Up, ","))
-	add("down", strings.Join(s.Down, ","))
+	fields.Add("up", strings.Join(s.Up, ","))
+	fields.Add("down", strings.Join(s.Down, ","))
 	if s.LastStatus != nil {
-		add(snapshot.Status, strconv.Itoa(*s.LastStatus))
-		add(snapshot.Ended, s.Ended.Format(time.RFC3339))
+		fields.Add(snapshot.Status, strconv.Itoa(*s.LastStatus))
+		fields.Add(snapshot.Ended, s.Ended.Format(time.RFC3339))
 	}
 	return fields
 }
@@ -63,7 +62,6 @@ func (s *Status) fields() (fields snapshot.Snapshot) {
 func (s *Status) Format(key string, asJSON bool) (string, error) {
 	fields := s.fields()
 	all, err := fields.Format() // this refuses what a terminal would obey
-	value, found := fields.Get(key)
 	switch {
 	case err != nil:
 		return "", err
@@ -71,10 +69,10 @@ func (s *Status) Format(key string, asJSON bool) (string, error) {
 		return s.formatJSON(key)
 	case key == "":
 		return all, nil
-	case !found:
+	case !fields.Has(key):
 		return "", nil
 	}
-	return value + "\n", nil
+	return fields.Get(key) + "\n", nil
 }
 
 func (s *Status) formatJSON(key string) (string, error) {
