@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func (r *Run) Drive(ctx context.Context, streams Streams) (Result, error) {
 		process:  elect.NewProcess(r.Algorithm, r.Mode, r.Env, r.Self),
 		route:    route.NewClient[attempt](streams.Reports, streams.Orders),
 		note:     r.noteFile(),
-		refusals: newRefusals(r.Self),
+		refusals: &refusals{friends: map[cluster.ID]bool{r.Self: true}, outsiders: map[cluster.ID]route.Failure{}},
 		alarms:   make(chan elect.Timer),
 		stalled:  time.NewTicker(explainAfter),
 	}
@@ -143,9 +144,9 @@ func (d *driver) failure() error {
 	case d.note.inherited():
 		message += d.note.hint()
 	case d.until(d.Env.Deadline) <= 0:
-		message += noDecision
+		message += "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
 	case d.state == elect.Initiator:
-		message += noMajority
+		message += "\nhint: start every host within --wait of the first; the others may have decided before this one started"
 	}
 	return errors.New(message)
 }
@@ -157,13 +158,19 @@ func (d *driver) inputEnded() error {
 	return errors.New("the input ended while waiting for " + d.process.Awaits().Text(d.Names))
 }
 
+// explainWait says, once, what holds the node up and for how long it may.
 func (d *driver) explainWait() {
+	secondsTo := func(limit time.Duration) float64 { return math.Ceil(max(0, d.until(limit).Seconds())) }
 	what := d.process.Awaits()
-	reason := ""
-	if slices.Contains(what.Nodes, d.obstacle.peer) {
-		reason = d.obstacle.reason
+	subject := "waiting for " + what.Text(d.Names)
+	message := subject
+	if d.obstacle.reason != "" && slices.Contains(what.Nodes, d.obstacle.peer) {
+		message += " (" + d.obstacle.reason + ")"
 	}
-	d.waiting(what, reason, d.note.hint())
+	if d.until(d.Env.Wait) > 0 && d.Env.Wait < d.Env.Deadline {
+		message += fmt.Sprintf("; late nodes have %.0f s to start", secondsTo(d.Env.Wait))
+	}
+	d.noteOnce(subject, fmt.Sprintf("%s; the deadline is in %.0f s%s", message, secondsTo(d.Env.Deadline), d.note.hint()))
 }
 
 func (d *driver) progress() {
@@ -183,8 +190,11 @@ func (d *driver) apply(ctx context.Context) error {
 		d.answerCall()
 	}
 	if d.Steps {
-		if err := d.takeSteps(ctx); err != nil {
-			return err
+		for i, step := range d.out.Steps {
+			decides := d.out.Save != nil && i == len(d.out.Steps)-1
+			if err := d.takeStep(ctx, step, decides); err != nil {
+				return err
+			}
 		}
 	} else if d.out.Save != nil && d.save() {
 		d.announce()
@@ -193,7 +203,7 @@ func (d *driver) apply(ctx context.Context) error {
 
 	for _, s := range d.out.Sends {
 		a := attempt{s.To, s.Kind, d.Encode(s.Message)}
-		d.attempting(a)
+		d.record(trace.Event{What: trace.Send, Kind: a.kind.Word, Line: a.line}, a.to)
 		d.send(a)
 	}
 	for _, alarm := range d.out.Alarms {
@@ -226,7 +236,10 @@ func (d *driver) keepNote() error {
 
 // account tells the trace and the user what the event changed.
 func (d *driver) account() {
-	d.become(d.process.State())
+	if state := d.process.State(); state != d.state {
+		d.state = state
+		d.record(trace.Event{What: trace.Become, State: string(state)}, cluster.Nobody)
+	}
 	if d.out.Decision != nil {
 		d.decided = true
 		d.record(trace.Event{What: trace.Decide}, d.out.Decision.Coordinator)
@@ -234,8 +247,8 @@ func (d *driver) account() {
 	if d.out.Cut {
 		d.record(trace.Event{What: trace.Cut}, cluster.Nobody)
 	}
-	if d.out.Attendance != nil {
-		d.absent(d.out.Attendance.Absent)
+	if d.out.Attendance != nil && len(d.out.Attendance.Absent) > 0 {
+		d.Note("decided without " + d.Names.Names(d.out.Attendance.Absent, ", "))
 	}
 }
 

@@ -39,10 +39,6 @@ type refusals struct {
 	probes   int          // under way
 }
 
-func newRefusals(self cluster.ID) *refusals {
-	return &refusals{friends: map[cluster.ID]bool{self: true}, outsiders: map[cluster.ID]route.Failure{}}
-}
-
 func (r *refusals) befriend(id cluster.ID) {
 	r.friends[id] = true
 	delete(r.outsiders, id)

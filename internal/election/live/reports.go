@@ -6,6 +6,7 @@ import (
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/route"
 	"ringcat/internal/election/elect"
+	"ringcat/internal/study/trace"
 )
 
 // An attempt is one line on its way to one node. A probe has no kind and no line.
@@ -51,9 +52,14 @@ func (d *driver) receive(line string) {
 	}
 	d.refusals.heard(m)
 	d.process.Receive(m, &d.out)
-	if !d.out.Reject || d.call == "" {
-		d.received(m)
-		d.progress()
+	if d.out.Reject && d.call != "" {
+		return // its sender keeps it
+	}
+	d.progress()
+	if d.Verbose || d.Trace {
+		line = d.Encode(m)
+		d.record(trace.Event{What: trace.Receive, Kind: m.Kind.Word, Line: line}, m.From)
+		d.narrate("received " + line)
 	}
 }
 
@@ -61,11 +67,18 @@ func (d *driver) attempted(a attempt, failure route.Failure) {
 	outcome := outcomeOf(failure.Cause)
 	if a.kind.Arrived(outcome) {
 		d.progress()
-		d.delivered(a)
+		d.narrate("sent " + a.line + " to " + d.Names.Name(a.to))
+		if !d.saved {
+			d.clock.Prepare()
+		}
 	} else {
 		reason, _, _ := strings.Cut(d.explain(failure), "\n") // the remedy has been given with the refusal
 		d.obstacle = obstacle{a.to, reason}
-		d.failed(a, reason)
+		d.record(trace.Event{What: trace.Failed}, a.to)
+		if d.Verbose {
+			message := "cannot reach " + d.Names.Name(a.to) + ": " + reason
+			d.noteOnce(message, message)
+		}
 	}
 	d.process.Attempted(a.to, outcome, &d.out)
 }

@@ -6,7 +6,6 @@ package live
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"os"
 	"time"
 
@@ -20,11 +19,6 @@ import (
 const (
 	explainAfter = time.Second // a longer wait is explained
 	mostIgnored  = 50          // notes, so that a flood cannot fill a log
-)
-
-const (
-	noDecision = "\nhint: a majority may be out of reach, a node that the election needed may have stopped, or --hop may be too short"
-	noMajority = "\nhint: start every host within --wait of the first; the others may have decided before this one started"
 )
 
 // A Run is one node's part in an election, and its account of that to the user
@@ -113,58 +107,4 @@ func (r *Run) ignore(line string, why error) {
 	} else {
 		r.noteOnce("flood", "more lines are being ignored; -v reports them all")
 	}
-}
-
-func (r *Run) received(m elect.Message) {
-	if r.Verbose || r.Trace {
-		line := r.Encode(m)
-		r.record(trace.Event{What: trace.Receive, Kind: m.Kind.Word, Line: line}, m.From)
-		r.narrate("received " + line)
-	}
-}
-
-func (r *Run) attempting(a attempt) {
-	r.record(trace.Event{What: trace.Send, Kind: a.kind.Word, Line: a.line}, a.to)
-}
-
-func (r *Run) delivered(a attempt) {
-	r.narrate("sent " + a.line + " to " + r.Names.Name(a.to))
-	if !r.saved {
-		r.clock.Prepare()
-	}
-}
-
-func (r *Run) failed(a attempt, reason string) {
-	r.record(trace.Event{What: trace.Failed}, a.to)
-	if r.Verbose {
-		message := "cannot reach " + r.Names.Name(a.to) + ": " + reason
-		r.noteOnce(message, message)
-	}
-}
-
-func (r *Run) become(state elect.State) {
-	if state != r.state {
-		r.state = state
-		r.record(trace.Event{What: trace.Become, State: string(state)}, cluster.Nobody)
-	}
-}
-
-func (r *Run) absent(nodes []cluster.ID) {
-	if len(nodes) > 0 {
-		r.Note("decided without " + r.Names.Names(nodes, ", "))
-	}
-}
-
-// waiting says, once, what holds the node up and for how long it may.
-func (r *Run) waiting(what elect.Explanation, reason, hint string) {
-	secondsTo := func(limit time.Duration) float64 { return math.Ceil(max(0, r.until(limit).Seconds())) }
-	subject := "waiting for " + what.Text(r.Names)
-	message := subject
-	if reason != "" {
-		message += " (" + reason + ")"
-	}
-	if r.until(r.Env.Wait) > 0 && r.Env.Wait < r.Env.Deadline {
-		message += fmt.Sprintf("; late nodes have %.0f s to start", secondsTo(r.Env.Wait))
-	}
-	r.noteOnce(subject, fmt.Sprintf("%s; the deadline is in %.0f s%s", message, secondsTo(r.Env.Deadline), hint))
 }

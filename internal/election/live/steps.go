@@ -12,8 +12,8 @@ import (
 	"ringcat/internal/election/ring"
 )
 
-// With --steps the node hands each line that the ring waits for to a script,
-// and holds everything back until the script has taken the step:
+// In the assignment's run the node hands each line that the ring waits for to
+// a script, and holds everything back until the script has taken the step:
 //
 //	node:    WINNER LINE       the best node in the line so far, or -
 //	script:  save              only if the line decides the election
@@ -22,16 +22,6 @@ import (
 //
 // The script's line must be the one that the rules call for. So what goes on
 // the wire is still what the simulator has checked.
-
-func (d *driver) takeSteps(ctx context.Context) error {
-	for i, step := range d.out.Steps {
-		decides := d.out.Save != nil && i == len(d.out.Steps)-1
-		if err := d.takeStep(ctx, step, decides); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 func (d *driver) takeStep(ctx context.Context, step elect.Step, decides bool) error {
 	winner := "-"
