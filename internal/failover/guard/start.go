@@ -1,17 +1,21 @@
 package guard
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 
 	"ringcat/internal/cluster/command"
+	"ringcat/internal/common/cli"
 )
 
 // CanRun finds the faults that show without a try: a program, or a script's
 // interpreter, that is missing or may not be run.
 func CanRun(program string) error {
 	_, err := command.Find(program)
-	return err
+	return withoutPath(err)
 }
 
 // start runs a command as sh would: a file of text that is no program is a script.
@@ -25,5 +29,15 @@ func start(words, environment []string) (pid int, err error) {
 		}
 		return err
 	})
-	return pid, err
+	return pid, withoutPath(err)
+}
+
+// withoutPath shortens "cannot run FILE: stat FILE: REASON", which names the file twice.
+func withoutPath(err error) error {
+	stat, found := errors.AsType[*fs.PathError](err)
+	if !found {
+		return err
+	}
+	message := strings.Replace(err.Error(), stat.Error(), stat.Err.Error(), 1)
+	return cli.Exit{Status: 126, Err: errors.New(message)}
 }
