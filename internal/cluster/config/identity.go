@@ -59,8 +59,9 @@ func Explain(failure route.Failure, identity, keyFile string) string {
 		return "it hears only the hosts in its nodes file, and this call came from another address\nhint: give every host --allow-any, or a key"
 	case route.OtherJob:
 		return explainDifference(failure.Detail, identity)
+	default:
+		return text.Printable(failure.Error())
 	}
-	return text.Printable(failure.Error())
 }
 
 func explainDifference(theirIdentity, ourIdentity string) string {

@@ -232,13 +232,12 @@ func (b *bully) inferiors() []cluster.ID {
 }
 
 func (b *bully) Awaits() Explanation {
-	switch b.state {
-	case Claiming:
+	switch {
+	case b.state == Claiming:
 		return explain("the votes of a majority")
-	case Electing:
+	case b.state == Electing:
 		return explain("an OK from %s", b.superiors(b.self)...)
-	}
-	if b.votedFor != cluster.Nobody && b.votedFor != b.self {
+	case b.votedFor != cluster.Nobody && b.votedFor != b.self:
 		return explain("the result from %s, who has this node's vote", b.votedFor)
 	}
 	return explain("the winner, who needs the votes of a majority")

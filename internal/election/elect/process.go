@@ -46,7 +46,7 @@ func (p *Process) Start(note *Message, out *Effects) {
 
 // Receive hands the machine a message.
 func (p *Process) Receive(m Message, out *Effects) {
-	p.confirmation.see(m)
+	p.see(m)
 	if m.Kind == won {
 		p.apply(out)
 		return
