@@ -4,7 +4,6 @@ package command
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -71,8 +70,8 @@ func firstLine(path string) string {
 	return string(line)
 }
 
-// IsBinary reports whether a file is plainly no script.
-func IsBinary(path string) bool { return strings.Contains(firstLine(path), "\x00") }
+// isBinary reports whether a file is plainly no script.
+func isBinary(path string) bool { return strings.Contains(firstLine(path), "\x00") }
 
 // Become replaces this process with the command, and returns only if it cannot.
 func Become(words, environment []string) error {
@@ -86,7 +85,7 @@ func Start(words []string, start func(path string, args []string) error) error {
 		return err
 	}
 	err = start(path, words)
-	if err == syscall.ENOEXEC { // a script that does not begin with #!
+	if err == syscall.ENOEXEC && !isBinary(path) { // a script that does not begin with #!
 		err = start("/bin/sh", append([]string{"sh", "--", path}, words[1:]...))
 	}
 	if err != nil {
@@ -120,5 +119,8 @@ func cannotRun(name string, why error) error {
 	if errors.Is(why, exec.ErrNotFound) || errors.Is(why, fs.ErrNotExist) {
 		return cli.Exit{Status: 127, Err: fmt.Errorf("%s: command not found", name)}
 	}
-	return cli.Exit{Status: 126, Err: fmt.Errorf("cannot run %s: %w", name, cmp.Or(errors.Unwrap(why), why))}
+	for errors.Unwrap(why) != nil { // each layer would name the file again
+		why = errors.Unwrap(why)
+	}
+	return cli.Exit{Status: 126, Err: fmt.Errorf("cannot run %s: %w", name, why)}
 }
