@@ -232,7 +232,7 @@ func TestCommandsThatCannotRun(t *testing.T) {
 		status int
 	}{
 		"#!/no/shell\n":           {`./job: its interpreter "/no/shell": command not found`, 127},
-		"#!/bin/sh\r\n":           {`./job: its interpreter "/bin/sh\r": command not found`, 127},
+		"#!/bin/sh\r\n":           {"cannot run ./job: its lines end in CRLF", 127},
 		"#!/usr/bin/env no-sh\n":  {`./job: its interpreter "no-sh": command not found`, 127},
 		"\x7fELF\x00another kind": {"cannot run ./job: exec format error", 126},
 	} {
