@@ -48,13 +48,13 @@ var gradeVerb = &cli.Verb{
 
 // gradeFlags are the options of ringlab grade.
 type gradeFlags struct {
-	set                *pflag.FlagSet
-	class              grade.Class
-	spec, command      string
-	timeout            arg.Seconds
-	tools              []string
-	seed               uint64
-	csv, json, verbose bool
+	set           *pflag.FlagSet
+	class         grade.Class
+	spec, command string
+	timeout       arg.Seconds
+	tools         []string
+	seed          uint64
+	verbose       bool
 }
 
 func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
@@ -66,8 +66,8 @@ func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
 	set.Uint64Var(&g.seed, "seed", 1, "make every random choice by this `N`")
 	set.StringArrayVar(&g.class.Only, "only", nil, "grade only this `CHECK`, scenario or level")
 	set.BoolVarP(&g.verbose, "verbose", "v", false, "show what happened in each run, on stderr")
-	set.BoolVar(&g.csv, "csv", false, "print a table with a row for each folder")
-	set.BoolVar(&g.json, "json", false, "print every check, as a line of JSON for each folder")
+	set.BoolVar(&g.class.CSV, "csv", false, "print a table with a row for each folder")
+	set.BoolVar(&g.class.JSON, "json", false, "print every check, as a line of JSON for each folder")
 	set.StringVar(&g.class.JUnitFile, "junit", "", "write a test case for each folder and check to `FILE`")
 	set.StringVar(&g.class.ReportDir, "report", "", "write each run's output and diagram in `DIR`")
 	set.IntVar(&g.class.Jobs, "jobs", 16*runtime.NumCPU(), "grade at most `N` folders at a time")
@@ -82,13 +82,8 @@ func (g *gradeFlags) finish(c *cli.Call, folders []string) (*grade.Class, error)
 	if g.verbose {
 		class.Logs = c.Stderr
 	}
-	switch {
-	case g.csv && g.json:
+	if class.CSV && class.JSON {
 		return nil, errors.New("choose either --json or --csv")
-	case g.csv:
-		class.Format = grade.CSV
-	case g.json:
-		class.Format = grade.JSON
 	}
 	var err error
 	class.Assignment, err = g.assignment()

@@ -13,13 +13,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ringcat/internal/common/proc"
+	"ringcat/internal/lab/network"
 )
 
-// killAllIn kills every other process that has a thread in some network namespaces.
-func killAllIn(links []string) error {
+// Crash kills every other process that has a thread on one of these hosts.
+func (c *Cluster) Crash(hosts []network.Host) error {
 	var namespaces []os.FileInfo
-	for _, link := range links {
-		namespace, err := os.Stat(link)
+	for _, host := range hosts {
+		namespace, err := os.Stat(c.namespace(host))
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -52,17 +53,14 @@ func shareMachine(plan Plan) (layout, error) {
 			err = errors.Join(err, makeMountPoint(filepath.Join(outerFolder, entry), filepath.Join(tmp, entry)))
 		}
 	}
-	l := layout{environment: append(os.Environ(), "TMPDIR="+scratch), isShared: !plan.PrivateDirs}
+	l := layout{environment: append(os.Environ(), "TMPDIR="+scratch), leftOut: leftOut, isShared: !plan.PrivateDirs}
 	if err == nil && plan.PrivateDirs {
 		l.original = scratch + "/original"
 		err = copier{folder: ".", leftOut: leftOut}.copyTo(l.original)
-	}
-	for _, host := range plan.Hosts {
-		if err == nil && plan.PrivateDirs {
-			err = mountCopy(l.original, host)
+		for _, host := range plan.Hosts {
+			err = cmp.Or(err, mountCopy(l.original, host))
 		}
 	}
-	l.leftOut = leftOut
 	l.setupOf = func(host Host) hostSetup {
 		var binds []binding
 		for _, entry := range shared {

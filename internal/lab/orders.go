@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 
 	"ringcat/internal/lab/network"
 )
@@ -25,28 +24,14 @@ type answer struct {
 	Failure string
 }
 
-// atRouterSocket calls use with a path to the router's socket. The kernel takes
-// only a short path for a socket, and the folder's may be long.
-func (c *Cluster) atRouterSocket(use func(path string) error) error {
-	folder, err := os.Open(c.dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), routerSocket))
-}
-
 // Ask returns when the router has followed an order, with the addresses that it added.
 func (c *Cluster) Ask(order Order) ([]string, error) {
 	var a answer
-	err := c.atRouterSocket(func(path string) error {
-		router, err := net.Dial("unix", path)
-		if err != nil {
-			return err
-		}
+	router, err := net.Dial("unix", c.socket)
+	if err == nil {
 		defer router.Close()
-		return errors.Join(json.NewEncoder(router).Encode(order), json.NewDecoder(router).Decode(&a))
-	})
+		err = errors.Join(json.NewEncoder(router).Encode(order), json.NewDecoder(router).Decode(&a))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the lab's router does not answer: %w", err)
 	}
@@ -58,11 +43,7 @@ func (c *Cluster) Ask(order Order) ([]string, error) {
 
 // takeOrders has this process follow orders, one at a time, until it ends.
 func (c *Cluster) takeOrders(n *network.Network) error {
-	var listener net.Listener
-	err := c.atRouterSocket(func(path string) (err error) {
-		listener, err = net.Listen("unix", path)
-		return err
-	})
+	listener, err := net.Listen("unix", c.socket)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -51,10 +52,10 @@ type output struct {
 	file  *os.File
 	raw   syscall.RawConn
 	print func(line string, unended bool)
+	taken atomic.Int64 // how many bytes have been read
 
 	mu      sync.Mutex
 	pending []byte // the start of a line
-	taken   int    // how many bytes have been read
 }
 
 func newOutput(file *os.File, printLine func(line string, unended bool)) *output {
@@ -81,20 +82,14 @@ func (o *output) follow() {
 // catchUp passes on the lines that have been written by now.
 func (o *output) catchUp() {
 	const mostHeld = 72 << 10 // by a pipe or a terminal; a program may print for ever
-	enough := o.takenSoFar() + mostHeld
+	enough := o.taken.Load() + mostHeld
 	_ = o.raw.Control(func(fd uintptr) { // it may be closed
-		for o.takenSoFar() < enough {
+		for o.taken.Load() < enough {
 			if o.readOnce(int(fd)) != nil {
 				return
 			}
 		}
 	})
-}
-
-func (o *output) takenSoFar() int {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.taken
 }
 
 func (o *output) readOnce(fd int) error {
@@ -110,7 +105,7 @@ func (o *output) readOnce(fd int) error {
 	case size == 0:
 		return io.EOF
 	}
-	o.taken += size
+	o.taken.Add(int64(size))
 	rest := o.pending[:len(o.pending)+size]
 	for {
 		line, after, isWhole := bytes.Cut(rest, []byte("\n"))

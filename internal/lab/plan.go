@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"slices"
 	"time"
 
 	"ringcat/internal/lab/network"
@@ -82,7 +83,8 @@ type What int
 
 // The kinds of event.
 const (
-	Started What = iota
+	Absent What = iota // nothing has happened at the host; only Result.Last gives this
+	Started
 	Ended
 	Crashed
 	CutOff // the command was still running when the run ended
@@ -95,7 +97,7 @@ const (
 // A Result is what is known when a run is over.
 type Result struct {
 	Events     []Event // of the kinds Started, Ended, Crashed and CutOff
-	Faults     []Step  // the Blocks, Unblocks, Hangs and Resumes, each At the time it was taken
+	Faults     []Event // of the kind Fault
 	Printed    []Event // of the kinds Stdout and Stderr, if the plan watches
 	Wire       wire.Record
 	Conditions network.Conditions // the plan's
@@ -116,12 +118,12 @@ type Result struct {
 	Starvation   Starvation
 }
 
-// Last is the latest event of a host. A host that never started has none.
-func (r *Result) Last(host network.Host) (last Event, started bool) {
-	for _, event := range r.Events {
+// Last is the latest event of a host.
+func (r *Result) Last(host network.Host) Event {
+	for _, event := range slices.Backward(r.Events) {
 		if event.Host == host {
-			last, started = event, true
+			return event
 		}
 	}
-	return last, started
+	return Event{Host: host, What: Absent}
 }

@@ -260,8 +260,7 @@ func (r *router) emit(event Event) {
 			r.lastProgress = event.Time
 		}
 	case Fault:
-		event.Step.At = event.Time
-		r.result.Faults = append(r.result.Faults, event.Step)
+		r.result.Faults = append(r.result.Faults, event)
 	default:
 		r.result.Events = append(r.result.Events, event)
 		r.lastProgress = event.Time

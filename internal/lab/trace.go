@@ -20,9 +20,10 @@ import (
 
 // WriteTrace writes a run in the format of ringctl draw.
 func WriteTrace(out io.Writer, hosts []Host, result *Result) error {
-	t := tracer{FullNames(hosts)}
-	header := trace.Header{Nodes: t.names, Faults: result.Conditions.String(), Incomplete: result.Wire.Incomplete}
-	events := slices.Concat(t.faults(result.Faults), t.lives(result.Events), t.prints(result.Printed), t.messages(result.Wire.Messages))
+	names := FullNames(hosts)
+	header := trace.Header{Nodes: names, Faults: result.Conditions.String(), Incomplete: result.Wire.Incomplete}
+	events := traceEvents(names, slices.Concat(result.Faults, result.Events, result.Printed))
+	events = append(events, traceMessages(names, result.Wire.Messages)...)
 	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.Time, b.Time) })
 	writer := trace.NewWriter(out, header)
 	for _, event := range events {
@@ -32,66 +33,48 @@ func WriteTrace(out io.Writer, hosts []Host, result *Result) error {
 	return writer.Err()
 }
 
-// A tracer puts what the lab saw in the terms of a trace.
-type tracer struct{ names Names }
-
-func (t tracer) event(host network.Host, at time.Duration, what trace.What) trace.Event {
-	return trace.Event{Node: t.names[host], Time: at.Seconds(), What: what}
-}
-
-func (t tracer) lives(events []Event) []trace.Event {
-	var traced []trace.Event
-	crashed := map[network.Host]bool{}
-	for _, event := range events {
-		e := t.event(event.Host, event.Time, trace.Become)
-		switch {
-		case event.What == Started && crashed[event.Host]:
-			e.What = trace.Restart
-		case event.What == Started:
-			e.State = "starts"
-		case event.What == Crashed:
-			e.What = trace.Crash
-		case event.What == Ended:
-			e.State = fmt.Sprint("exit ", event.Status)
-		default:
-			e.State = "cut off"
-		}
-		crashed[event.Host] = event.What == Crashed
-		traced = append(traced, e)
-	}
-	return traced
-}
-
-func (t tracer) faults(steps []Step) []trace.Event {
-	kinds := map[Action]trace.What{Block: trace.Partition, Unblock: trace.Heal, Hang: trace.Hang, Resume: trace.Resume}
-	var traced []trace.Event
-	for _, step := range steps {
-		if len(step.Others) == 0 { // the router tells of each host that hangs or resumes by itself
-			traced = append(traced, t.event(step.Hosts[0], step.At, kinds[step.Action]))
-		} else {
-			traced = append(traced, trace.Event{Time: step.At.Seconds(), What: kinds[step.Action], Side: t.names.of(step.Hosts), Others: t.names.of(step.Others)})
-		}
-	}
-	return traced
-}
-
-func (t tracer) prints(lines []Event) []trace.Event {
+// traceEvents puts what the lab saw in the terms of a trace.
+func traceEvents(names Names, events []Event) []trace.Event {
+	faults := map[Action]trace.What{Block: trace.Partition, Unblock: trace.Heal, Hang: trace.Hang, Resume: trace.Resume}
 	streams := map[What]trace.Stream{Stdout: trace.Stdout, Stderr: trace.Stderr}
+	crashed := map[network.Host]bool{}
 	var traced []trace.Event
-	for _, line := range lines {
-		e := t.event(line.Host, line.Time, trace.Print)
-		e.Line, e.Stream = line.Text, streams[line.What]
+	for _, event := range events {
+		e := trace.Event{Node: names[event.Host], Time: event.Time.Seconds(), What: trace.Become}
+		switch event.What {
+		case Started:
+			if crashed[event.Host] {
+				e.What = trace.Restart
+			} else {
+				e.State = "starts"
+			}
+			crashed[event.Host] = false
+		case Crashed:
+			e.What = trace.Crash
+			crashed[event.Host] = true
+		case Ended:
+			e.State = fmt.Sprint("exit ", event.Status)
+		case CutOff:
+			e.State = "cut off"
+		case Fault:
+			e.What = faults[event.Step.Action]
+			if len(event.Step.Others) > 0 { // it befalls the network, and no one host
+				e.Node, e.Side, e.Others = "", names.of(event.Step.Hosts), names.of(event.Step.Others)
+			}
+		default:
+			e.What, e.Line, e.Stream = trace.Print, event.Text, streams[event.What]
+		}
 		traced = append(traced, e)
 	}
 	return traced
 }
 
-func (t tracer) messages(messages []wire.Message) []trace.Event {
+func traceMessages(names Names, messages []wire.Message) []trace.Event {
 	var traced []trace.Event
-	isMalformed := malformedAmong(t.names)
+	isMalformed := malformedAmong(names)
 	for _, m := range messages {
-		send := t.event(m.From, m.Sent, trace.Send)
-		send.Peer, send.Line, send.Malformed = t.names[m.To], m.Text, isMalformed(m.Text)
+		send := trace.Event{Node: names[m.From], Time: m.Sent.Seconds(), What: trace.Send}
+		send.Peer, send.Line, send.Malformed = names[m.To], m.Text, isMalformed(m.Text)
 		send.ID, send.Protocol, send.Port = m.ID, string(m.Protocol), m.Ports[1]
 		if m.Group.IsValid() {
 			send.Group = m.Group.String()

@@ -55,12 +55,12 @@ func Up(hosts []Host, words []string) error {
 	router := selfCommand(roleUp, append([]string{dir}, words...)...)
 	router.SysProcAttr = newNamespaces(0, 0, syscall.CLONE_NEWNET)
 	router.SysProcAttr.Pdeathsig = syscall.SIGTERM
-	wait, err := supervise(router, 0)
+	err = startSupervised(router, 0)
 	if err != nil {
 		return explainNamespaces(err)
 	}
 	lab, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", router.Process.Pid))
-	status := wait()
+	status := awaitStatus(router)
 	if err != nil {
 		return err
 	}
@@ -68,16 +68,16 @@ func Up(hosts []Host, words []string) error {
 	return cmp.Or[error](killAllUnder(lab), cli.Exit{Status: status}) // the router cannot, if it was killed
 }
 
-// supervise starts a command on our streams, and passes signals on to it. Unless
-// grace is 0, it is killed that long after a signal. wait gives its status.
-func supervise(child *exec.Cmd, grace time.Duration) (wait func() int, err error) {
+// startSupervised starts a command on our streams, and passes signals on to it. Unless
+// grace is 0, it is killed that long after a signal.
+func startSupervised(child *exec.Cmd, grace time.Duration) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	runtime.LockOSThread() // the command's Pdeathsig is sent when this thread ends
-	err = child.Start()
+	err := child.Start()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	go func() {
 		for received := range signals {
@@ -87,10 +87,12 @@ func supervise(child *exec.Cmd, grace time.Duration) (wait func() int, err error
 			}
 		}
 	}()
-	return func() int {
-		_ = child.Wait() // the status tells
-		return command.Status(child.ProcessState.Sys().(syscall.WaitStatus))
-	}, nil
+	return nil
+}
+
+func awaitStatus(child *exec.Cmd) int {
+	_ = child.Wait() // the status tells
+	return command.Status(child.ProcessState.Sys().(syscall.WaitStatus))
 }
 
 // keepHosts is the router's side of Up.
@@ -117,24 +119,25 @@ func keepHosts(dir string, words []string) error {
 		return err
 	}
 
-	var wait func() int
-	err = command.Start(words, func(path string, args []string) (err error) {
-		child := &exec.Cmd{Path: path, Args: args, Env: append(os.Environ(), folderVariable+"="+dir)}
+	var child *exec.Cmd
+	err = command.Start(words, func(path string, args []string) error {
+		child = &exec.Cmd{Path: path, Args: args, Env: append(os.Environ(), folderVariable+"="+dir)}
 		child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-		wait, err = supervise(child, 5*time.Second)
+		err := startSupervised(child, 5*time.Second)
 		return cmp.Or(errors.Unwrap(err), err) // the kernel's own error
 	})
 	if err != nil {
 		return err
 	}
-	status := wait()
+	status := awaitStatus(child)
 	return cmp.Or[error](killAllUnder(lab), cli.Exit{Status: status})
 }
 
 // A Cluster is the hosts of Up, as its command sees them.
 type Cluster struct {
-	Hosts []Host
-	dir   string
+	Hosts  []Host
+	dir    string
+	socket string // a path to the router's
 }
 
 // Current is the cluster that this process was started in.
@@ -151,7 +154,12 @@ func readCluster(dir string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{dir: dir}
+	// The kernel takes only a short path for a socket, and the folder's may be long.
+	folder, err := unix.Open(dir, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{dir: dir, socket: fmt.Sprintf("/proc/self/fd/%d/%s", folder, routerSocket)}
 	return cluster, json.Unmarshal(list, &cluster.Hosts)
 }
 
@@ -178,13 +186,4 @@ func (c *Cluster) Exec(host network.Host, words []string) error {
 	}
 	environment := (&exec.Cmd{Env: append(os.Environ(), variables(c.Hosts, host)...)}).Environ() // has each name once
 	return command.Become(words, environment)
-}
-
-// Crash kills every process on these hosts.
-func (c *Cluster) Crash(hosts []network.Host) error {
-	var links []string
-	for _, host := range hosts {
-		links = append(links, c.namespace(host))
-	}
-	return killAllIn(links)
 }

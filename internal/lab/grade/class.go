@@ -18,16 +18,6 @@ import (
 	"ringcat/internal/lab"
 )
 
-// A Format is a way to print grades.
-type Format int
-
-// The formats.
-const (
-	Text Format = iota
-	CSV
-	JSON
-)
-
 // A Class is some folders to grade, and where their grades go.
 type Class struct {
 	Assignment Assignment
@@ -36,7 +26,7 @@ type Class struct {
 	Jobs       int      // how many folders are graded at a time
 	Replay     []string // the words of a command that grades in the same way, less the folder
 
-	Format    Format
+	CSV, JSON bool // at most one; with neither, the grades are text
 	Out       io.Writer
 	Logs      io.Writer // takes every run's log
 	ReportDir string    // or "" for no reports
@@ -107,7 +97,7 @@ func (c *Class) gradeAll(ctx context.Context, o Outline) (grades []*Grade, worst
 
 	worst = Pass
 	header := ""
-	if c.Format == CSV {
+	if c.CSV {
 		header = o.csvHeader()
 	}
 	for _, next := range outcomes {
@@ -210,10 +200,10 @@ func Resolve(folder string) (string, error) {
 }
 
 func (c *Class) format(g *Grade, o Outline) string {
-	switch c.Format {
-	case CSV:
+	switch {
+	case c.CSV:
 		return g.csv(o)
-	case JSON:
+	case c.JSON:
 		return g.json()
 	default:
 		return g.text()

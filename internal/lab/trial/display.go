@@ -56,7 +56,7 @@ func (t *Trial) Failures(result *lab.Result) []string {
 	var failures []string
 	var cutOff []network.Host
 	for _, host := range lab.Every(t.Plan.Hosts) {
-		last, _ := result.Last(host)
+		last := result.Last(host)
 		if last.What == lab.CutOff {
 			cutOff = append(cutOff, host)
 		}

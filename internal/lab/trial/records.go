@@ -14,7 +14,6 @@ import (
 	"strconv"
 
 	"ringcat/internal/lab"
-	"ringcat/internal/lab/network"
 )
 
 // TraceName is the trace in the folder of --out.
@@ -117,7 +116,7 @@ func (r *records) result(hosts []lab.Host, result *lab.Result) error {
 	}
 	for _, host := range lab.Every(hosts) {
 		dir := filepath.Join(r.out, r.names[host])
-		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, "status"), []byte(statusOf(result, host)+"\n"), 0o666))
+		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, "status"), []byte(statusOf(result.Last(host))+"\n"), 0o666))
 		for _, file := range result.Written {
 			if file.Host == host || file.Host == lab.SharedHost {
 				path := filepath.Join(dir, "files", file.Path)
@@ -129,14 +128,13 @@ func (r *records) result(hosts []lab.Host, result *lab.Result) error {
 }
 
 // statusOf is the status of a host's last command, or a word for why it has none.
-func statusOf(result *lab.Result, host network.Host) string {
-	last, started := result.Last(host)
-	switch {
-	case !started:
+func statusOf(last lab.Event) string {
+	switch last.What {
+	case lab.Absent:
 		return "absent"
-	case last.What == lab.Ended:
+	case lab.Ended:
 		return strconv.Itoa(last.Status)
-	case last.What == lab.Crashed:
+	case lab.Crashed:
 		return "crashed"
 	default:
 		return "running"

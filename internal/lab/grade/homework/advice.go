@@ -121,8 +121,7 @@ func (r *run) judgeOwnFile() verdict {
 func (r *run) judgeStatus() verdict {
 	expected := "the script ends with status 0"
 	for _, host := range r.present() {
-		last, _ := r.Last(host)
-		if last.Status != 0 {
+		if r.Last(host).Status != 0 {
 			return failure(expected, r.lastWords(host))
 		}
 	}

@@ -22,10 +22,7 @@ func (r *run) whyUnsaved(host network.Host) string {
 			}
 		}
 	}
-	failed := r.where(func(host network.Host) bool {
-		last, _ := r.Last(host)
-		return last.Status != 0
-	})
+	failed := r.where(func(host network.Host) bool { return r.Last(host).Status != 0 })
 	switch {
 	case len(failed) > 0:
 		return r.lastWords(failed[0])
@@ -40,7 +37,7 @@ func (r *run) whyUnsaved(host network.Host) string {
 
 // lastWords says how a host ended or where it was stuck, and what it last complained of.
 func (r *run) lastWords(host network.Host) string {
-	last, _ := r.Last(host)
+	last := r.Last(host)
 	words := fmt.Sprintf("%s ended with status %d", r.names[host], last.Status)
 	if last.What != lab.Ended {
 		words = fmt.Sprintf("%s was running %s", r.names[host], excerpt(last.Text))

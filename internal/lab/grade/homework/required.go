@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ringcat/internal/common/text"
+	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
 	"ringcat/internal/lab/network"
 	"ringcat/internal/lab/wire"
@@ -138,8 +139,7 @@ func (r *run) judgeEnds() verdict {
 	}
 	witness := r.witness(running)
 	seen := fmt.Sprintf("it had not ended on %s when %s", r.names.List(running), r.Stopped)
-	_, started := r.Last(witness)
-	if started {
+	if r.Last(witness).What != lab.Absent {
 		seen += "; " + r.lastWords(witness)
 	}
 	return failure(expected, seen)

@@ -152,15 +152,12 @@ func (r *run) printed(host network.Host, streams ...lab.What) string {
 	return text.String()
 }
 
-func (r *run) hasEnded(host network.Host) bool {
-	last, _ := r.Last(host)
-	return last.What == lab.Ended
-}
+func (r *run) hasEnded(host network.Host) bool { return r.Last(host).What == lab.Ended }
 
 // neverRan reports whether the shell could not find or start the script, on any host.
 func (r *run) neverRan() bool {
 	ran := r.where(func(host network.Host) bool {
-		last, _ := r.Last(host)
+		last := r.Last(host)
 		return last.Status != 126 && last.Status != 127
 	})
 	return len(ran) == 0 && len(r.Wire.Messages) == 0
