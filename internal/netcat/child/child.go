@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/proc"
 	"ringcat/internal/netcat/sock"
 )
@@ -32,7 +33,7 @@ type Program struct {
 
 // Start runs a command in an environment. If that fails, nothing is left open.
 // With countUnread, writing to Input does not fail before the program has exited.
-func Start(command, environment []string, countUnread bool) (*Program, error) {
+func Start(words, environment []string, countUnread bool) (*Program, error) {
 	input, stdin, err := pipe(true)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func Start(command, environment []string, countUnread bool) (*Program, error) {
 		Output: output, CloseOutput: sync.OnceFunc(func() { unix.Close(output) }),
 		exited: make(chan struct{}),
 	}
-	cmd := exec.Command(command[0], command[1:]...)
+	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = os.Stderr
@@ -67,7 +68,7 @@ func Start(command, environment []string, countUnread bool) (*Program, error) {
 	}
 	go func() {
 		_ = cmd.Wait() // the state has all that the error would say
-		p.status = shellStatus(cmd.ProcessState)
+		p.status = command.Status(cmd.ProcessState.Sys().(syscall.WaitStatus))
 		p.unread = sock.Unread(stdin)
 		stdin.Close()
 		stdout.Close() // only now, or `cat >file` would look finished at once
@@ -91,14 +92,6 @@ func pipe(weWrite bool) (ours int, theirs *os.File, err error) {
 		theirs.Close()
 	}
 	return ours, theirs, err
-}
-
-// shellStatus counts a signal as sh does.
-func shellStatus(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
 }
 
 // Wait returns the program's status, once it has exited.

@@ -16,12 +16,7 @@ const maxKept = 128
 type keeper struct {
 	*Sender
 	mu   sync.Mutex
-	idle map[Target]*keptConn
-}
-
-type keptConn struct {
-	socket sock.Conn
-	keyed  *secure.KeyedConn
+	idle map[Target]*secure.KeyedConn
 }
 
 // deliver calls again if the kept connection has been closed, as by a listener
@@ -41,7 +36,7 @@ func (k *keeper) deliver(target Target, line string) error {
 	return k.sendOn(conn, target, line)
 }
 
-func (k *keeper) call(target Target) (*keptConn, error) {
+func (k *keeper) call(target Target) (*secure.KeyedConn, error) {
 	socket, err := k.Dialer.Dial(target.Host, target.Port)
 	if err != nil {
 		return nil, err
@@ -50,30 +45,29 @@ func (k *keeper) call(target Target) (*keptConn, error) {
 	keyed, err := k.Key.Call(socket)
 	if err != nil {
 		socket.Close()
-		return nil, err
 	}
-	return &keptConn{socket, keyed}, nil
+	return keyed, err
 }
 
 // sendOn keeps the connection if the line gets its receipt, and otherwise resets it.
-func (k *keeper) sendOn(conn *keptConn, target Target, line string) error {
-	_ = conn.socket.SetDeadline(time.Now().Add(k.Wait))
-	_, err := io.WriteString(conn.keyed, line+"\n")
+func (k *keeper) sendOn(conn *secure.KeyedConn, target Target, line string) error {
+	_ = conn.SetDeadline(time.Now().Add(k.Wait))
+	_, err := io.WriteString(conn, line+"\n")
 	if err == nil {
-		err = conn.keyed.Flush()
+		err = conn.Flush()
 	}
 	if err == nil {
-		err = awaitReceipt(conn.keyed, io.Discard)
+		err = awaitReceipt(conn, io.Discard)
 	}
 	if err != nil {
-		sock.Reset(conn.socket)
+		sock.Reset(conn.Conn)
 	} else if !k.keep(target, conn) {
-		conn.socket.Close()
+		conn.Close()
 	}
 	return err
 }
 
-func (k *keeper) take(target Target) *keptConn {
+func (k *keeper) take(target Target) *secure.KeyedConn {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	conn := k.idle[target]
@@ -82,7 +76,7 @@ func (k *keeper) take(target Target) *keptConn {
 }
 
 // keep reports whether there was room.
-func (k *keeper) keep(target Target, conn *keptConn) bool {
+func (k *keeper) keep(target Target, conn *secure.KeyedConn) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if len(k.idle) == maxKept {

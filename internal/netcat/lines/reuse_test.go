@@ -40,7 +40,7 @@ func TestAConnectionIsKeptUntilItIsClosed(t *testing.T) {
 	go func() { _ = listener.Collect(true) }()
 
 	sender := &Sender{Dialer: &sock.Dialer{Options: new(sock.Options)}, Key: key, Wait: time.Minute}
-	k := &keeper{Sender: sender, idle: map[Target]*keptConn{}}
+	k := &keeper{Sender: sender, idle: map[Target]*secure.KeyedConn{}}
 	target := Target{"127.0.0.1", sock.AddrPort(socket.Addr()).Port()}
 	lines := bufio.NewReader(output)
 	for range 2 {

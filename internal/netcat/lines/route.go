@@ -9,6 +9,7 @@ import (
 
 	"ringcat/internal/common/route"
 	"ringcat/internal/common/text"
+	"ringcat/internal/netcat/secure"
 	"ringcat/internal/netcat/sock"
 )
 
@@ -21,7 +22,7 @@ import (
 func (l *Listener) Route(s *Sender, orders *os.File) error {
 	r := &router{sender: s, asks: l.Questions, out: l.Output, queues: map[Target][]order{}}
 	if l.Reuse && s.Key != nil {
-		r.keeper = &keeper{Sender: s, idle: map[Target]*keptConn{}}
+		r.keeper = &keeper{Sender: s, idle: map[Target]*secure.KeyedConn{}}
 	}
 	l.prefix = route.Report{Kind: route.Line}.String()
 	l.refused = func(address string, why route.Failure) {

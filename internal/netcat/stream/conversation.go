@@ -77,6 +77,9 @@ func (s *Session) Converse(socket int, layer Layer) (Ending, error) {
 
 func (c *conversation) isStrict() bool { return c.Strict || c.keyed != nil }
 
+// mustDeliverAll reports whether the input has to arrive whole.
+func (c *conversation) mustDeliverAll() bool { return c.isStrict() || c.SendOnly }
+
 func (c *conversation) run() error {
 	if c.inputIsSpent {
 		return c.turnAway()

@@ -15,29 +15,29 @@ const filePiece = 4 << 20
 // is always copied, and that stretch is longer than all the buffers on the way.
 // By the time that it has been sent, the receiver has read every earlier page.
 //
-// A nil fileSender holds nothing and takes nothing.
+// The zero value holds nothing and takes nothing.
 type fileSender struct {
 	file     int
 	from, to int64 // the piece that has been taken and not yet sent
-	stopped  bool  // the rest of the file is to be copied
+	inUse    bool  // false once the rest of the file is to be copied
 }
 
-func (f *fileSender) holds() bool { return f != nil && f.from < f.to }
+func (f *fileSender) holds() bool { return f.from < f.to }
 
 // take claims the next piece of the file, and reports false if it must be copied.
 func (f *fileSender) take() bool {
-	if f == nil || f.stopped {
+	if !f.inUse {
 		return false
 	}
 	position, err := unix.Seek(f.file, 0, io.SeekCurrent)
 	if err != nil || !maySkipCopy(stat(f.file).Size-position-filePiece) {
-		f.stopped = true
+		f.inUse = false
 		return false
 	}
 	// Moving the offset first takes turns with other readers, as a read does.
 	end, err := unix.Seek(f.file, filePiece, io.SeekCurrent)
 	if err != nil {
-		f.stopped = true
+		f.inUse = false
 		return false
 	}
 	f.from = end - filePiece
@@ -51,7 +51,7 @@ func (f *fileSender) send(socket int) int {
 	offset := f.from
 	n, err := unix.Sendfile(socket, f.file, &offset, int(f.to-f.from))
 	if n <= 0 {
-		f.stopped = !again(err)
+		f.inUse = again(err)
 		return 0
 	}
 	f.from += int64(n)

@@ -67,11 +67,10 @@ func (c *conversation) finishStream() (cause, err error) {
 
 // lostInput reports whether some input is known not to have reached the peer's host.
 func (c *conversation) lostInput() bool {
-	mustDeliver := c.Strict || c.SendOnly
 	switch {
-	case c.Datagrams, c.ending == OutputGone && !mustDeliver:
+	case c.Datagrams, c.ending == OutputGone && !c.mustDeliverAll():
 		return false
-	case mustDeliver:
+	case c.mustDeliverAll():
 		return c.inputIsUnfinished() || !c.settle()
 	case !c.InputStays && c.inputIsLeft():
 		return true

@@ -27,22 +27,17 @@ func enlargePipe(fd int) {
 	}
 }
 
-// A pipeWriter writes to a ready pipe without blocking, and without changing
+// writePipe writes to a ready pipe without blocking, and without changing
 // the blocking mode that the pipe's other users rely on.
-type pipeWriter struct{ lacksNoWait bool }
-
-func (w *pipeWriter) write(fd int, p []byte) (int, error) {
+func writePipe(fd int, p []byte) (int, error) {
 	if len(p) <= pipeRoom {
 		return unix.Write(fd, p)
 	}
-	if !w.lacksNoWait {
-		n, err := unix.Pwritev2(fd, [][]byte{p}, -1, unix.RWF_NOWAIT)
-		if err == nil || again(err) || err == unix.EPIPE {
-			return n, err
-		}
-		w.lacksNoWait = true // an older kernel, or a named pipe
+	n, err := unix.Pwritev2(fd, [][]byte{p}, -1, unix.RWF_NOWAIT)
+	if err == nil || again(err) || err == unix.EPIPE {
+		return n, err
 	}
-	return unix.Write(fd, p[:min(len(p), freeRoom(fd))])
+	return unix.Write(fd, p[:min(len(p), freeRoom(fd))]) // an older kernel, or a named pipe
 }
 
 // freeRoom is how much a ready pipe takes at once. Only an empty pipe is known

@@ -6,11 +6,9 @@ import "golang.org/x/sys/unix"
 
 func enlargePipe(int) {}
 
-type pipeWriter struct{}
-
 // A ready pipe promises only 512 bytes here, too few to be quick. So write as
 // much as nc does, and like it risk a short wait.
-func (*pipeWriter) write(fd int, p []byte) (int, error) {
+func writePipe(fd int, p []byte) (int, error) {
 	return unix.Write(fd, p[:min(len(p), ncRead)])
 }
 

@@ -18,8 +18,8 @@ type Session struct {
 	Rules
 	input, output int
 	up, down      flow // input to socket, socket to output
-	file          *fileSender
-	splicer       *splicer
+	file          fileSender
+	splicer       splicer
 	read          func(fd int, p []byte) (int, error) // the way to read the input
 	write         func(fd int, p []byte) (int, error) // the way to write to the output without blocking
 	outputEnded   func()                              // if set, is called once the peer's whole stream has been written
@@ -41,13 +41,9 @@ func New(rules Rules, input, output int) *Session {
 	s.down.growFor(output)
 	// The bytes must need no looking at, and no rule may end the transfer early.
 	plain := rules.Record == nil && !rules.CRLF && rules.Interval == 0 && rules.Idle == Never
-	if s.inputIsFile && plain {
-		s.file = &fileSender{file: input}
-	}
+	s.file = fileSender{file: input, inUse: s.inputIsFile && plain}
 	unseen := rules.Record == nil && !rules.Telnet && !rules.SendOnly && !rules.Unix
-	if fileType(output) == unix.S_IFIFO && unseen {
-		s.splicer = &splicer{pipe: output}
-	}
+	s.splicer = splicer{pipe: output, inUse: fileType(output) == unix.S_IFIFO && unseen}
 	return s
 }
 
@@ -79,7 +75,7 @@ func newSession(rules Rules, input, output int) *Session {
 	}
 	switch fileType(output) {
 	case unix.S_IFIFO:
-		s.write = new(pipeWriter).write
+		s.write = writePipe
 	case unix.S_IFSOCK:
 		s.write = writeSocket
 	case unix.S_IFREG:

@@ -7,18 +7,18 @@ package stream
 // So the newest bytes in the socket are always copied, and there are enough of
 // them to push every reference out of the pipe first.
 //
-// A nil splicer holds nothing and takes nothing.
+// The zero value holds nothing and takes nothing.
 type splicer struct {
-	pipe    int
-	taken   int // bytes that are still in the socket, and are to be spliced
-	stopped bool
+	pipe  int
+	taken int // bytes that are still in the socket, and are to be spliced
+	inUse bool
 }
 
-func (s *splicer) holds() bool { return s != nil && s.taken > 0 }
+func (s *splicer) holds() bool { return s.taken > 0 }
 
 // take claims what may be spliced now, and reports false if there is none.
 func (s *splicer) take(socket int) bool {
-	if s == nil || s.stopped {
+	if !s.inUse {
 		return false
 	}
 	s.taken = spliceable(socket, s.pipe)
@@ -34,6 +34,6 @@ func (s *splicer) move(socket int) int {
 		return n
 	}
 	s.taken = 0
-	s.stopped = !again(err)
+	s.inUse = again(err)
 	return 0
 }

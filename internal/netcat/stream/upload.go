@@ -58,8 +58,7 @@ var errRewritten = errors.New("the input file was changed while it was being sen
 // inputWasRewritten reports whether a file that must arrive whole has been cut or
 // overwritten during the conversation. It may grow, as a log does.
 func (c *conversation) inputWasRewritten() bool {
-	mustArriveWhole := c.isStrict() || c.SendOnly
-	if !c.inputIsFile || !mustArriveWhole {
+	if !c.inputIsFile || !c.mustDeliverAll() {
 		return false
 	}
 	before, now := c.inputAtStart, stat(c.input)
@@ -72,13 +71,12 @@ func (c *conversation) countsAsEnd(err error) bool {
 	if err == unix.EBADF || c.inputIsTerminal {
 		return true
 	}
-	mustArriveWhole := c.inputIsFile || c.isStrict() || c.SendOnly
-	return !mustArriveWhole
+	return !c.inputIsFile && !c.mustDeliverAll()
 }
 
 func (c *conversation) send() error {
 	if c.file.holds() && !c.up.holds() {
-		if !c.file.stopped {
+		if c.file.inUse {
 			c.countSent(c.file.send(c.link.socket))
 			return nil
 		}
