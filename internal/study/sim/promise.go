@@ -16,13 +16,9 @@ type Promise struct {
 	test    func(*check) error
 }
 
-// Agreement is the promise that no two nodes decide on different coordinators.
-// It has no conditions.
-var Agreement = &Promise{"agreement", func(*check) bool { return true }, (*check).testAgreement}
-
 // Promises are all of them, in the order in which they are checked.
 var Promises = []*Promise{
-	Agreement,
+	{"agreement", func(*check) bool { return true }, (*check).testAgreement},
 	{"too few", (*check).tooFewStarted, (*check).testNobodyElected},
 	{"best", (*check).onlyStartsDiffered, (*check).testAllElectTheBest},
 	{"formula", (*check).hadNoFault, (*check).testFormula},
@@ -46,18 +42,6 @@ func (s *Scenario) Check(r *Result) error {
 		}
 	}
 	return nil
-}
-
-// Promised lists the promises whose conditions a run of the scenario met.
-func (s *Scenario) Promised(r *Result) []*Promise {
-	c := s.newCheck(r)
-	var promised []*Promise
-	for _, promise := range Promises {
-		if promise.applies(c) {
-			promised = append(promised, promise)
-		}
-	}
-	return promised
 }
 
 // A check is a finished run, and the facts that its promises depend on.

@@ -30,18 +30,15 @@ func (q *queue) slot(i int) *event { return &q.inOrder[i&(len(q.inOrder)-1)] }
 
 func (q *queue) push(at Time, action func(), send *elect.Send) {
 	q.pushed++
+	e := event{at, q.pushed, action, *send}
 	if q.head < q.tail && at < q.slot(q.tail-1).at {
-		q.pushHeap(event{at, q.pushed, action, *send})
+		q.pushHeap(e)
 		return
 	}
 	if q.tail-q.head == len(q.inOrder) {
 		q.grow()
 	}
-	e := q.slot(q.tail)
-	e.at = at
-	e.number = q.pushed
-	e.action = action
-	e.Send = *send
+	*q.slot(q.tail) = e
 	q.tail++
 }
 

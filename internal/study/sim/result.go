@@ -74,10 +74,8 @@ type SkippedRestart struct {
 // Coordinators lists whom the nodes decided on. More than one is a split.
 func (r *Result) Coordinators() []cluster.ID {
 	var ids []cluster.ID
-	seen := make([]bool, len(r.Fates))
 	add := func(id cluster.ID) {
-		if id != cluster.Nobody && !seen[id] {
-			seen[id] = true
+		if id != cluster.Nobody && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
