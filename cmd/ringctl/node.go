@@ -11,10 +11,10 @@ import (
 	"slices"
 	"syscall"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/cluster/local"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 	"ringcat/internal/common/files"
 	"ringcat/internal/election/live"
 	"ringcat/internal/election/snapshot"

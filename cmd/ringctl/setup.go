@@ -7,10 +7,10 @@ import (
 	"os/signal"
 	"syscall"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 	"ringcat/internal/common/text"
 )
 

@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 	"ringcat/internal/failover"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 	"ringcat/internal/common/files"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 )
 
 // A node is one running copy of the script.

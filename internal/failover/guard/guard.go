@@ -19,8 +19,8 @@ import (
 	"syscall"
 	"time"
 
-	"ringcat/internal/cluster/command"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/command"
 	"ringcat/internal/failover/clock"
 	"ringcat/internal/failover/lease"
 )

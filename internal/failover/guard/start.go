@@ -3,7 +3,7 @@ package guard
 import (
 	"syscall"
 
-	"ringcat/internal/cluster/command"
+	"ringcat/internal/common/command"
 )
 
 // CanRun finds the faults that show without a try: a program, or a script's

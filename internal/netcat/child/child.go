@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ringcat/internal/cluster/command"
+	"ringcat/internal/common/command"
 	"ringcat/internal/common/proc"
 	"ringcat/internal/netcat/sock"
 )
