@@ -47,7 +47,9 @@ func (a *allTheWay) Receive(m Message, out *Effects) {
 	}
 	if a.state == Awake && a.seen.len == a.size {
 		a.decide(a.best, out)
-		out.Decision.Witnesses = []cluster.ID{a.Previous(a.best)}
+		if a.CoordinatorOnly { // any node may be the only one that decides
+			out.Decision.Witnesses = a.Where(func(cluster.ID) bool { return true })
+		}
 		out.Decision.NeedsWon = true // a winner that was restarted takes ids, and still lacks others
 		out.Done = true
 	}

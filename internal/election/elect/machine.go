@@ -139,7 +139,7 @@ type Decision struct {
 	Coordinator cluster.ID
 	Announcer   bool       // this node says "the new coordinator"
 	E, C        *ring.List // the lines of the ring algorithm, else nil
-	// Witnesses are the nodes that may have to tell the winner, if others can decide before it.
+	// Witnesses are the nodes that the winner sends WON to, if others can decide before it.
 	Witnesses []cluster.ID
 	// NeedsWon means that they cannot go by the winner's receipts.
 	NeedsWon bool

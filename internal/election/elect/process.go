@@ -51,7 +51,7 @@ func (p *Process) Receive(m Message, out *Effects) {
 		p.apply(out)
 		return
 	}
-	if p.done {
+	if p.done && !p.isWinnerBack(m) {
 		// A line may be of the next run, but a C that names this node cannot. If a
 		// repeat of it were turned down, it would overtake the C that this node passes on.
 		out.Reject = m.Kind != KindC
@@ -70,7 +70,9 @@ func (p *Process) Attempted(to cluster.ID, o Outcome, out *Effects) {
 		if s.TellsResult && o != Delivered {
 			p.missed.add(to)
 		}
-		p.machine.Resolved(s, result, &p.inner)
+		if s.Kind != won { // the machine did not send it, and its receiver may have left
+			p.machine.Resolved(s, result, &p.inner)
+		}
 	}
 	p.apply(out)
 }

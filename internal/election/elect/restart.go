@@ -99,8 +99,9 @@ func (c *collector) resumeFor(line ring.Line, out *Effects) {
 
 // repeatFor answers a REPEAT.
 func (c *collector) repeatFor(asker cluster.ID, out *Effects) {
+	mustKnow := c.CoordinatorOnly && c.finished && asker == c.last.Winner()
 	switch {
-	case c.stage == ring.AwaitE || c.finished:
+	case c.stage == ring.AwaitE || c.finished && !mustKnow:
 	case c.last.Letter == ring.C:
 		if c.last.Has(asker) {
 			out.Sends = append(out.Sends, Send{Message: lineMessage(c.last, c.self), To: asker, Once: true})

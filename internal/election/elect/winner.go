@@ -11,7 +11,8 @@ var won = &Kind{Word: "WON", SendAfterDecision: true}
 
 const noConfirmation Purpose = "no confirmation"
 
-// confirmationHops is how long a node that has finished stays for a slow winner.
+// A node that has finished stays for a slow winner until the wait is over, as it
+// would for a late one, and then for this many hops.
 const confirmationHops = 10
 
 // A confirmation is what a Process has seen of whether the winner knows.
@@ -19,6 +20,7 @@ type confirmation struct {
 	missed    set // nodes that gave no receipt for the result
 	confirmed set // nodes that have shown that they won
 	awaited   bool
+	timed     bool // the alarm for giving up is set
 }
 
 // see looks for proof in a message. Only a winner starts a snapshot.
@@ -57,9 +59,16 @@ func (p *Process) doubtsWinner(cutShort bool) bool {
 	return p.missed.has(winner) || needsWon && slices.Contains(p.decision.Witnesses, p.self)
 }
 
+// isWinnerBack reports whether the winner that this node stays for has been
+// restarted, and asks for the result.
+func (p *Process) isWinnerBack(m Message) bool {
+	return m.Kind == repeatRequest && p.doubtsWinner(false) && m.From == p.decision.Coordinator
+}
+
 func (p *Process) awaitConfirmation(out *Effects) {
-	if !p.awaited {
-		p.awaited = true
+	p.awaited = true
+	if p.settled && !p.timed {
+		p.timed = true
 		out.Alarms = append(out.Alarms, Alarm{Timer{Purpose: noConfirmation}, confirmationHops * p.env.Hop})
 	}
 }

@@ -159,6 +159,7 @@ func TestAllTheWayWaitsForTheWinnersWord(t *testing.T) {
 			t.Fatal("it did not wait")
 		}
 		if !confirms {
+			l.fire(elect.Settled)
 			l.fire("no confirmation")
 			l.wantToNameTheWinner()
 		} else if l.receive("all-the-way WON from=n3"); !l.out.Done {

@@ -131,6 +131,21 @@ func TestCheckCatchesAWinnerThatNobodyMisses(t *testing.T) {
 	}
 }
 
+// The winner hangs before the C reaches it, which is too rare for TestExplore to meet.
+func TestAWinnerThatHungHearsOnceItIsRestarted(t *testing.T) {
+	for _, away := range []sim.Time{3 * sim.Unit, 30 * sim.Unit} {
+		s := &sim.Scenario{Algorithm: elect.Ring, Mode: elect.Announce, CoordinatorOnly: true}
+		s.Nodes = must(sim.Ascending.Arrange(s.Algorithm, 4, cluster.Highest, 1))
+		s.Wait = 100 * sim.Unit
+		s.Hangs = []sim.Moment{{Node: 3, At: 5 * sim.Unit}}
+		s.Restarts = []sim.Moment{{Node: 3, At: 5*sim.Unit + away}}
+		result := must(s.Run(sim.Hooks{}))
+		if err := s.Check(result); err != nil || result.Ended >= s.Wait {
+			t.Errorf("away for %v: %v, and the last node ended at %v", away, err, result.Ended)
+		}
+	}
+}
+
 func TestCheckCatchesEachBrokenPromise(t *testing.T) {
 	crash := sim.Faults{Crashes: []sim.Crash{{Moment: sim.Moment{Node: 1}, Step: 2}}}
 	hang := sim.Faults{Hangs: []sim.Moment{{Node: 1}}}
