@@ -5,7 +5,8 @@
 #   network <-> ringcat -l --route <-> ringctl node <-> take_steps
 #
 # ringcat carries the lines. ringctl node keeps the timers, and hands take_steps
-# each line that the election waits for. scripts/node.sh joins them.
+# each line that the election waits for. scripts/node.sh joins them, and runs
+# take_steps with set -e, so a step that fails ends the node.
 
 # shellcheck disable=SC2154 # receive sets $line and $coordinator
 take_steps() {

@@ -31,7 +31,7 @@ main() {
 	case " $* " in *' --quiet '*) RING_HUSH=true ;; *) RING_HUSH=false ;; esac
 	find_programs ringcat ringctl
 	case ${1-} in
-	--complete) shift && become ringctl --complete setup "$@" ;;
+	--complete) shift && become ringctl --complete setup "$@" ;; # for a shell's Tab key
 	--run) RING_DIR=$2 ;; # a node of --local, whose folder is ready
 	*) set_up "$@" ;;
 	esac
@@ -75,7 +75,8 @@ hold_election() {
 	heed_signals
 	{ exec 9>&- && run_node; } & # without exec, the shell would keep a copy of 9
 	wait "$!" && return
-	if is_set notes; then cat "$RING_DIR/notes" >&2; fi
+	if is_set notes; then cat "$RING_DIR/notes" >&2; fi # what --quiet has held back
+	[ -d "$RING_DIR" ] || note "$RING_DIR was removed during the election: start this node again"
 	exit 1
 }
 

@@ -10,7 +10,7 @@ run_node() {
 	succeeded=true # until this node fails to save, or to print the result
 
 	listen
-	if is_set steps; then
+	if is_set steps; then # the ring, as the assignment has it
 		take_steps
 	elif read -r sentence <&3; then
 		report "$sentence" # ringctl has taken the steps of another algorithm
