@@ -263,10 +263,13 @@ func (d *driver) answerCall() {
 func (d *driver) save() bool {
 	saved := d.out.Save
 	d.snapshot = saved
-	d.unsaved = d.checkLastWinner(saved.Coordinator)
+	actsForAll := d.Env.CoordinatorOnly && saved.Coordinator == d.Self
+	if actsForAll {
+		d.unsaved = d.checkLastWinner()
+	}
 	if d.unsaved == nil {
 		// Much can still stop a winner, so it confirms only as it starts the command.
-		d.unsaved = d.store(saved, d.Env.CoordinatorOnly && saved.Coordinator == d.Self)
+		d.unsaved = d.store(saved, actsForAll)
 	}
 	d.saved = d.unsaved == nil
 

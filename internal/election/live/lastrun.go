@@ -3,7 +3,6 @@ package live
 import (
 	"fmt"
 
-	"ringcat/internal/cluster"
 	"ringcat/internal/election/snapshot"
 )
 
@@ -12,18 +11,17 @@ import (
 // command fails. To pass it over would be to run that step too early, and on
 // another host. So a run that begins within --wait of the last needs its winner.
 
-// checkLastWinner fails if the new coordinator has won only because the last one is absent.
-func (r *Run) checkLastWinner(coordinator cluster.ID) error {
-	if !r.Env.CoordinatorOnly {
-		return nil
-	}
+// checkLastWinner fails if this node has won only because the last winner is absent.
+// Only the winner judges: a follower's refusal would not stop the command, and
+// would have the user start it a second time.
+func (r *Run) checkLastWinner() error {
 	last, saved, err := snapshot.LoadWithTime(r.Names.Name(r.Self) + snapshot.Suffix)
 	if err != nil || !last.Has(snapshot.CoordinatorOnly) || r.start.Sub(saved.Time) > r.Env.Wait {
 		return nil
 	}
 	name := last.Get(snapshot.Coordinator)
 	winner, err := r.Names.Find(name)
-	if err != nil || !r.Names.Beats(winner, coordinator) {
+	if err != nil || !r.Names.Beats(winner, r.Self) {
 		return nil
 	}
 	return fmt.Errorf("%s won the run just before this one and has not come back, so its command may have failed or may still be running\n"+
