@@ -22,6 +22,7 @@ run_node() {
 # listen starts the classic netcat loop in the background: ringctl node reads what
 # ringcat reports, and ringcat carries out what it orders. We read the node's
 # answers on descriptor 3, and write our requests on 4.
+# shellcheck disable=SC2094 # orders is a FIFO, which closes the loop
 listen() {
 	carry_lines <"$RING_DIR/orders" |
 		ringctl node "$RING_DIR" >"$RING_DIR/orders" 3>"$RING_DIR/answers" 4<"$RING_DIR/requests" &
