@@ -19,7 +19,7 @@ find_programs() {
 out_of_date() {
 	[ -f "$RING_ROOT/bin/$1" ] && [ -f "$RING_ROOT/bin/${2:-$1}" ] || return 0
 	# This find fails if it finds a newer file.
-	! find "$RING_ROOT/cmd" "$RING_ROOT/internal" "$RING_ROOT/go.mod" \
+	! LC_ALL=C find "$RING_ROOT/cmd" "$RING_ROOT/internal" "$RING_ROOT/go.mod" \
 		\( -name '*.go' ! -name '*_test.go' -o -name go.mod \) -newer "$RING_ROOT/bin/$1" -exec false {} +
 }
 

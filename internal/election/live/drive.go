@@ -181,6 +181,9 @@ func (d *driver) progress() {
 // apply carries out the effects of one event.
 func (d *driver) apply(ctx context.Context) error {
 	d.account()
+	if d.Steps && len(d.out.Steps) > 0 {
+		d.handOver(d.out.Steps[0]) // the script works on it while the note goes to disk
+	}
 	if err := d.keepNote(); err != nil {
 		return err
 	}
@@ -191,8 +194,11 @@ func (d *driver) apply(ctx context.Context) error {
 	}
 	if d.Steps {
 		for i, step := range d.out.Steps {
+			if i > 0 {
+				d.handOver(step)
+			}
 			decides := d.out.Save != nil && i == len(d.out.Steps)-1
-			if err := d.takeStep(ctx, step, decides); err != nil {
+			if err := d.awaitStep(ctx, step, decides); err != nil {
 				return err
 			}
 		}

@@ -23,12 +23,15 @@ import (
 // The script's line must be the one that the rules call for. So what goes on
 // the wire is still what the simulator has checked.
 
-func (d *driver) takeStep(ctx context.Context, step elect.Step, decides bool) error {
+func (d *driver) handOver(step elect.Step) {
 	winner := "-"
 	if step.Received.Len() > 0 {
 		winner = d.Names.Name(step.Received.Winner())
 	}
 	d.tell(winner + " " + ring.Format(d.Names, step.Received))
+}
+
+func (d *driver) awaitStep(ctx context.Context, step elect.Step, decides bool) error {
 	if decides {
 		if err := d.expect(ctx, "save"); err != nil {
 			return err
