@@ -21,7 +21,9 @@ if [ -z "${RINGLAB:-}" ]; then
 	awk -v n="$size" 'BEGIN { for (i = 1; i <= n; i++) print "ukko" 100 + i * 389 % 887 ".cluster.example" }' >nodes
 	echo 50001 >port # C351 in /proc
 	ringctl keygen key
-	mkdir bin
+	# Only a checkout looks for source that is newer than its programs.
+	mkdir bin installed
+	cp -R "$root/homework4.sh" "$root/scripts" "$root/bin" installed
 	ln -s "$(command -v nc.openbsd)" bin/nc
 	PATH=$work/bin:$PATH ringlab up -- "$root/tools/bench-elect.sh" "$@"
 	exit
@@ -73,6 +75,7 @@ algorithms=${ALGORITHMS-bully all-the-way as-far controlled-distance}
 for _ in $(seq "$rounds"); do
 	measure nc sh "$root/docs/tutorial/1-plain.sh"
 	measure homework4.sh "$root/homework4.sh"
+	measure installed installed/homework4.sh
 	measure keyed "$root/homework4.sh" --key key --job bench
 	for algorithm in $algorithms; do
 		measure "$algorithm" "$root/homework4.sh" --algorithm "$algorithm"
@@ -81,6 +84,6 @@ done
 
 median() { awk -v label="$1" -v field="$2" '$1 == label { print $field }' results | sort -n | sed -n "$(((rounds + 1) / 2))p"; }
 echo "$size hosts, medians of $rounds rounds"
-for label in nc homework4.sh keyed $algorithms; do
+for label in nc homework4.sh installed keyed $algorithms; do
 	echo "$label $(median "$label" 2) $(median nc 2) $(median homework4.sh 2) $(median "$label" 3)"
 done | awk '{ printf "%-20s %7.1f ms %5.2fx nc %5.2fx homework4.sh %6d messages\n", $1, $2 / 1000, $2 / $3, $2 / $4, $5 }'
