@@ -2,6 +2,7 @@ SOURCES := go.mod go.sum $(shell find cmd internal -type f ! -name '*_test.go' !
 PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
 SCRIPTS := homework4.sh .ci/run $(wildcard scripts/*.sh tools/*.sh docs/*/*.sh examples/*/*.sh examples/*/*/*.sh examples/*/faulty/*/*.sh completions/*.bash)
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GO_TEST := go test -count=1 -parallel 6 -timeout 30m
 PREFIX ?= /usr/local
 
 .PHONY: build test race cover lint dist install uninstall pictures bench scale soak test-slurm clean
@@ -12,9 +13,12 @@ build: $(PROGRAMS)
 $(PROGRAMS): $(SOURCES)
 	tools/build.sh
 
-# go test says nothing of skipped tests, so they sign a list.
+# go test says nothing of skipped tests, so they sign a list. The tests of failover
+# run alone: beside those of the grader, a sound service misses its leases and checks.
 test: build
-	@export RIG_SKIPS="$$(mktemp)"; go test -count=1 -parallel 6 -timeout 30m ./...; status=$$?; \
+	@export RIG_SKIPS="$$(mktemp)"; status=0; \
+		$(GO_TEST) $$(go list ./... | grep -v /test/failover) || status=$$?; \
+		$(GO_TEST) ./test/failover || status=$$?; \
 		sort "$$RIG_SKIPS" | uniq -c; rm "$$RIG_SKIPS"; exit $$status
 
 race:
