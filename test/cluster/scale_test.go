@@ -47,7 +47,6 @@ func TestScale(t *testing.T) {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			hosts := numbered(size)
 			c := up(t, hosts...)
-			c.measure("homework4.sh", hosts, rig.Homework)
 			for _, algorithm := range elect.Algorithms {
 				c.measure(algorithm.Name, hosts, rig.Homework, "--algorithm", algorithm.Name)
 			}
@@ -70,7 +69,6 @@ func TestScaleWithAbsences(t *testing.T) {
 	c.Unplug(absent[:12]...)
 	present := without(hosts, absent...)
 	c.measure("homework4.sh", present, rig.Homework, "--wait", "20")
-	c.measure("ring", present, rig.Homework, "--wait", "20")
 	c.measure("bully", present, rig.Homework, "--wait", "20", "--algorithm", "bully")
 	c.measure("bully, keyed", present, rig.Homework, "--wait", "20", "--algorithm", "bully", c.key())
 }
