@@ -70,7 +70,7 @@ func newGradeFlags(set *pflag.FlagSet) *gradeFlags {
 	set.BoolVar(&g.class.JSON, "json", false, "print every check, as a line of JSON for each folder")
 	set.StringVar(&g.class.JUnitFile, "junit", "", "write a test case for each folder and check to `FILE`")
 	set.StringVar(&g.class.ReportDir, "report", "", "write each run's output and diagram in `DIR`")
-	set.IntVar(&g.class.Jobs, "jobs", 16*runtime.NumCPU(), "grade at most `N` folders at a time")
+	set.IntVar(&g.class.Jobs, "jobs", 32*runtime.NumCPU(), "grade at most `N` folders at a time")
 	return g
 }
 

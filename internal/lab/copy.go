@@ -29,11 +29,12 @@ type copier struct {
 	forSandbox bool
 }
 
-// below gives the paths that lie in a folder, as seen from there.
+// below gives the paths that lie in a folder, as seen from there. They must have no links.
 func below(folder string, paths []string) []string {
 	var names []string
+	folder = realPath(folder)
 	for _, path := range paths {
-		name, err := filepath.Rel(realPath(folder), realPath(path))
+		name, err := filepath.Rel(folder, path)
 		if err == nil && filepath.IsLocal(name) {
 			names = append(names, name)
 		}

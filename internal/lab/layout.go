@@ -40,7 +40,7 @@ func shareMachine(plan Plan) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	realDir, leftOut := realPath(dir), below(dir, plan.LeaveOut)
+	realDir, leftOut := realPath(dir), below(dir, realPaths(plan.LeaveOut))
 	if realDir == scratch {
 		return layout{}, errors.New("cannot run in /tmp itself, because each host has a /tmp of its own\nhint: use a folder in it")
 	}
@@ -120,6 +120,14 @@ func neededFromTmp(words []string) []string {
 // realPath is a path without links, or "" if it leads nowhere.
 func realPath(path string) string {
 	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}
+
+func realPaths(paths []string) []string {
+	var resolved []string
+	for _, path := range paths {
+		resolved = append(resolved, realPath(path))
+	}
 	return resolved
 }
 

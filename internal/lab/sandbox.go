@@ -55,7 +55,7 @@ func (s *Sandbox) build(plan Plan) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	err = s.changeRoot(slices.Concat(s.Hidden, plan.LeaveOut))
+	err = s.changeRoot(realPaths(slices.Concat(s.Hidden, plan.LeaveOut)))
 	if err != nil {
 		return layout{}, err
 	}
@@ -239,6 +239,7 @@ func (s *Sandbox) environment() []string {
 	path = append(path, systemPath()...)
 	return []string{
 		"PATH=" + strings.Join(path, ":"), "HOME=" + sandboxHome, "PWD=" + sandboxDir,
-		"USER=student", "LOGNAME=student", "LANG=C.UTF-8",
+		"USER=student", "LOGNAME=student",
+		"LC_CTYPE=C.UTF-8", // the same as LANG, but each process loads one file and not twelve
 	}
 }

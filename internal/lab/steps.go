@@ -36,7 +36,7 @@ func (r *router) nextLook() <-chan time.Time {
 	untilDue := r.steps[0].At - r.now()
 	if untilDue < 0 && r.steps[0].Action == AwaitListening {
 		// A host that has been slow so far may never listen, and each look costs time.
-		return time.After(max(10*time.Millisecond, r.idleFor()/5))
+		return time.After(max(25*time.Millisecond, r.idleFor()/5))
 	}
 	return time.After(untilDue)
 }

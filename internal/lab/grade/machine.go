@@ -21,12 +21,30 @@ type Machine struct {
 	cores int
 
 	mu      sync.Mutex
-	waiting []*turn // in order of arrival
+	waiting []*turn // by urgency, and then in order of arrival
 	running []*turn
 }
 
+// A Need is what the machine must know of a run.
+type Need struct {
+	Level   Level
+	Urgency Urgency
+}
+
+// An Urgency orders the runs that wait for room. The short ones are left to the
+// last, so that they keep the cores busy while the long ones wait for their time-outs.
+type Urgency int
+
+// The urgencies, from the highest.
+const (
+	First Urgency = iota // other runs depend on it, or it is sure to be long
+	Next                 // it may be long
+	Last                 // it is short
+)
+
 // A turn is one run's use of the machine.
 type turn struct {
+	Need
 	alone        bool
 	begin        chan struct{}
 	lackedMemory bool
@@ -58,9 +76,9 @@ func newMachine() *Machine { return &Machine{cores: runtime.NumCPU()} }
 
 // Try calls attempt when there is room. If that may have failed because of other
 // work, it is called again: alone, if it can fail the submission.
-func (m *Machine) Try(ctx context.Context, level Level, attempt func() (Attempt, error)) error {
+func (m *Machine) Try(ctx context.Context, need Need, attempt func() (Attempt, error)) error {
 	for turns := 1; ; turns++ {
-		t := &turn{alone: turns > 1 && level == Required, begin: make(chan struct{})}
+		t := &turn{Need: need, alone: turns > 1 && need.Level == Required, begin: make(chan struct{})}
 		m.join(t)
 		select {
 		case <-t.begin:
@@ -87,6 +105,7 @@ func (m *Machine) join(t *turn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.waiting = append(m.waiting, t)
+	slices.SortStableFunc(m.waiting, func(a, b *turn) int { return cmp.Compare(a.Urgency, b.Urgency) })
 	m.admit(0)
 }
 
@@ -135,8 +154,9 @@ func (m *Machine) react(l load) {
 	for _, t := range m.running {
 		t.lackedMemory = t.lackedMemory || l.freeMemory < 0.05
 	}
-	// A run adds about two threads as it starts.
-	room := (m.cores + 2 - l.threads) / 2
+	// Work comes in bursts, so a core stays busy only if a few threads are there to share it.
+	const threadsForCore, threadsOfNewRun = 4, 2
+	room := min(m.cores, (threadsForCore*m.cores-l.threads)/threadsOfNewRun)
 	// The load may be other people's, and never end. So we always take a share.
 	if len(m.running) < 2*m.cores {
 		room = max(room, 1)

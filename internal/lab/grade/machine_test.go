@@ -4,6 +4,7 @@ package grade
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,7 +14,7 @@ import (
 func startRun(t *testing.T, m *Machine) chan<- Attempt {
 	ends := make(chan Attempt)
 	go func() {
-		_ = m.Try(t.Context(), Required, func() (Attempt, error) { // the tests look at the machine
+		_ = m.Try(t.Context(), Need{Level: Required}, func() (Attempt, error) { // the tests look at the machine
 			select {
 			case a := <-ends:
 				return a, nil
@@ -50,6 +51,28 @@ func TestRunsStartOnlyWhenThereIsRoom(t *testing.T) {
 		wantTurns(t, m, 4, 4)
 		m.react(quiet)
 		wantTurns(t, m, 6, 2)
+	})
+}
+
+func TestShortRunsAreLeftToTheLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &Machine{cores: 2}
+		blocker := startRun(t, m)
+		var order []int
+		for i, urgency := range []Urgency{Last, Next, First, Last, First} {
+			go func() {
+				_ = m.Try(t.Context(), Need{Level: Beyond, Urgency: urgency}, func() (Attempt, error) { // it cannot fail
+					order = append(order, i)
+					return Attempt{Succeeded: true}, nil
+				})
+			}()
+			synctest.Wait()
+		}
+		blocker <- Attempt{Succeeded: true}
+		wantTurns(t, m, 0, 0)
+		if want := []int{2, 4, 1, 0, 3}; !slices.Equal(order, want) {
+			t.Errorf("the runs began in the order %v, want %v", order, want)
+		}
 	})
 }
 
@@ -97,7 +120,7 @@ func TestFailureCountsOnlyIfTheRunWasFair(t *testing.T) {
 		"a machine that stays hot": {[]Attempt{starved, starved, starved}, BusyError(starved.Stall)},
 	} {
 		made := 0
-		err := newMachine().Try(t.Context(), Required, func() (Attempt, error) {
+		err := newMachine().Try(t.Context(), Need{Level: Required}, func() (Attempt, error) {
 			made++
 			return c.attempts[made-1], nil
 		})

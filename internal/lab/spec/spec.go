@@ -83,7 +83,7 @@ func (s *Spec) Grade(ctx context.Context, machine *grade.Machine, submission gra
 	wanted := slices.DeleteFunc(slices.Clone(s.checks), func(c *check) bool { return !submission.Wants(c.name) })
 	attempts, err := grade.TryAll(ctx, wanted, func(ctx context.Context, c *check) (*attempt, error) {
 		a := &attempt{spec: s, check: c, submission: submission}
-		return a, machine.Try(ctx, grade.Required, func() (grade.Attempt, error) { return a.make(ctx) })
+		return a, machine.Try(ctx, grade.Need{Level: grade.Required}, func() (grade.Attempt, error) { return a.make(ctx) })
 	})
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ const patiencesInRun = 6
 
 // try runs a submission when the machine has room for it.
 func (t *trial) try(ctx context.Context, level grade.Level, s scenario) (r *run, err error) {
-	err = t.machine.Try(ctx, level, func() (grade.Attempt, error) {
+	err = t.machine.Try(ctx, grade.Need{Level: level, Urgency: s.urgency(level)}, func() (grade.Attempt, error) {
 		r, err = t.runOnce(ctx, s)
 		if err != nil {
 			return grade.Attempt{}, err
@@ -41,6 +41,18 @@ func (t *trial) try(ctx context.Context, level grade.Level, s scenario) (r *run,
 		return grade.Attempt{Succeeded: r.judgeBeyond().result != grade.Fail, Stall: r.Starvation.LongestStall}, nil
 	})
 	return r, err
+}
+
+// urgency foresees how long a run will take, given that the script passes the required scenarios.
+func (s scenario) urgency(level grade.Level) grade.Urgency {
+	switch {
+	case level == grade.Required || s.fault == highestAbsent || s.fault == split:
+		return grade.First
+	case s.fault == restart || s.name == string(s.order): // a script may hang at either
+		return grade.Next
+	default:
+		return grade.Last
+	}
 }
 
 func (t *trial) runOnce(ctx context.Context, s scenario) (*run, error) {
