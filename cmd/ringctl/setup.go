@@ -11,6 +11,7 @@ import (
 	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/common/command"
+	"ringcat/internal/common/files"
 	"ringcat/internal/common/text"
 )
 
@@ -95,7 +96,7 @@ func (c *call) setUp(operands []string) error {
 
 	// From here the script must learn the folder's name, or it could not remove it.
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	dir, err := config.MakeRunDir(operands[0])
+	dir, err := files.MakePrivateDir(operands[0])
 	if err != nil {
 		return err
 	}

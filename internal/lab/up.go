@@ -19,6 +19,7 @@ import (
 
 	"ringcat/internal/common/cli"
 	"ringcat/internal/common/command"
+	"ringcat/internal/common/files"
 	"ringcat/internal/lab/network"
 )
 
@@ -34,15 +35,11 @@ const (
 
 // Up keeps the hosts up while a command runs on their router, and returns its status as a cli.Exit.
 func Up(hosts []Host, words []string) error {
-	dir, err := os.MkdirTemp("", "ringlab")
+	dir, err := files.MakeScratch()
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	dir, err = filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
 	list, err := json.Marshal(hosts)
 	if err != nil {
 		return err

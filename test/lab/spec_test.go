@@ -56,6 +56,7 @@ func TestFaultySpecIsRefusedWithItsLine(t *testing.T) {
 		"run --late h2@70 true" + nodes:                   ":1: a host would start after the time-out of 60 s",
 		"run true" + nodes + "\n-- ../x --":               ":5: ../x is not a plain name",
 		"run true" + nodes + "\n-- nodes --":              ":5: nodes clashes",
+		"run true" + nodes + "\n-- port --\nhttp":         `:1: the file port: port "http" is not`,
 		"run true" + nodes + "\n-- out/x --":              ":5: out/x would be replaced",
 		"run true" + nodes + "\n-- given/port --\n50001 ": ":5: port is always given",
 	}

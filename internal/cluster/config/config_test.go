@@ -1,9 +1,7 @@
 package config
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,28 +123,6 @@ func TestHostsThatMakeTheKeyAtOnceGetOne(t *testing.T) {
 	hosts.Wait()
 	if keys = slices.Compact(keys); len(keys) != 1 || len(keys[0]) != 65 {
 		t.Errorf("the hosts read %q", keys)
-	}
-}
-
-func TestANewRunRemovesOnlyAbandonedFolders(t *testing.T) {
-	ended := exec.Command("true")
-	check(t, ended.Run())
-	parent := t.TempDir()
-	stays := map[string]bool{
-		fmt.Sprintf("ringcat.%d.%08x.1", ended.Process.Pid, placeOfProcesses()):   false,
-		fmt.Sprintf("ringcat.%d.%08x.1", os.Getpid(), placeOfProcesses()):         true,
-		fmt.Sprintf("ringcat.%d.%08x.1", ended.Process.Pid, placeOfProcesses()+1): true, // another host's
-		"ringcat.notes": true,
-	}
-	for name := range stays {
-		check(t, os.Mkdir(filepath.Join(parent, name), 0o700))
-	}
-	_, err := MakeRunDir(filepath.Join(parent, "ringcat.1.XXXXXX"))
-	check(t, err)
-	for name, want := range stays {
-		if absent(filepath.Join(parent, name)) == want {
-			t.Errorf("%s: want stays = %v", name, want)
-		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/files"
 	"ringcat/internal/election/elect"
 )
 
@@ -67,7 +68,7 @@ func (c *Config) Save(dir string, warnings []string) error {
 		}
 	}
 	if f.err != nil {
-		return cannotWrite(filepath.Dir(dir), f.err)
+		return files.CannotWrite(filepath.Dir(dir), f.err)
 	}
 	return nil
 }
@@ -135,7 +136,7 @@ func (c *Config) SaveOutcome(variables []Variable) error {
 	f := &folder{path: c.RunDir}
 	f.write(outcomeFile, Assignments(variables)...)
 	if f.err != nil {
-		return cannotWrite(c.RunDir, f.err)
+		return files.CannotWrite(c.RunDir, f.err)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package files saves a file so that no crash can damage it, and takes over the
-// descriptors that a program inherits.
+// Package files saves a file so that no crash can damage it, makes temporary
+// folders, and takes over the descriptors that a program inherits.
 package files
 
 import (

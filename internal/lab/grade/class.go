@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"ringcat/internal/common/files"
 	"ringcat/internal/common/text"
 	"ringcat/internal/lab"
 )
@@ -51,7 +52,7 @@ func (c *Class) Grade(ctx context.Context) (worst Result, err error) {
 	if err != nil {
 		return Error, err
 	}
-	c.scratch, err = os.MkdirTemp("", "ringlab-grade-")
+	c.scratch, err = files.MakeScratch()
 	if err != nil {
 		return Error, err
 	}
@@ -135,13 +136,13 @@ func (c *Class) start(ctx context.Context, workers *sync.WaitGroup, o Outline) [
 		outcomes[i] = make(chan outcome, 1)
 	}
 	close(queue)
-	reports := reportNames(c.Folders)
+	reports := placeReports(c.ReportDir, c.Folders)
 	for range min(c.Jobs, len(c.Folders)) {
 		workers.Go(func() {
 			for i := range queue {
 				g, fault := c.gradeOne(ctx, machine, c.Folders[i])
 				if c.ReportDir != "" && fault == nil {
-					fault = g.writeReport(filepath.Join(c.ReportDir, reports[i]), o)
+					fault = g.writeReport(reports[i], o)
 				}
 				outcomes[i] <- outcome{g, fault}
 			}

@@ -28,10 +28,11 @@ type attempt struct {
 	check      *check
 	submission grade.Submission
 
-	ending ending
-	trace  []byte        // of the last run
-	stall  time.Duration // the longest of any run
-	fault  error         // of the lab's
+	ending        ending
+	isJudgeBroken bool
+	trace         []byte        // of the last run
+	stall         time.Duration // the longest of any run
+	fault         error         // of the lab's
 }
 
 // judgeTime is how long a check's own programs may take.
@@ -39,7 +40,7 @@ const judgeTime = 2 * time.Minute
 
 // make plays the check from its start.
 func (a *attempt) make(ctx context.Context) (grade.Attempt, error) {
-	a.trace, a.stall, a.fault = nil, 0, nil
+	a.trace, a.stall, a.fault, a.isJudgeBroken = nil, 0, nil, false
 	own := commands{
 		"points": func(*testscript.TestScript, bool, []string) {}, // lint has read it
 		"run": func(ts *testscript.TestScript, negated bool, args []string) {
@@ -119,6 +120,7 @@ const executeCommand = "execute"
 
 // execute runs a program of the check's own. One that fails speaks for itself, with
 // the last line that it printed. One that did not start or was killed has judged nothing.
+// One that broke may have met either a bug of its own or the submission's odd output.
 func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string) error {
 	err := ts.Exec(args[0], args[1:]...)
 	exit, hasStarted := errors.AsType[*exec.ExitError](err)
@@ -126,16 +128,28 @@ func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string
 		a.fault = fmt.Errorf("%s gave no verdict: %w", args[0], err)
 		return a.fault
 	}
-	if failed := err != nil; failed == negated {
+	complaint := strings.TrimSpace(ts.ReadFile("stderr"))
+	said := lastLine(cmp.Or(complaint, strings.TrimSpace(ts.ReadFile("stdout"))))
+	switch failed := err != nil; {
+	case failed && (exit.ExitCode() > 1 || endsInException(complaint)):
+		a.isJudgeBroken = true
+		return fmt.Errorf("the judge broke, with status %d: %s", exit.ExitCode(), cmp.Or(said, "it printed nothing"))
+	case failed == negated:
 		return nil
+	case negated:
+		return errors.New(cmp.Or(said, args[0]+" ended with status 0, but should have failed"))
+	default:
+		return errors.New(cmp.Or(said, args[0]+" ended with status 1"))
 	}
-	silence := fmt.Sprintf("%s ended with status 0, but should have failed", args[0])
-	if !negated {
-		silence = fmt.Sprintf("%s ended with status %d", args[0], exit.ExitCode())
-	}
-	said := cmp.Or(strings.TrimSpace(ts.ReadFile("stderr")), strings.TrimSpace(ts.ReadFile("stdout")), silence)
-	return errors.New(said[strings.LastIndexByte(said, '\n')+1:])
 }
+
+// endsInException knows Python's report, since that comes with status 1 too. A failed assert is a verdict.
+func endsInException(complaint string) bool {
+	hasTraceback := strings.Contains(complaint, `File "`) && strings.Contains(complaint, `", line `)
+	return hasTraceback && !strings.Contains(complaint, "\nAssertionError")
+}
+
+func lastLine(lines string) string { return lines[strings.LastIndexByte(lines, '\n')+1:] }
 
 func (a *attempt) verdict() grade.Check {
 	c := grade.Check{
@@ -145,6 +159,9 @@ func (a *attempt) verdict() grade.Check {
 	if a.ending.failed {
 		c.Result, c.Points = grade.Fail, 0
 		c.Seen = grade.BlameEditor(a.submission.Folder, a.ending.log) + a.whyFailed()
+	}
+	if a.isJudgeBroken {
+		c.Result = grade.Review
 	}
 	return c
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/lab"
 	"ringcat/internal/lab/grade"
@@ -74,6 +75,10 @@ func givenFiles(ts *testscript.TestScript, nodes string, hosts []lab.Host) (map[
 	port, err := os.ReadFile(ts.MkAbs("port"))
 	if err == nil {
 		files["port"] = string(port)
+		_, err = arg.Port(strings.TrimSpace(string(port)))
+		if err != nil {
+			return nil, fmt.Errorf("the file port: %w", err)
+		}
 	}
 	given := os.DirFS(ts.MkAbs(givenFolder))
 	err = fs.WalkDir(given, ".", func(name string, entry fs.DirEntry, err error) error {

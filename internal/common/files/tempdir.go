@@ -1,4 +1,4 @@
-package config
+package files
 
 import (
 	"cmp"
@@ -12,12 +12,21 @@ import (
 	"syscall"
 )
 
-// MakeRunDir makes a private folder. As with mktemp, XXXXXX at the end of its name
+// MakeScratch makes a private folder in TMPDIR, for as long as this process lives.
+func MakeScratch() (string, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return "", err
+	}
+	return MakePrivateDir(filepath.Join(parent, fmt.Sprintf("ringcat.%d.XXXXXX", os.Getpid())))
+}
+
+// MakePrivateDir makes a folder. As with mktemp, XXXXXX at the end of its name
 // is replaced by something that nobody could guess.
 //
-// homework4.sh asks for ringcat.PID.XXXXXX. If it is killed the folder stays, and
-// the next run on this host removes it.
-func MakeRunDir(template string) (string, error) {
+// A folder ringcat.PID.XXXXXX stays if that process is killed. The next call on
+// this host removes it.
+func MakePrivateDir(template string) (string, error) {
 	dir, isTemplate := strings.CutSuffix(template, "XXXXXX")
 	if isTemplate {
 		place := placeOfProcesses()
@@ -25,12 +34,13 @@ func MakeRunDir(template string) (string, error) {
 		dir += fmt.Sprintf("%08x.%x", place, rand.Uint64())
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil {
-		return "", cannotWrite(filepath.Dir(template), err)
+		return "", CannotWrite(filepath.Dir(template), err)
 	}
 	return dir, nil
 }
 
-func cannotWrite(folder string, why error) error {
+// CannotWrite is the error for a temporary folder.
+func CannotWrite(folder string, why error) error {
 	return fmt.Errorf("cannot write in %s (%w): set TMPDIR to another folder", folder, cmp.Or(errors.Unwrap(why), why))
 }
 
