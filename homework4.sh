@@ -8,24 +8,24 @@
 # each line that the election waits for. scripts/node.sh joins them, and runs
 # take_steps with set -e, so a step that fails ends the node.
 
-# shellcheck disable=SC2154 # receive sets $line and $coordinator
+# shellcheck disable=SC2154 # receive sets $line, and save sets $coordinator
 take_steps() {
 	# Receive an E line, join it, and forward it. The first node is handed "E []".
 	joined=$(next_line | ringctl join --run "$RING_DIR")
 	send "$joined"
 
-	# The next $line holds the full list, and so names the $coordinator.
-	receive
-	case $line in
-	E*)
-		# We began this election, and our E is back. Announce the result.
-		result=$(say "$line" | ringctl announce --run "$RING_DIR")
-		save && report "$coordinator is the new coordinator."
-		send "$result"
-		;;
-	C*)
+	case $joined in
+	*,*)
+		# Another node began this election. Receive its C line, and forward that too.
+		receive
 		save && report "$coordinator is now the coordinator."
 		send "$line"
+		;;
+	*)
+		# Ours is the only name, so we began it. When our E is back, announce the result.
+		result=$(next_line | ringctl announce --run "$RING_DIR")
+		save && report "$coordinator is the new coordinator."
+		send "$result"
 		;;
 	esac
 }

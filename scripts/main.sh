@@ -45,7 +45,7 @@ main() {
 	if is_set failover; then become ringlead node "$RING_DIR" -- "$@"; fi
 	hold_election 9<>"$RING_DIR/lifeline"
 	if [ "$#" -gt 0 ]; then become ringctl exec "$RING_DIR" -- "$@"; fi
-	become rm -rf "$RING_DIR"
+	trap - EXIT HUP INT TERM # ringctl node has removed the run directory
 }
 
 # set_up OPTION... has ringctl check the options, and make the run directory.
@@ -63,7 +63,6 @@ set_up() {
 
 # fail_to_set_up STATUS
 fail_to_set_up() {
-	heed_signals
 	ringctl --version >/dev/null 2>&1 || die 2 "$(why_it_cannot_start ringctl)"
 	say "$RING_SAID" >&2
 	exit "$1"
@@ -75,6 +74,7 @@ hold_election() {
 	heed_signals
 	{ exec 9>&- && run_node; } & # without exec, the shell would keep a copy of 9
 	wait "$!" && return
+	[ "$?" -ne 3 ] || exit 1 # the election went well, but its result could not be printed
 	if is_set notes; then cat "$RING_DIR/notes" >&2; fi # what --quiet has held back
 	[ -d "$RING_DIR" ] || note "$RING_DIR was removed during the election: start this node again"
 	exit 1

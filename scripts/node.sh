@@ -6,8 +6,8 @@ run_node() {
 	set -e
 	trap '' PIPE # a write to a closed pipe fails, and does not kill us
 	trap '' INT  # Ctrl-C reaches us through the lifeline. It must not end half of the loop.
-	if is_set quiet; then exec 2>"$RING_DIR/notes"; fi
-	succeeded=true # until this node fails to save, or to print the result
+	if is_set quiet; then exec >/dev/null 2>"$RING_DIR/notes"; fi
+	printed=true
 
 	listen
 	if is_set steps; then # the ring, as the assignment has it
@@ -16,7 +16,7 @@ run_node() {
 		report "$sentence" # ringctl has taken the steps of another algorithm
 	fi
 	wait "$loop"
-	$succeeded
+	$printed || exit 3
 }
 
 # listen starts the classic netcat loop in the background: ringctl node reads what
@@ -43,10 +43,9 @@ stop_listening() {
 	wait
 }
 
-# receive waits for the line that this node needs next, and sets $line and
-# $coordinator. If none will come, ringctl has said why.
-# shellcheck disable=SC2034 # take_steps reads $coordinator
-receive() { read -r coordinator line <&3 || exit 1; }
+# receive waits for the line that this node needs next, and sets $line. If none
+# will come, ringctl has said why.
+receive() { read -r line <&3 || exit 1; }
 
 next_line() {
 	receive
@@ -56,17 +55,18 @@ next_line() {
 # send LINE hands a line to ringctl, which finds a node that takes it.
 send() { say "send $1" >&4 2>/dev/null || exit 1; }
 
-# save writes the snapshot. A node that cannot has failed, but still passes the C on.
+# save writes the snapshot, and sets $coordinator. A node that cannot save still
+# passes the C on, and then ringctl fails it.
+# shellcheck disable=SC2034 # take_steps reads $coordinator
 save() {
 	say save >&4 2>/dev/null || exit 1
-	read -r answer <&3 || exit 1
-	[ "$answer" = saved ] || succeeded=false
-	$succeeded
+	read -r answer coordinator <&3 || exit 1
+	[ "$answer" = saved ]
 }
 
 # report SENTENCE prints the result. The other nodes need this one even if it cannot.
 report() {
-	if is_set quiet || say "$1" 2>/dev/null; then return; fi
+	say "$1" 2>/dev/null && return
 	note "cannot write the result to stdout"
-	succeeded=false
+	printed=false
 }

@@ -18,8 +18,8 @@ find_programs() {
 # out_of_date PROGRAM [PROGRAM]. A build makes both together, so they are of one age.
 out_of_date() {
 	[ -f "$RING_ROOT/bin/$1" ] && [ -f "$RING_ROOT/bin/${2:-$1}" ] || return 0
-	# This find fails if it finds a newer file.
-	! LC_ALL=C find "$RING_ROOT/cmd" "$RING_ROOT/internal" "$RING_ROOT/go.mod" \
+	# This find fails if it finds a newer file. No script runs the lab's code.
+	! LC_ALL=C find "$RING_ROOT/cmd" "$RING_ROOT/internal" "$RING_ROOT/go.mod" \( -name lab -o -name testdata \) -prune -o \
 		\( -name '*.go' ! -name '*_test.go' -o -name go.mod \) -newer "$RING_ROOT/bin/$1" -exec false {} +
 }
 

@@ -8,6 +8,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
@@ -31,6 +32,12 @@ func init() {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == nodeVerb.Name {
+		// This makes the collector keep up with lines of 4 MiB.
+		debug.SetMemoryLimit(36 << 20)
+		// The work comes one event at a time, and a second thread would only spin.
+		runtime.GOMAXPROCS(1)
+	}
 	ringctl.Alias = os.Getenv("RING_PROGRAM")
 	os.Exit(ringctl.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

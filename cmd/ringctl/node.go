@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -70,13 +68,9 @@ func (c *call) runNode([]string) error {
 	if answers == nil || requests == nil {
 		return cli.Usagef("node needs descriptors 3 and 4 to be open")
 	}
-	// This makes the collector keep up with lines of 4 MiB.
-	debug.SetMemoryLimit(36 << 20)
-	// The other nodes need this one even if nobody reads its stderr any more.
-	signal.Ignore(syscall.SIGPIPE)
-	// TERM lets the node end in good order, with its trace whole. A second one is fatal.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// A signal lets the node end in good order, with its trace and snapshot whole. A second TERM is fatal.
+	ctx := command.UntilSignal()
+	context.AfterFunc(ctx, func() { signal.Reset(syscall.SIGTERM) })
 
 	err := live.Serve(ctx, c.config, c.Note, live.Streams{Reports: c.Stdin, Orders: os.Stdout, Answers: answers, Script: requests})
 	if errors.Is(err, context.Canceled) {
@@ -95,7 +89,7 @@ func (c *call) runCommand(words []string) error {
 		if slices.Contains(outcome, config.Variable{Name: "RING_ROLE", Value: "follower"}) {
 			return nil
 		}
-		if err := snapshot.Confirm(filepath.Join(c.config.SnapshotDir, c.config.SelfName+snapshot.Suffix)); err != nil {
+		if err := snapshot.Confirm(snapshot.Path(c.config.SnapshotDir, c.config.SelfName)); err != nil {
 			return err
 		}
 	}
@@ -103,9 +97,7 @@ func (c *call) runCommand(words []string) error {
 }
 
 func (c *call) runTrial(operands []string) error {
-	signals := command.CatchSignals()
-	ctx, stop := context.WithCancelCause(context.Background())
-	go func() { stop(cli.Interrupted{Signal: (<-signals).(syscall.Signal)}) }()
+	ctx := command.UntilSignal()
 
 	trial := local.Trial{Config: c.config, Script: operands[0], Command: operands[1:], Stdout: c.Stdout, Stderr: c.Stderr}
 	err := trial.Run(ctx)

@@ -73,7 +73,7 @@ func (c *call) runSnapshot(o snapshotOptions, operands []string) error {
 		if err != nil {
 			return err
 		}
-		o.file = name + snapshot.Suffix
+		o.file = snapshot.Path("", name)
 	}
 	if action == "save" {
 		return c.saveSnapshot(o, operands)
@@ -99,7 +99,7 @@ func (c *call) saveSnapshot(o snapshotOptions, pairs []string) (err error) {
 		return err
 	}
 	if !o.merge {
-		return given.Complete(name).Save(o.file)
+		return given.Complete(name).SaveUninterrupted(o.file)
 	}
 	return snapshot.Update(o.file, func(old snapshot.Snapshot) (snapshot.Snapshot, error) {
 		merged, err := snapshot.Amend(old, given)

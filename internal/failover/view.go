@@ -2,7 +2,6 @@ package failover
 
 import (
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -131,7 +130,7 @@ func (d *driver) showEnd() {
 }
 
 func (d *driver) snapshotPath() string {
-	return filepath.Join(d.SnapshotDir, d.self.Name+snapshot.Suffix)
+	return snapshot.Path(d.SnapshotDir, d.self.Name)
 }
 
 func (d *driver) saveSnapshot(coordinator string, term uint64, more ...snapshot.Field) {

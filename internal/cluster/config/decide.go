@@ -49,7 +49,7 @@ func (c *Config) decideSelf() (cluster.Node, error) {
 		return cluster.Node{}, err
 	}
 	c.SelfName = r.Name(self)
-	return r.Nodes[self], snapshot.CanSave(c.SelfName + snapshot.Suffix)
+	return r.Nodes[self], snapshot.CanSave(snapshot.Path("", c.SelfName))
 }
 
 // decideKey gives a run with a command the default key. A trial makes its own.

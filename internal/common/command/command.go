@@ -4,6 +4,7 @@ package command
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -113,6 +114,14 @@ func CatchSignals() <-chan os.Signal {
 		}
 	}
 	return signals
+}
+
+// UntilSignal gives a context that ends at one of those, with a cli.Interrupted as its cause.
+func UntilSignal() context.Context {
+	signals := CatchSignals()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() { cancel(cli.Interrupted{Signal: (<-signals).(syscall.Signal)}) }()
+	return ctx
 }
 
 func cannotRun(name string, why error) error {

@@ -15,7 +15,7 @@ import (
 // Only the winner judges: a follower's refusal would not stop the command, and
 // would have the user start it a second time.
 func (r *Run) checkLastWinner() error {
-	last, saved, err := snapshot.LoadWithTime(r.Names.Name(r.Self) + snapshot.Suffix)
+	last, saved, err := snapshot.LoadWithTime(snapshot.Path("", r.Names.Name(r.Self)))
 	if err != nil || !last.Has(snapshot.CoordinatorOnly) || r.start.Sub(saved.Time) > r.Env.Wait {
 		return nil
 	}

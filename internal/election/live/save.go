@@ -56,5 +56,5 @@ func (r *Run) store(saved *elect.Snapshot, unconfirmed bool) error {
 	s.Add(snapshot.Time, r.clock.Read())
 
 	name := r.Names.Name(r.Self)
-	return s.Complete(name).Save(name + snapshot.Suffix)
+	return s.Complete(name).Save(snapshot.Path("", name))
 }

@@ -15,8 +15,8 @@ import (
 	"ringcat/internal/election/elect"
 )
 
-// Serve runs the node that a run directory describes, and leaves the outcome
-// there if a command is waiting for it.
+// Serve runs the node that a run directory describes. It leaves the outcome there
+// if a command is waiting for it, and otherwise removes the directory.
 func Serve(ctx context.Context, cfg *config.Config, note func(string), streams Streams) error {
 	r, self, err := cfg.Self()
 	if err != nil {
@@ -57,8 +57,12 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 		Trace:    cfg.Trace,
 	}
 	result, err := run.Drive(ctx, streams)
-	if err != nil || cfg.CommandLength == 0 {
+	if err != nil {
 		return err
+	}
+	if cfg.CommandLength == 0 {
+		_ = os.RemoveAll(cfg.RunDir) // if it stays, a later run removes it
+		return nil
 	}
 	return cfg.SaveOutcome(config.Outcome(r, self, result.Coordinator, result.Members))
 }

@@ -15,21 +15,15 @@ import (
 // In the assignment's run the node hands each line that the ring waits for to
 // a script, and holds everything back until the script has taken the step:
 //
-//	node:    WINNER LINE       the best node in the line so far, or -
+//	node:    LINE
 //	script:  save              only if the line decides the election
-//	node:    saved | unsaved
+//	node:    saved COORDINATOR | unsaved
 //	script:  send LINE
 //
 // The script's line must be the one that the rules call for. So what goes on
 // the wire is still what the simulator has checked.
 
-func (d *driver) handOver(step elect.Step) {
-	winner := "-"
-	if step.Received.Len() > 0 {
-		winner = d.Names.Name(step.Received.Winner())
-	}
-	d.tell(winner + " " + ring.Format(d.Names, step.Received))
-}
+func (d *driver) handOver(step elect.Step) { d.tell(ring.Format(d.Names, step.Received)) }
 
 func (d *driver) awaitStep(ctx context.Context, step elect.Step, decides bool) error {
 	if decides {
@@ -37,7 +31,7 @@ func (d *driver) awaitStep(ctx context.Context, step elect.Step, decides bool) e
 			return err
 		}
 		if d.save() {
-			d.tell("saved")
+			d.tell("saved " + d.Names.Name(d.result.Coordinator))
 		} else {
 			d.tell("unsaved")
 		}

@@ -12,7 +12,7 @@ import (
 // directory. Under --failover that may have changed since any file was saved, so
 // the question goes to the ringlead beside this program, which asks a majority.
 func IsCoordinator(node string) (bool, error) {
-	s, err := Load(node + Suffix)
+	s, err := Load(Path("", node))
 	if !s.Has(Term) {
 		return s.Get(Coordinator) == node, err
 	}

@@ -15,8 +15,10 @@ import (
 	"ringcat/internal/common/files"
 )
 
-// Suffix follows a node's name in the name of its file.
-const Suffix = ".snapshot"
+const suffix = ".snapshot"
+
+// Path is a node's file in a folder, which is "" for the working directory.
+func Path(dir, node string) string { return filepath.Join(dir, node+suffix) }
 
 // Load reads a file.
 func Load(path string) (Snapshot, error) {
@@ -55,6 +57,7 @@ func CanSave(path string) error {
 }
 
 // Save replaces the file, atomically and durably. If it fails, the old one is whole.
+// It is for a program that catches its signals; others use SaveUninterrupted.
 func (s Snapshot) Save(path string) error {
 	content, err := s.Format()
 	if err != nil {
@@ -63,21 +66,19 @@ func (s Snapshot) Save(path string) error {
 	if err := CanSave(path); err != nil {
 		return err
 	}
-	release := holdSignals()
-	defer release()
 	return saveError(path, files.Replace(path, []byte(content)))
 }
 
-// holdSignals puts off Ctrl-C and TERM, which would leave the temporary file.
-func holdSignals() (release func()) {
+// SaveUninterrupted puts off Ctrl-C and TERM, which would leave the temporary file.
+func (s Snapshot) SaveUninterrupted(path string) error {
 	held := make(chan os.Signal, 1)
 	signal.Notify(held, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	return func() {
-		signal.Stop(held)
-		if len(held) > 0 {
-			_ = syscall.Kill(os.Getpid(), (<-held).(syscall.Signal))
-		}
+	err := s.Save(path)
+	signal.Stop(held)
+	if len(held) > 0 {
+		_ = syscall.Kill(os.Getpid(), (<-held).(syscall.Signal))
 	}
+	return err
 }
 
 // saveError names the snapshot, not the temporary file.

@@ -53,7 +53,7 @@ type File struct {
 
 func (d Folder) read(id cluster.ID) File {
 	f := File{Node: d.Ring.Name(id)}
-	s, modified, err := LoadWithTime(filepath.Join(d.Path, f.Node+Suffix))
+	s, modified, err := LoadWithTime(Path(d.Path, f.Node))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		f.State = missing
@@ -110,7 +110,7 @@ func RingNamedIn(dir string) (*cluster.Ring, error) {
 	var b cluster.Builder // its errors are repeats, and names that no node has
 	var coordinators []string
 	for _, entry := range entries {
-		name, found := strings.CutSuffix(entry.Name(), Suffix)
+		name, found := strings.CutSuffix(entry.Name(), suffix)
 		if !found || b.Add(name, "") != nil {
 			continue
 		}

@@ -28,7 +28,7 @@ func Update(path string, change func(old Snapshot) (Snapshot, error)) error {
 	if err != nil {
 		return err
 	}
-	return s.Save(path)
+	return s.SaveUninterrupted(path)
 }
 
 // Confirm records that a winner is about to start the command of --coordinator-only.
