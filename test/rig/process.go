@@ -5,11 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"ringcat/internal/common/proc"
 )
 
 // A Process is a command in a process group of its own, with its own TMPDIR.
@@ -95,7 +98,7 @@ func (p *Process) End() int {
 		p.t.Fatalf("did not end: %v", p)
 	}
 	// Ctrl-C ends a pipeline's processes by itself, a moment after their shell.
-	if !Eventually(func() bool { return syscall.Kill(-p.Process.Pid, 0) != nil }) {
+	if !Eventually(p.groupHasEnded) {
 		p.SignalGroup(syscall.SIGKILL)
 		p.t.Errorf("left a process: %v", p)
 	}
@@ -104,6 +107,17 @@ func (p *Process) End() int {
 		p.t.Errorf("left %s: %v", left, p)
 	}
 	return p.ProcessState.ExitCode()
+}
+
+// groupHasEnded does not count a zombie, which process 1 may be slow to collect.
+func (p *Process) groupHasEnded() bool {
+	if syscall.Kill(-p.Process.Pid, 0) != nil {
+		return true
+	}
+	table, err := proc.List()
+	members := slices.DeleteFunc(table, func(each proc.Process) bool { return each.Group != p.Process.Pid })
+	lives := func(each proc.Process) bool { return !each.IsZombie || each.Threads > 1 }
+	return err == nil && len(members) > 0 && !slices.ContainsFunc(members, lives)
 }
 
 // Stop signals the process alone, and is then End. Only KILL may leave a temporary file.
