@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 
+	"ringcat/internal/common/arg"
 	"ringcat/internal/netcat/proxy"
 	"ringcat/internal/netcat/sock"
 )
@@ -64,7 +65,7 @@ func (o *options) table() []section {
 			{name: "O", value: "BYTES", help: "Send buffer size", set: number(&o.Socket.SendBuffer, 1, 1<<30)},
 			{name: "M", value: "TTL", help: "Outgoing TTL", set: number(&o.Socket.TTL, 0, 255)},
 			{name: "m", value: "TTL", help: "Lowest incoming TTL", set: number(&o.Socket.MinTTL, 0, 255)},
-			{name: "T", value: "TOS", help: "Type of service: a number or a keyword", set: parsed(&o.Socket.TOS, sock.ParseTOS)},
+			{name: "T", value: "TOS", help: "Type of service: a number or a keyword", set: arg.Into(&o.Socket.TOS, sock.ParseTOS)},
 		}},
 		{"Listening", []flag{
 			{name: "l listen", help: "Listen for one caller", set: count(&o.listens), notWith: "z x proxy send"},
@@ -79,22 +80,22 @@ func (o *options) table() []section {
 		{"Proxies", []flag{
 			{name: "x", value: "HOST[:PORT]", help: "Connect through a proxy, by default SOCKS 5", set: word(&o.proxy), notWith: "u U s"},
 			{name: "proxy", value: "HOST[:PORT]", help: "The same, by default HTTP", set: word(&o.proxy), notWith: "u U"},
-			{name: "X proxy-type", value: "TYPE", help: "5 or 4 for SOCKS, or connect for HTTP", set: parsed(&o.protocol, proxy.ParseProtocol), choices: "5 4 connect"},
+			{name: "X proxy-type", value: "TYPE", help: "5 or 4 for SOCKS, or connect for HTTP", set: arg.Into(&o.protocol, proxy.ParseProtocol), choices: "5 4 connect"},
 			{name: "P", value: "USER", help: "Log in, asking for the password", set: word(&o.proxyUser)},
 			{name: "proxy-auth", value: "LOGIN", help: "Log in as USER:PASSWORD", set: word(&o.login)},
-			{name: "proxy-dns", value: "WHO", help: "Who looks the host up: remote, local, both or none", set: parsed(&o.proxyDNS, parseProxyDNS), choices: proxyDNSChoices},
+			{name: "proxy-dns", value: "WHO", help: "Who looks the host up: remote, local, both or none", set: arg.Into(&o.proxyDNS, parseProxyDNS), choices: proxyDNSChoices},
 		}},
 		{"Keys and TLS", []flag{
 			{name: "key", value: "FILE", help: "Encrypt; talk only to ends with this secret; status 0 only if the receiver wrote out every byte", set: word(&o.keyFile), notWith: notKeyed},
-			{name: "job", value: "NAME", help: "Talk only to ends with this NAME", set: parsed(&o.job, parseJob), notWith: notKeyed},
+			{name: "job", value: "NAME", help: "Talk only to ends with this NAME", set: arg.Into(&o.job, parseJob), notWith: notKeyed},
 			{name: "tls", help: "TLS client that verifies the server"},
 			{name: "ssl", help: "TLS client or listener that verifies nothing"},
 			{name: "ssl-verify", help: "--ssl, and verify the server"},
-			{name: "ssl-trustfile", value: "FILE", help: "Verify, and trust these certificates", set: parsed(&o.tls.TrustFile, parseFileName)},
-			{name: "ssl-cert", value: "FILE", help: "This end's certificate", set: parsed(&o.tls.CertFile, parseFileName)},
-			{name: "ssl-key", value: "FILE", help: "Its private key", set: parsed(&o.tls.KeyFile, parseFileName), needs: "ssl-cert"},
+			{name: "ssl-trustfile", value: "FILE", help: "Verify, and trust these certificates", set: arg.Into(&o.tls.TrustFile, arg.FileName)},
+			{name: "ssl-cert", value: "FILE", help: "This end's certificate", set: arg.Into(&o.tls.CertFile, arg.FileName)},
+			{name: "ssl-key", value: "FILE", help: "Its private key", set: arg.Into(&o.tls.KeyFile, arg.FileName), needs: "ssl-cert"},
 			{name: "ssl-servername", value: "NAME", help: "Ask for this name in place of HOST", set: word(&o.tls.ServerName)},
-			{name: "ssl-alpn", value: "LIST", help: "Offer these protocols", set: parsed(&o.tls.Protocols, parseALPN)},
+			{name: "ssl-alpn", value: "LIST", help: "Offer these protocols", set: arg.Into(&o.tls.Protocols, parseALPN)},
 		}},
 		{"Ending (TIME is 2, 0.5, 500ms or 3m)", []flag{
 			{name: "N", help: "Shutdown the sending side after EOF on stdin"},
@@ -102,7 +103,7 @@ func (o *options) table() []section {
 			{name: "until-close", help: "-N, and end when the peer closes, stdin open or not"},
 			{name: "send-only", help: "End after EOF on stdin, and print nothing", set: on(&o.Rules.SendOnly), notWith: "d until-close"},
 			{name: "strict", help: "Fail after any reset, cut by -w, or unfinished input", set: on(&o.Rules.Strict)},
-			{name: "q", value: "TIME", help: "-N, and wait TIME before quitting", set: parsed(&o.Quit, parseQuit)},
+			{name: "q", value: "TIME", help: "-N, and wait TIME before quitting", set: arg.Into(&o.Quit, parseQuit)},
 			{name: "w", value: "TIME", help: "Limit connecting, and silence once connected", set: seconds(&o.wait)},
 			{name: "G wait", value: "TIME", help: "Limit only connecting", set: seconds(&o.ConnectLimit)},
 			{name: "idle-timeout", value: "TIME", help: "Limit only silence", set: seconds(&o.Rules.Idle)},

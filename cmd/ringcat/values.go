@@ -16,35 +16,28 @@ import (
 
 // The functions down to number each make the setter of a flag.
 
-func parsed[T any](to *T, parse func(string) (T, error)) func(string) error {
-	return func(s string) (err error) {
-		*to, err = parse(s)
-		return err
-	}
-}
-
 func assign[T any](to *T, value T) func(string) error {
-	return parsed(to, func(string) (T, error) { return value, nil })
+	return arg.Into(to, func(string) (T, error) { return value, nil })
 }
 
 func on(to *bool) func(string) error { return assign(to, true) }
 
 func count(to *int) func(string) error {
-	return parsed(to, func(string) (int, error) { return *to + 1, nil })
+	return arg.Into(to, func(string) (int, error) { return *to + 1, nil })
 }
 
 func word(to *string) func(string) error {
-	return parsed(to, func(s string) (string, error) { return s, nil })
+	return arg.Into(to, func(s string) (string, error) { return s, nil })
 }
 
 func list(to *[]string) func(string) error {
-	return parsed(to, func(s string) ([]string, error) { return append(*to, s), nil })
+	return arg.Into(to, func(s string) ([]string, error) { return append(*to, s), nil })
 }
 
 func seconds(to *time.Duration) func(string) error { return (*arg.Seconds)(to).Set }
 
 func number(to *int, least, most int) func(string) error {
-	return parsed(to, func(s string) (int, error) {
+	return arg.Into(to, func(s string) (int, error) {
 		n, err := strconv.Atoi(s)
 		if err != nil || n < least || n > most {
 			return 0, fmt.Errorf("want a number from %d to %d", least, most)
@@ -81,11 +74,4 @@ func parseALPN(s string) ([]string, error) {
 		return nil, errors.New("want names of protocols with commas between them, such as h2,http/1.1")
 	}
 	return protocols, nil
-}
-
-func parseFileName(s string) (string, error) {
-	if s == "" {
-		return "", errors.New("want the name of a file")
-	}
-	return s, nil
 }

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"ringcat/internal/cluster"
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/cli"
+	"ringcat/internal/common/text"
 )
 
 var checkVerb = &cli.Verb{
@@ -19,10 +19,7 @@ var checkVerb = &cli.Verb{
 	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).checkConfiguration },
 }
 
-func (c *call) checkConfiguration(operands []string) error {
-	if err := cli.AtMost(0, operands); err != nil {
-		return err
-	}
+func (c *call) checkConfiguration([]string) error {
 	r, err := c.config.Endpoints()
 	if err != nil {
 		return err
@@ -40,8 +37,7 @@ func (c *call) checkConfiguration(operands []string) error {
 }
 
 func drawRing(r *cluster.Ring, self cluster.ID) []string {
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	var rows []string
 	for id := range cluster.ID(r.Size()) {
 		edge := "|  "
 		if id == 0 {
@@ -49,14 +45,9 @@ func drawRing(r *cluster.Ring, self cluster.ID) []string {
 		}
 		node := r.Nodes[id]
 		place := strings.TrimSpace(fmt.Sprintf("%s port %d", node.Address, node.Port))
-		fmt.Fprintf(columns, "%s %s\t%s\t%s\n", edge, node.Name, place, strings.Join(remarksOn(r, id, self), ", "))
+		rows = append(rows, fmt.Sprintf("%s %s\t%s\t%s", edge, node.Name, place, strings.Join(remarksOn(r, id, self), ", ")))
 	}
-	_ = columns.Flush() // writing to a strings.Builder cannot fail
-	var lines []string
-	for line := range strings.Lines(table.String()) {
-		lines = append(lines, strings.TrimRight(line, " \n"))
-	}
-	return append(lines, "'---'", fmt.Sprintf("A decision needs %d of %d.", r.Quorum, r.Size()))
+	return []string{text.Columns(rows) + "'---'", fmt.Sprintf("A decision needs %d of %d.", r.Quorum, r.Size())}
 }
 
 // remarksOn lists what sets a node apart from the rest.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/study/draw"
 	"ringcat/internal/study/trace"
@@ -27,9 +28,9 @@ ringctl draw --clocks vector --grep token run.jsonl`,
 		f.BoolVar(&d.svg, "svg", false, "write the space-time diagram as an SVG picture")
 		f.BoolVar(&d.ring, "ring", false, "write an SVG picture of the nodes in a circle, in a panel for each stage or unit of time")
 		f.BoolVar(&d.html, "html", false, "write a page that plays the circle beside the space-time diagram")
-		f.Func("grep", "draw only the messages and printed lines that match this `regex`", into(&d.Grep, regexp.Compile))
+		f.Func("grep", "draw only the messages and printed lines that match this `regex`", arg.Into(&d.Grep, regexp.Compile))
 		cli.OneOf(f, &d.Clocks, "clocks", "show the logical clock of each event: `lamport|vector`", draw.Lamport, draw.Vector)
-		f.Func("tick", "with --clocks, a printed line that matches this `regex` is an event too", into(&d.Tick, regexp.Compile))
+		f.Func("tick", "with --clocks, a printed line that matches this `regex` is an event too", arg.Into(&d.Tick, regexp.Compile))
 		cli.OneOf(f, &d.By, "by", "what a panel shows: `stage|time` (default: stage for --ring, if there are stages)", draw.ByStage, draw.ByTime)
 		f.Func("only", "draw only the stages, times or rounds `N[-M]`", d.Only.Set)
 		f.BoolVar(&d.NoSnapshot, "no-snapshot", false, "leave out the snapshot's bars and marks")

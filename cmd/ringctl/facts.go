@@ -21,10 +21,7 @@ var selfVerb = &cli.Verb{
 	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).printSelf },
 }
 
-func (c *call) printSelf(operands []string) error {
-	if err := cli.AtMost(0, operands); err != nil {
-		return err
-	}
+func (c *call) printSelf([]string) error {
 	r, self, err := c.config.Self()
 	if err != nil {
 		return err
@@ -40,10 +37,7 @@ var portVerb = &cli.Verb{
 	Define:  func(c *cli.Call) cli.Action { return configure(c, config.Rules).printPort },
 }
 
-func (c *call) printPort(operands []string) error {
-	if err := cli.AtMost(0, operands); err != nil {
-		return err
-	}
+func (c *call) printPort([]string) error {
 	port, err := ownPort(c.config)
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/arg"
 	"ringcat/internal/common/cli"
 	"ringcat/internal/common/fault"
 	"ringcat/internal/common/text"
@@ -33,9 +33,9 @@ ringctl sim --algorithm ring --explore 10000`,
 		p := series.NewPlan(c)
 		defineSimRing(c.Flags, p)
 		defineSimRuns(c.Flags, p)
-		return func(operands []string) error {
+		return func([]string) error {
 			p.Explore = c.Flags.Changed("explore")
-			err := cmp.Or(cli.AtMost(0, operands), checkSimConflicts(c.Flags), readSimElect(c.Flags, p))
+			err := cmp.Or(checkSimConflicts(c.Flags), readSimElect(c.Flags, p))
 			if err != nil {
 				return cli.Exit{Status: 2, Err: err}
 			}
@@ -54,7 +54,7 @@ func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
 	cli.OneOf(f, &p.Order, "order", "the `order` of the ids 1..N: ascending, descending, random, worst or best",
 		sim.Ascending, sim.Descending, sim.Random, sim.Worst, sim.Best)
 	f.Func("ids", "these `numbers` round the ring, as in 3,1,4, in place of --size and --order", intoList(&p.IDs, sim.ParseNumber))
-	f.Func("nodes", "the ring of this nodes `file`, in place of --size and --order", into(&p.NodesFile, fileName))
+	f.Func("nodes", "the ring of this nodes `file`, in place of --size and --order", arg.Into(&p.NodesFile, arg.FileName))
 	f.Var(&p.Elect, "elect", "which id wins")
 	cli.Offer(f, "elect", string(cluster.Highest), string(cluster.Lowest))
 	f.Var(elect.Choice[*elect.Mode]{Table: elect.Modes, Row: &p.Base.Mode}, "snapshot", strings.Join(elect.Names(elect.Modes), ", "))
@@ -66,8 +66,8 @@ func defineSimRing(f *pflag.FlagSet, p *series.Plan) {
 }
 
 func defineSimRuns(f *pflag.FlagSet, p *series.Plan) {
-	f.Func("seed", "the `number` behind all that is random (default 1)", into(&p.Base.Seed, sim.ParseNumber))
-	setRuns := into(&p.Runs, func(value string) (int, error) { return parseCount(value, series.MostRuns) })
+	f.Func("seed", "the `number` behind all that is random (default 1)", arg.Into(&p.Base.Seed, sim.ParseNumber))
+	setRuns := arg.Into(&p.Runs, func(value string) (int, error) { return parseCount(value, series.MostRuns) })
 	f.Func("runs", "give the means of `N` runs, with a seed each", setRuns)
 	f.Func("explore", "try `N` random schedules of faults, and stop at a broken promise", setRuns)
 	f.BoolVar(&p.Base.Reorder, "reorder", false, "let messages on a link overtake; implies --delay random")
@@ -77,28 +77,13 @@ func defineSimRuns(f *pflag.FlagSet, p *series.Plan) {
 	f.BoolVar(&p.JSON, "json", false, "write a line of JSON for each algorithm and size")
 	f.BoolVar(&p.CSV, "csv", false, "write CSV")
 	f.BoolVar(&p.Plot, "svg", false, "write a plot of messages against n")
-	f.Func("trace", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report", into(&p.Trace, fileName))
+	f.Func("trace", "write the run to this `file` for ringctl draw; with -, to stdout in place of the report", arg.Into(&p.Trace, arg.FileName))
 	f.BoolVar(&p.Force, "force", false, "run it however long it takes")
 }
 
-// into makes a flag's setter of a function that parses its value.
-func into[T any](target *T, parse func(string) (T, error)) func(string) error {
-	return func(value string) (err error) {
-		*target, err = parse(value)
-		return err
-	}
-}
-
-// intoList is into for values with commas between them.
+// intoList is arg.Into for values with commas between them.
 func intoList[T any](target *[]T, parse func(string) (T, error)) func(string) error {
-	return into(target, func(value string) ([]T, error) { return fault.ParseList(value, parse) })
-}
-
-func fileName(value string) (string, error) {
-	if value == "" {
-		return "", errors.New("want the name of a file")
-	}
-	return value, nil
+	return arg.Into(target, func(value string) ([]T, error) { return fault.ParseList(value, parse) })
 }
 
 func parseCount(value string, most uint64) (int, error) {

@@ -109,10 +109,7 @@ var applyVerb = &cli.Verb{
 	Example: "echo db4 >>nodes && ringlead apply",
 	Define: func(c *cli.Call) cli.Action {
 		self := selfFlag(c)
-		return func(operands []string) error {
-			if err := cli.AtMost(0, operands); err != nil {
-				return err
-			}
+		return func([]string) error {
 			if err := change(c, *self, control.Request{Verb: control.Apply}); err != nil {
 				return err
 			}

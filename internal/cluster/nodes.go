@@ -118,10 +118,10 @@ type Builder struct {
 	taken map[Node]string // the name at each host and port
 }
 
-// Add appends a node. The endpoint is ADDRESS[:PORT], or empty.
-func (b *Builder) Add(name, endpoint string) error { return b.add(name, endpoint, Node{}) }
+// Add appends a node that has only a name.
+func (b *Builder) Add(name string) error { return b.add(name, "", Node{}) }
 
-// add appends a node, which has its settings already.
+// add appends a node, which has its settings already. The endpoint is ADDRESS[:PORT], or empty.
 func (b *Builder) add(name, endpoint string, node Node) error {
 	if len(b.nodes) == MaxNodes {
 		return hostlist.ErrTooMany

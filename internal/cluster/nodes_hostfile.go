@@ -47,7 +47,7 @@ func (b *Builder) addOnce(entry string) error {
 	if b.has(name) {
 		return nil
 	}
-	return b.Add(name, "")
+	return b.Add(name)
 }
 
 // resemblesHostFile reports whether a line has one of the forms that only a host file allows.

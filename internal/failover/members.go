@@ -47,7 +47,7 @@ func ringOf(members []node.Member) *cluster.Ring {
 	var b cluster.Builder
 	hosts := map[string]string{}
 	for _, m := range members {
-		_ = b.Add(m.Name, "")
+		_ = b.Add(m.Name)
 		hosts[m.Name], _ = endpoint(m.Address)
 	}
 	r := b.Ring(cluster.Highest)

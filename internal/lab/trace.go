@@ -110,7 +110,7 @@ var startsLikeRingLine = regexp.MustCompile(`^\s*[EC]\s*\[`)
 func malformedAmong(names Names) func(line string) bool {
 	var builder cluster.Builder
 	for _, name := range names {
-		_ = builder.Add(name, "") // the names come from a ring
+		_ = builder.Add(name) // the names come from a ring
 	}
 	nodes := builder.Ring(cluster.Highest)
 	return func(line string) bool {

@@ -1,5 +1,5 @@
-// Package arg reads the values that people type: ports and times. Numbers are
-// always decimal, so 010 is ten and 0x50 is an error.
+// Package arg reads the values that people type, such as ports and times. Numbers
+// are always decimal, so 010 is ten and 0x50 is an error.
 package arg
 
 import (
@@ -25,6 +25,22 @@ func Port(s string) (uint16, error) {
 		return 0, fmt.Errorf("port %.40q is out of range: use 1 to 65535", s)
 	}
 	return uint16(n), nil
+}
+
+// FileName refuses the empty name that an unset variable gives.
+func FileName(s string) (string, error) {
+	if s == "" {
+		return "", errors.New("want the name of a file")
+	}
+	return s, nil
+}
+
+// Into makes a flag's setter of a function that parses its value.
+func Into[T any](target *T, parse func(string) (T, error)) func(string) error {
+	return func(value string) (err error) {
+		*target, err = parse(value)
+		return err
+	}
 }
 
 // Seconds is a flag value for a time: 2, 0.5, 500ms or 3m.

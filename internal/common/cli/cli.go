@@ -122,6 +122,9 @@ func (p *Program) runVerb(c *Call, verb *Verb, args []string) error {
 			return err
 		}
 	}
+	if verb.Operands == "" && c.Flags.NArg() > 0 {
+		return AtMost(0, c.Flags.Args())
+	}
 	return action(c.Flags.Args())
 }
 

@@ -101,11 +101,15 @@ func SyncFolder(path string) error {
 // Inherited is a descriptor that the caller opened for this program, or nil if
 // it did not. The program's own children will not get it.
 func Inherited(descriptor int) *os.File {
-	// A descriptor that Go has opened for itself is close-on-exec.
-	flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
-	if err != nil || flags&unix.FD_CLOEXEC != 0 {
+	if !IsInherited(descriptor) {
 		return nil
 	}
 	syscall.CloseOnExec(descriptor)
 	return os.NewFile(uintptr(descriptor), fmt.Sprint("descriptor ", descriptor))
+}
+
+// IsInherited tells such a descriptor from one that Go has opened for itself, which is close-on-exec.
+func IsInherited(descriptor int) bool {
+	flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC == 0
 }

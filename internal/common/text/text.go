@@ -9,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -128,6 +129,29 @@ func Printable(s string) string {
 			out.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
 		}
 		s = s[size:]
+	}
+	return out.String()
+}
+
+// FirstBytes is a writer that keeps the start of what it is given, and drops the rest.
+type FirstBytes struct {
+	Room int
+	Kept []byte
+}
+
+func (f *FirstBytes) Write(p []byte) (int, error) {
+	f.Kept = append(f.Kept, p[:min(len(p), f.Room-len(f.Kept))]...)
+	return len(p), nil
+}
+
+// Columns lines up the cells of rows that have tabs between them.
+func Columns(rows []string) string {
+	var padded, out strings.Builder
+	w := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, strings.Join(rows, "\n"))
+	w.Flush()
+	for line := range strings.Lines(padded.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 	return out.String()
 }

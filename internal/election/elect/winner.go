@@ -60,7 +60,8 @@ func (p *Process) doubtsWinner(cutShort bool) bool {
 }
 
 // isWinnerBack reports whether the winner that this node stays for has been
-// restarted, and asks for the result.
+// restarted, and asks for the result. Only that message still reaches a machine
+// that is done, where repeatFor answers it.
 func (p *Process) isWinnerBack(m Message) bool {
 	return m.Kind == repeatRequest && p.doubtsWinner(false) && m.From == p.decision.Coordinator
 }

@@ -17,7 +17,7 @@ import (
 func wireFor(s *sim.Scenario) elect.Wire {
 	var b cluster.Builder
 	for _, id := range s.Nodes.IDs {
-		must(0, b.Add("n"+strconv.FormatUint(id, 10), ""))
+		must(0, b.Add("n"+strconv.FormatUint(id, 10)))
 	}
 	return elect.Wire{Names: b.Ring(s.Nodes.Elect), Algorithm: s.Algorithm, Mode: s.Mode}
 }

@@ -62,7 +62,7 @@ func FromLine(s string, order cluster.Order) (*cluster.Ring, error) {
 	}
 	var b cluster.Builder
 	for name := range strings.SplitSeq(names, ",") {
-		if err := b.Add(strings.TrimSpace(name), ""); err != nil {
+		if err := b.Add(strings.TrimSpace(name)); err != nil {
 			return nil, err
 		}
 	}

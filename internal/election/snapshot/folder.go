@@ -111,7 +111,7 @@ func RingNamedIn(dir string) (*cluster.Ring, error) {
 	var coordinators []string
 	for _, entry := range entries {
 		name, found := strings.CutSuffix(entry.Name(), suffix)
-		if !found || b.Add(name, "") != nil {
+		if !found || b.Add(name) != nil {
 			continue
 		}
 		s, _, _ := LoadWithTime(filepath.Join(dir, entry.Name())) // a fault gets its row later
@@ -121,13 +121,13 @@ func RingNamedIn(dir string) (*cluster.Ring, error) {
 			continue
 		}
 		for _, node := range named.Nodes {
-			_ = b.Add(node.Name, "")
+			_ = b.Add(node.Name)
 		}
 	}
 	known := b.Ring(cluster.Highest)
 	for _, coordinator := range coordinators {
 		if _, err := known.Find(coordinator); err != nil { // it may be short for a node that is known
-			_ = b.Add(coordinator, "")
+			_ = b.Add(coordinator)
 		}
 	}
 	if known.Size() == 0 {

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"ringcat/internal/cluster/config"
 	"ringcat/internal/common/files"
 	"ringcat/internal/failover/lease"
@@ -101,8 +99,7 @@ func descriptors(ours ...*os.File) (table []uintptr, args []string) {
 	table = []uintptr{0, 1, 2}
 	for len(ours) > 0 {
 		number := len(table)
-		flags, err := unix.FcntlInt(uintptr(number), unix.F_GETFD, 0)
-		if err == nil && flags&unix.FD_CLOEXEC == 0 {
+		if files.IsInherited(number) {
 			table = append(table, uintptr(number))
 			continue
 		}

@@ -58,7 +58,7 @@ func (c Check) Watch(ctx context.Context, warn func(error)) error {
 func (c Check) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Period)
 	defer cancel()
-	var output firstBytes
+	output := text.FirstBytes{Room: 200}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", c.Line)
 	cmd.Env = c.Env
 	cmd.Stdout = &output
@@ -70,16 +70,17 @@ func (c Check) run(ctx context.Context) error {
 	}
 	_ = cmd.Wait() // its state says more
 	endGroup(cmd.Process.Pid)
+	printed := strings.TrimSpace(string(output.Kept))
 
 	switch {
 	case cmd.ProcessState.Success():
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("it took more than %v", c.Period)
-	case output.text() == "":
+	case printed == "":
 		return errors.New(cmd.ProcessState.String())
 	}
-	return fmt.Errorf("%v, after printing %s", cmd.ProcessState, text.Excerpt(output.text()))
+	return fmt.Errorf("%v, after printing %s", cmd.ProcessState, text.Excerpt(printed))
 }
 
 // endGroup kills a group, and collects those of it that this process has adopted.
@@ -94,14 +95,3 @@ func endGroup(group int) {
 		}
 	}()
 }
-
-// firstBytes keeps the start of what is written to it.
-type firstBytes []byte
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	const most = 200
-	*b = append(*b, p[:min(len(p), most-len(*b))]...)
-	return len(p), nil
-}
-
-func (b *firstBytes) text() string { return strings.TrimSpace(string(*b)) }

@@ -127,14 +127,14 @@ func (r *router) carryOut(o order, target Target) (reply string, err error) {
 	case o.fault != nil:
 		return "", o.fault
 	case r.asks && strings.HasPrefix(o.Text, route.QuestionMark):
-		heard := &firstBytes{room: text.MaxLine}
+		heard := &text.FirstBytes{Room: text.MaxLine}
 		err = r.sender.deliver(target, o.Text, leaveLine, heard)
-		reply, _, _ = strings.Cut(string(heard.kept), "\n")
+		reply, _, _ = strings.Cut(string(heard.Kept), "\n")
 		return reply, err
 	case r.keeper != nil:
 		return "", r.keeper.deliver(target, o.Text)
 	}
-	return "", r.sender.deliver(target, o.Text, leaveLine, &firstBytes{room: longestNotice})
+	return "", r.sender.deliver(target, o.Text, leaveLine, &text.FirstBytes{Room: longestNotice})
 }
 
 // next takes a target's oldest order. If there is none, the target's goroutine must end.

@@ -87,7 +87,7 @@ func (s *Sender) readLine(in io.Reader) (string, error) {
 // offer makes one attempt for Send. Some nc never close, so a plain peer that
 // holds the connection counts as having taken the line.
 func (s *Sender) offer(target Target, line string) error {
-	heard := &firstBytes{room: longestNotice}
+	heard := &text.FirstBytes{Room: longestNotice}
 	if s.Key != nil || s.Strict {
 		return s.deliver(target, line, withdrawLine, heard)
 	}
@@ -98,19 +98,8 @@ func (s *Sender) offer(target Target, line string) error {
 	return err
 }
 
-// firstBytes keeps the start of what a listener says, and drops the rest.
-type firstBytes struct {
-	room int
-	kept []byte
-}
-
-func (f *firstBytes) Write(p []byte) (int, error) {
-	f.kept = append(f.kept, p[:min(len(p), f.room-len(f.kept))]...)
-	return len(p), nil
-}
-
 // deliver makes one attempt.
-func (s *Sender) deliver(target Target, line string, silence afterSilence, heard *firstBytes) error {
+func (s *Sender) deliver(target Target, line string, silence afterSilence, heard *text.FirstBytes) error {
 	conn, err := s.Dialer.Dial(target.Host, target.Port)
 	if err != nil {
 		return err
@@ -131,7 +120,7 @@ func (s *Sender) deliver(target Target, line string, silence afterSilence, heard
 	return err
 }
 
-func (s *Sender) exchange(conn sock.Conn, line string, heard *firstBytes) error {
+func (s *Sender) exchange(conn sock.Conn, line string, heard *text.FirstBytes) error {
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
 	if s.Key != nil {
 		return s.exchangeKeyed(conn, line, heard)
@@ -143,7 +132,7 @@ func (s *Sender) exchange(conn sock.Conn, line string, heard *firstBytes) error 
 	_ = conn.(*net.TCPConn).CloseWrite() // if the peer has reset, the read says so
 	_ = conn.SetDeadline(time.Now().Add(s.Wait))
 	_, err := io.Copy(heard, conn)
-	return cmp.Or(noticeIn(heard.kept), unsent, receiptError(err))
+	return cmp.Or(noticeIn(heard.Kept), unsent, receiptError(err))
 }
 
 func (s *Sender) exchangeKeyed(conn sock.Conn, line string, heard io.Writer) error {

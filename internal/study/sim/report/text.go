@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"ringcat/internal/cluster"
+	"ringcat/internal/common/text"
 	"ringcat/internal/study/sim"
 )
 
@@ -29,7 +29,7 @@ func Table(rows []Row) string {
 		}
 		lines = append(lines, strings.Join(cells, "\t"))
 	}
-	return columns(lines)
+	return text.Columns(lines)
 }
 
 func coordinatorCell(r Row) string {
@@ -62,7 +62,7 @@ func Run(row Row, s *sim.Scenario, r *sim.Result) string {
 	if left := r.Left(); left != nil {
 		lines = append(lines, "candidates\t"+strings.Trim(fmt.Sprint(left), "[]")+" left after each stage")
 	}
-	return columns(slices.Concat(lines, fates(s, r), restarts(s, r), reasons(s, r)))
+	return text.Columns(slices.Concat(lines, fates(s, r), restarts(s, r), reasons(s, r)))
 }
 
 var endLabels = []struct {
@@ -153,15 +153,4 @@ func formula(f sim.Formula) string {
 // number rounds to two decimals, and drops those that are 0.
 func number(v float64) string {
 	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(v, 'f', 2, 64), "0"), ".")
-}
-
-func columns(lines []string) string {
-	var padded, out strings.Builder
-	w := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.Join(lines, "\n"))
-	w.Flush()
-	for line := range strings.Lines(padded.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return out.String()
 }
