@@ -35,6 +35,7 @@ func TestFaultySpecIsRefusedWithItsLine(t *testing.T) {
 		"run true\nstdout '('" + nodes:                    ":2: error parsing regexp",
 		"run true\nstdout 'x" + nodes:                     ":2: unterminated quoted",
 		"run true\nstdout \"a b\"" + nodes:                ":2: usage: stdout",
+		"run true\nstdout \"a\"" + nodes:                  ":2: double quotes would be",
 		"run true\nstdout -count=0 x" + nodes:             ":2: -count takes a number",
 		"run true\n! points 1" + nodes:                    ":2: ! cannot come before points",
 		"[short] run true" + nodes:                        ":1: no condition [short]",

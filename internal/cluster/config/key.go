@@ -54,7 +54,7 @@ func WriteKey(path string) error {
 	if _, err := io.ReadFull(generator, secret); err != nil {
 		return err
 	}
-	if err := files.CreatePrivate(path, fmt.Appendf(nil, "%x\n", secret)); err != nil {
+	if err := files.Create(path, fmt.Appendf(nil, "%x\n", secret), 0o600); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil

@@ -48,11 +48,11 @@ func ReplaceOpen(path string, content []byte, prepare func(*os.File)) (*os.File,
 	return f, nil
 }
 
-// CreatePrivate makes a file that only its owner can read, unless the name is
-// taken. Of several hosts that do so at once, on NFS too, one wins and the rest
-// get fs.ErrExist. Nobody sees the file before it is whole.
-func CreatePrivate(path string, content []byte) error {
-	f, err := writeBeside(path, content, 0o600)
+// Create makes a file, unless the name is taken. Of several hosts that do so at
+// once, on NFS too, one wins and the rest get fs.ErrExist. Nobody sees the file
+// before it is whole.
+func Create(path string, content []byte, mode os.FileMode) error {
+	f, err := writeBeside(path, content, mode)
 	if err != nil {
 		return err
 	}

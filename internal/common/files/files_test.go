@@ -96,7 +96,7 @@ func TestOneOfManyCreatorsWins(t *testing.T) {
 	for i := range cap(winners) {
 		creators.Go(func() {
 			content := fmt.Sprint("secret ", i)
-			err := CreatePrivate(path, []byte(content))
+			err := Create(path, []byte(content), 0o600)
 			if err == nil {
 				winners <- content
 			} else if !errors.Is(err, fs.ErrExist) {

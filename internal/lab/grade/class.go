@@ -45,7 +45,8 @@ type outcome struct {
 }
 
 // Grade prints the folders' grades in order, and gives the worst result. A fault
-// of the lab makes that Error, but stops no other folder.
+// of the lab makes that Error, but stops no other folder. So does the end of
+// ctx, for each folder that is not finished.
 func (c *Class) Grade(ctx context.Context) (worst Result, err error) {
 	outline := c.Assignment.Outline()
 	err = c.prepare(outline)
@@ -103,9 +104,6 @@ func (c *Class) gradeAll(ctx context.Context, o Outline) (grades []*Grade, worst
 	}
 	for _, next := range outcomes {
 		done := <-next
-		if ctx.Err() != nil {
-			return grades, Error, ctx.Err()
-		}
 		g := done.grade
 		if done.fault != nil {
 			c.Note(g.Folder + ": " + done.fault.Error())
@@ -131,18 +129,22 @@ func (c *Class) start(ctx context.Context, workers *sync.WaitGroup, o Outline) [
 	workers.Go(func() { machine.watch(ctx) })
 	queue := make(chan int, len(c.Folders))
 	outcomes := make([]chan outcome, len(c.Folders))
-	for i := range c.Folders {
+	reports, reportFaults := make([]string, len(c.Folders)), make([]error, len(c.Folders))
+	for i, folder := range c.Folders {
 		queue <- i
 		outcomes[i] = make(chan outcome, 1)
+		if c.ReportDir != "" {
+			reports[i], reportFaults[i] = claimReport(c.ReportDir, folder)
+		}
 	}
 	close(queue)
-	reports := placeReports(c.ReportDir, c.Folders)
 	for range min(c.Jobs, len(c.Folders)) {
 		workers.Go(func() {
 			for i := range queue {
 				g, fault := c.gradeOne(ctx, machine, c.Folders[i])
+				fault = cmp.Or(fault, reportFaults[i])
 				if c.ReportDir != "" && fault == nil {
-					fault = g.writeReport(reports[i], o)
+					fault = g.writeReport(reports[i], o, c.Only)
 				}
 				outcomes[i] <- outcome{g, fault}
 			}
@@ -155,8 +157,11 @@ func (c *Class) start(ctx context.Context, workers *sync.WaitGroup, o Outline) [
 func (c *Class) gradeOne(ctx context.Context, machine *Machine, folder string) (*Grade, error) {
 	var g *Grade
 	resolved, err := Resolve(folder)
-	if err == nil {
+	if err == nil && ctx.Err() == nil {
 		g, err = c.Assignment.Grade(ctx, machine, Submission{Folder: resolved, Only: c.Only, Scratch: c.scratch, Hidden: c.hiddenFrom(resolved)})
+	}
+	if g == nil && ctx.Err() != nil {
+		err = errors.New("the grading was interrupted")
 	}
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")

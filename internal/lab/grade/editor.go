@@ -22,8 +22,9 @@ func BlameEditor(folder, evidence string) string {
 			return nil
 		}
 		// Python takes CRLF in its stride, unless it is started by its #! line.
-		isShell := path.Ext(name) == ".sh"
-		wasRun := strings.Contains(evidence, "./"+name) || isShell && strings.Contains(evidence, path.Base(name))
+		wasNamed := strings.Contains(evidence, "./"+name)
+		isShell := path.Ext(name) == ".sh" || path.Ext(name) == "" && wasNamed
+		wasRun := wasNamed || isShell && strings.Contains(evidence, path.Base(name))
 		if !wasRun && !showsCR {
 			return nil
 		}

@@ -4,6 +4,7 @@ package grade
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"ringcat/internal/common/files"
 	"ringcat/internal/common/text"
 	"ringcat/internal/study/draw"
 	"ringcat/internal/study/trace"
@@ -20,49 +22,57 @@ import (
 // ownerFile says, in a report, which submission it is of.
 const ownerFile = ".submission"
 
-// A report is the folder that holds the evidence of one submission.
-type report struct {
-	dir   string
-	owner string // the way from the reports to the submission, which holds if both are moved
-}
+// claimReport gives the folder for a submission's report, which is named after it.
+// A name that another submission has, in this grading or any other, gets a number.
+func claimReport(reports, folder string) (string, error) {
+	const mostBytes = 200               // a file's name may have 255
+	absolute, _ := filepath.Abs(folder) // Resolve reports a failure
+	base := strings.NewReplacer(`\`, "_", "/", "_").Replace(text.Printable(filepath.Base(absolute)))
+	base = strings.ToValidUTF8(base[:min(len(base), mostBytes)], "")
 
-// isFree reports whether writing the report would replace none of another submission.
-func (r report) isFree() bool {
-	owner, err := os.ReadFile(filepath.Join(r.dir, ownerFile))
-	return err != nil || string(owner) == r.owner
-}
-
-// placeReports names each folder's report after the folder. A name that is taken,
-// now or by an earlier grading, gets a number.
-func placeReports(reportDir string, folders []string) []report {
-	const mostBytes = 200           // a file's name may have 255
-	parent, _ := Resolve(reportDir) // writing a report tells of a failure
-	var reports []report
-	for _, folder := range folders {
-		absolute, _ := filepath.Abs(folder) // grading it reports a failure
-		base := strings.NewReplacer(`\`, "_", "/", "_").Replace(text.Printable(filepath.Base(absolute)))
-		base = strings.ToValidUTF8(base[:min(len(base), mostBytes)], "")
-		resolved, _ := Resolve(folder)
-		owner, _ := filepath.Rel(parent, resolved)
-		r := report{filepath.Join(reportDir, base), owner + "\n"}
-		isChosen := func(other report) bool { return other.dir == r.dir }
-		for number := 2; slices.ContainsFunc(reports, isChosen) || !r.isFree(); number++ {
-			r.dir = filepath.Join(reportDir, fmt.Sprint(base, "-", number))
-		}
-		reports = append(reports, r)
+	from, fromErr := Resolve(reports)
+	to, toErr := Resolve(folder)
+	owner, err := filepath.Rel(from, to) // this holds if both are moved together
+	if err = cmp.Or(fromErr, toErr, err); err != nil {
+		return "", err
 	}
-	return reports
+	dir := filepath.Join(reports, base)
+	for number := 2; ; number++ {
+		isOurs, err := claim(dir, owner+"\n")
+		if isOurs || err != nil {
+			return dir, err
+		}
+		dir = filepath.Join(reports, fmt.Sprint(base, "-", number))
+	}
 }
 
-// writeReport fills a folder with the findings, and with each run's log, trace and diagram.
-func (g *Grade) writeReport(to report, o Outline) error {
-	dir := to.dir
-	err := errors.Join(os.MkdirAll(dir, 0o777), removeRuns(dir, o))
-	if err != nil {
-		return err
+// claim reports whether a report is the owner's, or has now become so.
+func claim(dir, owner string) (bool, error) {
+	mark := filepath.Join(dir, ownerFile)
+	err := os.MkdirAll(dir, 0o777)
+	if err == nil {
+		err = files.Create(mark, []byte(owner), 0o666)
+	}
+	if !errors.Is(err, fs.ErrExist) {
+		return err == nil, err
+	}
+	found, err := os.ReadFile(mark)
+	return string(found) == owner, err
+}
+
+// writeReport fills a folder with the findings, and with each run's log, trace and
+// diagram. A grading of only some checks adds to what is there.
+func (g *Grade) writeReport(dir string, o Outline, only []string) (err error) {
+	const findingsFile = "findings.txt"
+	var findings []byte
+	if len(only) == 0 {
+		err = removeRuns(dir, o)
+	} else {
+		findings, _ = os.ReadFile(filepath.Join(dir, findingsFile)) // there may be none
+		findings = fmt.Appendf(findings, "# With --only %s\n", strings.Join(only, " --only "))
 	}
 	write := func(name string, content []byte) error { return os.WriteFile(filepath.Join(dir, name), content, 0o666) }
-	err = errors.Join(write(ownerFile, []byte(to.owner)), write("findings.txt", []byte(g.text())))
+	err = errors.Join(err, write(findingsFile, append(findings, g.text()...)))
 	for _, r := range g.Runs {
 		err = errors.Join(err, write(r.Name+".txt", []byte(r.Log)))
 		if len(r.Trace) > 0 {

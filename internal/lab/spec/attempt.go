@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -119,7 +120,7 @@ func whyRunFailed(t *trial.Trial, result *lab.Result) string {
 const executeCommand = "execute"
 
 // execute runs a program of the check's own. One that fails speaks for itself, with
-// the last line that it printed. One that did not start or was killed has judged nothing.
+// the last line of each of its streams. One that did not start or was killed has judged nothing.
 // One that broke may have met either a bug of its own or the submission's odd output.
 func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string) error {
 	err := ts.Exec(args[0], args[1:]...)
@@ -129,11 +130,12 @@ func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string
 		return a.fault
 	}
 	complaint := strings.TrimSpace(ts.ReadFile("stderr"))
-	said := lastLine(cmp.Or(complaint, strings.TrimSpace(ts.ReadFile("stdout"))))
+	lastLines := []string{lastLine(ts.ReadFile("stdout")), lastLine(complaint)}
+	said := strings.Join(slices.DeleteFunc(lastLines, func(line string) bool { return line == "" }), "; ")
 	switch failed := err != nil; {
-	case failed && (exit.ExitCode() > 1 || endsInException(complaint)):
+	case failed && exit.ExitCode() > 1, showsBug(complaint):
 		a.isJudgeBroken = true
-		return fmt.Errorf("the judge broke, with status %d: %s", exit.ExitCode(), cmp.Or(said, "it printed nothing"))
+		return errors.New("the judge broke: " + cmp.Or(said, fmt.Sprint(args[0], " ended with ", err)))
 	case failed == negated:
 		return nil
 	case negated:
@@ -143,13 +145,18 @@ func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string
 	}
 }
 
-// endsInException knows Python's report, since that comes with status 1 too. A failed assert is a verdict.
-func endsInException(complaint string) bool {
-	hasTraceback := strings.Contains(complaint, `File "`) && strings.Contains(complaint, `", line `)
-	return hasTraceback && !strings.Contains(complaint, "\nAssertionError")
+// bugReport matches a traceback of Python's, and sh's complaint of a missing command. Either may come with status 1.
+var bugReport = regexp.MustCompile(`(?m)^ *File ".*", line \d+|\d: .*: (command )?not found$`)
+
+// showsBug takes a failed assert for a verdict.
+func showsBug(complaint string) bool {
+	return bugReport.MatchString(complaint) && !strings.Contains(complaint, "\nAssertionError")
 }
 
-func lastLine(lines string) string { return lines[strings.LastIndexByte(lines, '\n')+1:] }
+func lastLine(lines string) string {
+	lines = strings.TrimSpace(lines)
+	return lines[strings.LastIndexByte(lines, '\n')+1:]
+}
 
 func (a *attempt) verdict() grade.Check {
 	c := grade.Check{

@@ -134,6 +134,8 @@ func (l *linter) vetLine(words []string) error {
 	switch {
 	case (name == "run" || name == "exec") && hasShellSyntax(l.lines[l.place]):
 		return errors.New("a line of a check is not sh, and has no pipe or redirection\nhint: write sh -c '...', or put this word in single quotes")
+	case doubleQuoted.MatchString(literalText.ReplaceAllString(l.lines[l.place], "''")):
+		return errors.New("double quotes would be a part of the word\nhint: use single quotes")
 	case name == "run":
 		return l.vetRun(args, isConditional)
 	case name == "points" && (isConditional || l.hasPoints):
@@ -151,6 +153,7 @@ var (
 	inBackground = regexp.MustCompile(`^&(\w+&)?$`)
 	execWord     = regexp.MustCompile(`^(.*?)exec\s`)
 	literalText  = regexp.MustCompile(`'[^']*'|#.*`) // in quotes, or a comment
+	doubleQuoted = regexp.MustCompile(`\s"\S*"(\s|$)`)
 	shellSyntax  = regexp.MustCompile(`\s(2?>|<|\|\|?\s|&&\s)`)
 )
 
@@ -305,7 +308,7 @@ func (l *linter) vetFiles(names ...string) error {
 	for _, name := range names {
 		_, err := os.Stat(l.ts.MkAbs(name))
 		if err != nil && name != "stdout" && name != "stderr" && !l.isMade(name) {
-			return fmt.Errorf("the check has no file %s\nhint: what a host wrote is in %s/HOST/files, after run", name, outFolder)
+			return fmt.Errorf("the check has no file %s\nhint: what a host wrote is in %s/HOST/files, and a file beside the checks is $SPEC/NAME", name, outFolder)
 		}
 	}
 	return nil
