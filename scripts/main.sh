@@ -43,7 +43,7 @@ main() {
 	if is_set failover; then find_programs ringlead; fi
 	if is_set local; then become ringctl local "$RING_DIR" "$RING_SCRIPT" -- "$@"; fi
 	if is_set failover; then become ringlead node "$RING_DIR" -- "$@"; fi
-	hold_election 9<>"$RING_DIR/lifeline"
+	hold_election 8<>"$RING_DIR/notes" 9<>"$RING_DIR/lifeline"
 	if [ "$#" -gt 0 ]; then become ringctl exec "$RING_DIR" -- "$@"; fi
 	trap - EXIT HUP INT TERM # ringctl node has removed the run directory
 }
@@ -55,10 +55,16 @@ set_up() {
 	RING_SAID=`exec ringctl setup "${TMPDIR:-/tmp}/ringcat.$$.XXXXXX" --program "${RING_PROGRAM:-${0##*/}}" "$@" 2>&1`
 	case $? in
 	0) RING_DIR=$RING_SAID ;;
-	3) say "$RING_SAID" && exit ;; # the answer to --help or --version
+	3) answer ;;
 	*) fail_to_set_up "$?" ;;
 	esac
 	if is_set warnings; then cat "$RING_DIR/warnings" >&2; fi
+}
+
+# answer prints what ringctl has said to --help or --version.
+answer() {
+	say "$RING_SAID" 2>/dev/null || die 1 "cannot write to stdout"
+	exit 0
 }
 
 # fail_to_set_up STATUS
@@ -68,15 +74,13 @@ fail_to_set_up() {
 	exit "$1"
 }
 
-# hold_election returns only if this node has decided and saved. The node ends
-# as soon as descriptor 9 is closed, which the kernel does even after a KILL.
+# hold_election returns only if this node has decided and saved. ringctl node reads
+# the lifeline, and ends as soon as descriptor 9 is closed, even if by a KILL.
 hold_election() {
 	heed_signals
 	{ exec 9>&- && run_node; } & # without exec, the shell would keep a copy of 9
 	wait "$!" && return
-	[ "$?" -ne 3 ] || exit 1 # the election went well, but its result could not be printed
-	if is_set notes; then cat "$RING_DIR/notes" >&2; fi # what --quiet has held back
-	[ -d "$RING_DIR" ] || note "$RING_DIR was removed during the election: start this node again"
+	cat <&8 >&2 # what --quiet has held back
 	exit 1
 }
 

@@ -16,7 +16,7 @@ run_node() {
 		report "$sentence" # ringctl has taken the steps of another algorithm
 	fi
 	wait "$loop"
-	$printed || exit 3
+	$printed
 }
 
 # listen starts the classic netcat loop in the background: ringctl node reads what
@@ -49,7 +49,7 @@ receive() { read -r line <&3 || exit 1; }
 
 next_line() {
 	receive
-	say "$line"
+	say "$line" 2>/dev/null # a reader that has gone has said why
 }
 
 # send LINE hands a line to ringctl, which finds a node that takes it.

@@ -131,8 +131,23 @@ func Load(dir string) (*Config, error) {
 	return c, nil
 }
 
+// Restore writes the run directory again, if a cleaner of TMPDIR has removed it during a long wait.
+func (c *Config) Restore() error {
+	if !absent(filepath.Join(c.RunDir, RingFile)) {
+		return nil
+	}
+	_ = os.RemoveAll(c.RunDir) // if a part stays, the next step fails
+	if _, err := files.MakePrivateDir(c.RunDir); err != nil {
+		return err
+	}
+	return c.Save(c.RunDir, nil)
+}
+
 // SaveOutcome leaves the result of the election for ringctl exec.
 func (c *Config) SaveOutcome(variables []Variable) error {
+	if err := c.Restore(); err != nil {
+		return err
+	}
 	f := &folder{path: c.RunDir}
 	f.write(outcomeFile, Assignments(variables)...)
 	if f.err != nil {

@@ -27,6 +27,8 @@ type Streams struct {
 	// node ends when it does.
 	Script io.Reader
 	Steps  bool
+	// BeforeInitiating is called, with Steps, before the script is handed "E []".
+	BeforeInitiating func()
 }
 
 // A Result is what the node knows once it has saved.

@@ -43,6 +43,8 @@ func Serve(ctx context.Context, cfg *config.Config, note func(string), streams S
 	}
 	streams.Reports = reports
 	streams.Steps = elect.IsAssignment(cfg.Algorithm, cfg.Mode)
+	// The script will start ringctl announce, which says so if the run directory is still missing.
+	streams.BeforeInitiating = func() { _ = cfg.Restore() }
 
 	run := &Run{
 		Wire:     elect.Wire{Names: r, Algorithm: cfg.Algorithm, Mode: cfg.Mode},

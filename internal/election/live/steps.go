@@ -23,7 +23,12 @@ import (
 // The script's line must be the one that the rules call for. So what goes on
 // the wire is still what the simulator has checked.
 
-func (d *driver) handOver(step elect.Step) { d.tell(ring.Format(d.Names, step.Received)) }
+func (d *driver) handOver(step elect.Step) {
+	if step.Received.Len() == 0 {
+		d.BeforeInitiating()
+	}
+	d.tell(ring.Format(d.Names, step.Received))
+}
 
 func (d *driver) awaitStep(ctx context.Context, step elect.Step, decides bool) error {
 	if decides {
