@@ -15,10 +15,10 @@ $(PROGRAMS): $(SOURCES)
 
 # go test says nothing of skipped tests, so they sign a list. The tests of failover
 # run alone: beside those of the grader, a sound service misses its leases and checks.
-# The rest mostly wait, so three packages run at once, the longest first.
+# The rest are in an order that puts one that mostly waits beside one that computes.
 test: build
 	@export RIG_SKIPS="$$(mktemp)"; status=0; \
-		$(GO_TEST) -p 3 ./test/lab ./test/cluster ./test/compat $$(go list ./... | grep -v /test/failover) || status=$$?; \
+		$(GO_TEST) $(addprefix ./test/,lab ship browser cluster loopback compat stories) $$(go list ./... | grep -v /test/failover) || status=$$?; \
 		$(GO_TEST) ./test/failover || status=$$?; \
 		sort "$$RIG_SKIPS" | uniq -c; rm "$$RIG_SKIPS"; exit $$status
 
