@@ -216,6 +216,11 @@ func TestRedisSurvivesACrash(t *testing.T) {
 func TestRedisSurvivesAHang(t *testing.T) {
 	r := newRedisPair(t)
 	first := r.primary()
+	// Failures count only once a check has passed.
+	r.poll("the first check", func() bool {
+		p := r.client("info", "commandstats")
+		return p.End() == 0 && strings.Contains(p.Out(), "cmdstat_ping:")
+	})
 	r.client("debug", "sleep", "1000")
 	r.nodes[first].AwaitNote("--check failed for the third time")
 	r.wantLostAtMost(inFlight, "a hang")

@@ -85,6 +85,11 @@ func TestNewHostsJoinAndStartNoSecondCluster(t *testing.T) {
 func TestTheStateFileOfAnotherCluster(t *testing.T) {
 	t.Parallel()
 	other, _ := runningCluster(t)
+	// A file that has yet to record its cluster is no different from a new one.
+	for _, host := range other.hosts {
+		other.await(host+" to record its cluster", func() bool { return strings.Contains(other.read(host+".raft"), `"cluster"`) })
+		other.Run(host, "ringlead", "status") // the leader's answer tells it that the record is committed
+	}
 	other.finish(0, other.hosts...)
 
 	c, first := runningCluster(t)
