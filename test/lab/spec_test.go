@@ -27,7 +27,7 @@ func TestFaultySpecIsRefusedWithItsLine(t *testing.T) {
 		"run --timeout 5" + nodes:                         ":1: name a command",
 		"run true":                                        ":1: open nodes: no such file",
 		"run true\n-- nodes --\nh1\nh1":                   ":1: nodes:2: ",
-		"run true" + nodes + "\n-- expected -- ":          ":5: a space after the --",
+		"run true" + nodes + "\n-- nodes -- ":             ":5: nodes clashes", // so a space after the -- does no harm
 		"points 3" + nodes:                                ":1: no line starts the submission",
 		"points 1,5\nrun true" + nodes:                    `:1: "1,5" is no number of points`,
 		"points -1\nrun true" + nodes:                     `:1: "-1" is no number of points`,

@@ -5,7 +5,6 @@ package spec
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -51,11 +50,11 @@ func readCheck(file string) (*check, error) {
 	defer in.Close()
 	var content strings.Builder
 	err = text.Lines(file, in, func(line string) error {
-		content.WriteString(line + "\n")
 		bare := strings.TrimRight(line, " \t")
-		if bare != line && strings.HasPrefix(bare, "-- ") && strings.HasSuffix(bare, " --") {
-			return errors.New("a space after the -- keeps this line from starting a file")
+		if strings.HasPrefix(bare, "-- ") && strings.HasSuffix(bare, " --") {
+			line = bare // a space after the -- would keep it from starting a file
 		}
+		content.WriteString(line + "\n")
 		return nil
 	})
 	if err != nil {
