@@ -133,6 +133,12 @@ func Printable(s string) string {
 	return out.String()
 }
 
+// LastLine is the end of what a program printed, less the blank space after it.
+func LastLine(lines string) string {
+	lines = strings.TrimSpace(lines)
+	return lines[strings.LastIndexByte(lines, '\n')+1:]
+}
+
 // FirstBytes is a writer that keeps the start of what it is given, and drops the rest.
 type FirstBytes struct {
 	Room int

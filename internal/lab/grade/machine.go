@@ -44,7 +44,7 @@ const (
 
 // A turn is one run's use of the machine.
 type turn struct {
-	Need
+	urgency      Urgency
 	alone        bool
 	begin        chan struct{}
 	lackedMemory bool
@@ -78,7 +78,7 @@ func newMachine() *Machine { return &Machine{cores: runtime.NumCPU()} }
 // work, it is called again: alone, if it can fail the submission.
 func (m *Machine) Try(ctx context.Context, need Need, attempt func() (Attempt, error)) error {
 	for turns := 1; ; turns++ {
-		t := &turn{Need: need, alone: turns > 1 && need.Level == Required, begin: make(chan struct{})}
+		t := &turn{urgency: need.Urgency, alone: turns > 1 && need.Level == Required, begin: make(chan struct{})}
 		m.join(t)
 		select {
 		case <-t.begin:
@@ -105,7 +105,7 @@ func (m *Machine) join(t *turn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.waiting = append(m.waiting, t)
-	slices.SortStableFunc(m.waiting, func(a, b *turn) int { return cmp.Compare(a.Urgency, b.Urgency) })
+	slices.SortStableFunc(m.waiting, func(a, b *turn) int { return cmp.Compare(a.urgency, b.urgency) })
 	m.admit(0)
 }
 

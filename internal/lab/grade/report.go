@@ -49,12 +49,11 @@ func claimReport(reports, folder string) (string, error) {
 // claim reports whether a report is the owner's, or has now become so.
 func claim(dir, owner string) (bool, error) {
 	mark := filepath.Join(dir, ownerFile)
-	err := os.MkdirAll(dir, 0o777)
-	if err == nil {
-		err = files.Create(mark, []byte(owner), 0o666)
-	}
-	if !errors.Is(err, fs.ErrExist) {
-		return err == nil, err
+	if _, err := os.Lstat(mark); err != nil {
+		err = cmp.Or(os.MkdirAll(dir, 0o777), files.Create(mark, []byte(owner), 0o666))
+		if err != nil && !errors.Is(err, fs.ErrExist) { // another grading may have been first
+			return false, err
+		}
 	}
 	found, err := os.ReadFile(mark)
 	return string(found) == owner, err

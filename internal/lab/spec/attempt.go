@@ -130,7 +130,7 @@ func (a *attempt) execute(ts *testscript.TestScript, negated bool, args []string
 		return a.fault
 	}
 	complaint := strings.TrimSpace(ts.ReadFile("stderr"))
-	lastLines := []string{lastLine(ts.ReadFile("stdout")), lastLine(complaint)}
+	lastLines := []string{text.LastLine(ts.ReadFile("stdout")), text.LastLine(complaint)}
 	said := strings.Join(slices.DeleteFunc(lastLines, func(line string) bool { return line == "" }), "; ")
 	switch failed := err != nil; {
 	case failed && exit.ExitCode() > 1, showsBug(complaint):
@@ -151,11 +151,6 @@ var bugReport = regexp.MustCompile(`(?m)^ *File ".*", line \d+|\d: .*: (command 
 // showsBug takes a failed assert for a verdict.
 func showsBug(complaint string) bool {
 	return bugReport.MatchString(complaint) && !strings.Contains(complaint, "\nAssertionError")
-}
-
-func lastLine(lines string) string {
-	lines = strings.TrimSpace(lines)
-	return lines[strings.LastIndexByte(lines, '\n')+1:]
 }
 
 func (a *attempt) verdict() grade.Check {

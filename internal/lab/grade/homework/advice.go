@@ -71,7 +71,7 @@ func (r *run) judgeSentences() verdict {
 			return failure(expected, "nothing on its stdout")
 		}
 		if !slices.Contains(strings.Split(printed, "\n"), sentence) {
-			return failure(expected, "its last line was "+text.Excerpt(lastLine(printed)))
+			return failure(expected, "its last line was "+text.Excerpt(text.LastLine(printed)))
 		}
 	}
 	return failure("every node prints its sentence", "")

@@ -60,13 +60,11 @@ func (r *run) witness(hosts []network.Host) network.Host {
 
 // complaint is the last line of a host's stderr.
 func (r *run) complaint(host network.Host) string {
-	return lastLine(strings.TrimSpace(r.printed(host, lab.Stderr)))
+	return text.LastLine(r.printed(host, lab.Stderr))
 }
 
 // excerpt quotes the start of a submission's text, with the hosts' names made short.
 func excerpt(s string) string { return text.Excerpt(strings.ReplaceAll(s, domain, "")) }
-
-func lastLine(lines string) string { return lines[strings.LastIndexByte(lines, '\n')+1:] }
 
 func (r *run) lastMessage() string {
 	if len(r.Wire.Messages) == 0 {
